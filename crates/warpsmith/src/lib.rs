@@ -1,0 +1,1 @@
+//! A GPU compiler from LLVM IR to PTX, with no LLVM.
