@@ -1,0 +1,543 @@
+//! A function's values, and their order within blocks.
+//!
+//! An instruction and its first result are one [`Value`]; further results are the values that follow it.
+
+use std::ops::{Index, IndexMut};
+
+use cranelift_entity::packed_option::{PackedOption, ReservedValue};
+use cranelift_entity::{EntityList, EntityRef, ListPool, PrimaryMap, entity_impl};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use crate::{Align, Flags, Loc, Op, Symbol, Type};
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Value(u32);
+entity_impl!(Value, "v");
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Block(u32);
+entity_impl!(Block, "block");
+
+/// Private memory that lasts as long as one call of the function.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Slot(u32);
+entity_impl!(Slot, "slot");
+
+/// A short list of values that is being worked on. The function itself stores none.
+pub type ValueList = SmallVec<[Value; 8]>;
+
+/// Consecutive values.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct ValueRange {
+    start: u32,
+    end: u32,
+}
+
+impl ValueRange {
+    pub fn new(first: Value, count: usize) -> Self {
+        Self { start: first.0, end: first.0 + count as u32 }
+    }
+
+    pub fn get(self, index: usize) -> Value {
+        debug_assert!(index < self.len());
+        Value(self.start + index as u32)
+    }
+}
+
+impl Iterator for ValueRange {
+    type Item = Value;
+
+    #[inline]
+    fn next(&mut self) -> Option<Value> {
+        (self.start < self.end).then(|| {
+            self.start += 1;
+            Value(self.start - 1)
+        })
+    }
+
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        let count = (self.end - self.start) as usize;
+        (count, Some(count))
+    }
+}
+
+impl ExactSizeIterator for ValueRange {}
+
+const INLINE_ARGS: usize = 3;
+const POOLED: u8 = u8::MAX;
+
+/// The definition of a value.
+#[derive(Clone, Copy)]
+pub struct Inst {
+    pub op: Op,
+    /// Of the first result.
+    pub ty: Type,
+    pub flags: Flags,
+    result_count: u16,
+    /// [`POOLED`] when `args` holds the start and the length of a range of the pool.
+    arg_count: u8,
+    args: [Value; INLINE_ARGS],
+}
+
+impl Inst {
+    pub const MAX_RESULTS: usize = u16::MAX as usize;
+}
+
+#[derive(Clone, Copy, Default)]
+struct Place {
+    block: PackedOption<Block>,
+    prev: PackedOption<Value>,
+    next: PackedOption<Value>,
+    loc: Loc,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Chain {
+    first: PackedOption<Value>,
+    last: PackedOption<Value>,
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct BlockData {
+    phis: Chain,
+    body: Chain,
+    pub prev: PackedOption<Block>,
+    pub next: PackedOption<Block>,
+    pub preds: EntityList<Block>,
+    pub succs: EntityList<Block>,
+    pub unroll: Option<Unroll>,
+}
+
+/// What `llvm.loop` asks for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Unroll {
+    Never,
+    Fully,
+    Times(u32),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct SlotData {
+    pub size: u32,
+    pub align: Align,
+}
+
+/// Between passes every block is reachable and comes after its dominators, and no operand is [`Op::Replaced`].
+pub struct Function {
+    pub symbol: Symbol,
+    /// The parts of all parameters.
+    pub params: Vec<Value>,
+    pub slots: PrimaryMap<Slot, SlotData>,
+    /// How many low bits can be set in a value, where `!range` tells.
+    pub significant_bits: FxHashMap<Value, u8>,
+    insts: PrimaryMap<Value, Inst>,
+    places: Vec<Place>,
+    arg_pool: Vec<Value>,
+    constants: Vec<u128>,
+    constant_values: FxHashMap<(Type, u128), Value>,
+    leaves: FxHashMap<(Op, Type), Value>,
+    pub(crate) blocks: PrimaryMap<Block, BlockData>,
+    pub(crate) edge_pool: ListPool<Block>,
+    pub(crate) first_block: PackedOption<Block>,
+    pub(crate) last_block: PackedOption<Block>,
+}
+
+impl Default for Function {
+    fn default() -> Self {
+        Self {
+            symbol: Symbol::reserved_value(),
+            params: Vec::new(),
+            slots: PrimaryMap::new(),
+            significant_bits: FxHashMap::default(),
+            insts: PrimaryMap::new(),
+            places: Vec::new(),
+            arg_pool: Vec::new(),
+            constants: Vec::new(),
+            constant_values: FxHashMap::default(),
+            leaves: FxHashMap::default(),
+            blocks: PrimaryMap::new(),
+            edge_pool: ListPool::new(),
+            first_block: None.into(),
+            last_block: None.into(),
+        }
+    }
+}
+
+impl Index<Value> for Function {
+    type Output = Inst;
+
+    #[inline]
+    fn index(&self, value: Value) -> &Inst {
+        &self.insts[value]
+    }
+}
+
+impl IndexMut<Value> for Function {
+    #[inline]
+    fn index_mut(&mut self, value: Value) -> &mut Inst {
+        &mut self.insts[value]
+    }
+}
+
+/// Creating values.
+impl Function {
+    pub(crate) fn reset(&mut self, symbol: Symbol) {
+        self.symbol = symbol;
+        self.params.clear();
+        self.slots.clear();
+        self.significant_bits.clear();
+        self.insts.clear();
+        self.places.clear();
+        self.arg_pool.clear();
+        self.constants.clear();
+        self.constant_values.clear();
+        self.leaves.clear();
+        self.blocks.clear();
+        self.edge_pool.clear();
+        self.first_block = None.into();
+        self.last_block = None.into();
+    }
+
+    /// A new value with at most one result, in no block yet.
+    #[inline]
+    pub fn create(&mut self, op: Op, ty: Type, flags: Flags, args: &[Value], loc: Loc) -> Value {
+        let mut inst = Inst {
+            op,
+            ty,
+            flags,
+            result_count: (ty != Type::Void).into(),
+            arg_count: 0,
+            args: [Value(0); INLINE_ARGS],
+        };
+        store_args(&mut inst, &mut self.arg_pool, args);
+        self.places.push(Place { loc, ..Place::default() });
+        self.insts.push(inst)
+    }
+
+    /// A new instruction with any number of results, in no block yet.
+    pub fn create_multi(&mut self, op: Op, types: &[Type], flags: Flags, args: &[Value], loc: Loc) -> Value {
+        let inst = self.create(op, types.first().copied().unwrap_or(Type::Void), flags, args, loc);
+        self[inst].result_count = u16::try_from(types.len()).expect("readers limit the size of a value");
+        for &ty in types.iter().skip(1) {
+            self.create(Op::ResultOf(inst), ty, Flags::NONE, &[], loc);
+        }
+        inst
+    }
+
+    /// The constant of any type that has the low bits of `bits`. Equal constants are one value.
+    pub fn constant(&mut self, ty: Type, bits: u128) -> Value {
+        let bits = bits & ty.mask();
+        if let Some(&value) = self.constant_values.get(&(ty, bits)) {
+            return value;
+        }
+        let value = self.create(Op::Const(self.constants.len() as u32), ty, Flags::NONE, &[], Loc::default());
+        self.constants.push(bits);
+        self.constant_values.insert((ty, bits), value);
+        value
+    }
+
+    /// The one value for an undefined operand, or for the address of a symbol, slot or parameter.
+    pub fn leaf(&mut self, op: Op, ty: Type) -> Value {
+        if let Some(&value) = self.leaves.get(&(op, ty)) {
+            return value;
+        }
+        let value = self.create(op, ty, Flags::NONE, &[], Loc::default());
+        self.leaves.insert((op, ty), value);
+        value
+    }
+
+    pub fn undef(&mut self, ty: Type) -> Value {
+        self.leaf(Op::Undef, ty)
+    }
+
+    pub fn push_param(&mut self, ty: Type, loc: Loc) -> Value {
+        let value = self.create(Op::Param(self.params.len() as u32), ty, Flags::NONE, &[], loc);
+        self.params.push(value);
+        value
+    }
+}
+
+#[inline]
+fn store_args(inst: &mut Inst, pool: &mut Vec<Value>, args: &[Value]) {
+    match *args {
+        [] => {}
+        [a] => inst.args[0] = a,
+        [a, b] => inst.args = [a, b, b],
+        [a, b, c] => inst.args = [a, b, c],
+        _ => {
+            inst.args = [Value::new(pool.len()), Value::new(args.len()), Value(0)];
+            inst.arg_count = POOLED;
+            return pool.extend_from_slice(args);
+        }
+    }
+    inst.arg_count = args.len() as u8;
+}
+
+/// Reading and editing values.
+impl Function {
+    /// One more than the highest index of a value: the size of a side table.
+    pub fn value_count(&self) -> usize {
+        self.insts.len()
+    }
+
+    #[inline]
+    pub fn ty(&self, value: Value) -> Type {
+        self[value].ty
+    }
+
+    #[inline]
+    pub fn loc(&self, value: Value) -> Loc {
+        self.places[value.index()].loc
+    }
+
+    #[inline]
+    pub fn args(&self, value: Value) -> &[Value] {
+        let inst = &self.insts[value];
+        match inst.arg_count {
+            POOLED => &self.arg_pool[inst.args[0].index()..][..inst.args[1].index()],
+            count => &inst.args[..count.into()],
+        }
+    }
+
+    #[inline]
+    pub fn args_mut(&mut self, value: Value) -> &mut [Value] {
+        let inst = &mut self.insts[value];
+        match inst.arg_count {
+            POOLED => &mut self.arg_pool[inst.args[0].index()..][..inst.args[1].index()],
+            count => &mut inst.args[..count.into()],
+        }
+    }
+
+    #[inline]
+    pub fn arg(&self, value: Value, index: usize) -> Value {
+        self.args(value)[index]
+    }
+
+    /// The operands of an instruction that has exactly `N`.
+    #[inline]
+    pub fn operands<const N: usize>(&self, value: Value) -> [Value; N] {
+        self.args(value).try_into().expect("the operation fixes the number of operands")
+    }
+
+    /// A copy of the operands, to keep while the function is edited.
+    #[inline]
+    pub fn copy_args(&self, value: Value) -> ValueList {
+        ValueList::from_slice(self.args(value))
+    }
+
+    pub fn set_args(&mut self, value: Value, args: &[Value]) {
+        store_args(&mut self.insts[value], &mut self.arg_pool, args);
+    }
+
+    #[inline]
+    pub fn results(&self, inst: Value) -> ValueRange {
+        ValueRange::new(inst, self[inst].result_count.into())
+    }
+
+    pub fn result_types(&self, inst: Value) -> SmallVec<[Type; 8]> {
+        self.results(inst).map(|result| self.ty(result)).collect()
+    }
+
+    /// The instruction of which `value` is a result.
+    #[inline]
+    pub fn definition(&self, value: Value) -> Value {
+        match self[value].op {
+            Op::ResultOf(inst) => inst,
+            _ => value,
+        }
+    }
+
+    #[inline]
+    pub fn constant_bits(&self, value: Value) -> Option<u128> {
+        match self[value].op {
+            Op::Const(index) => Some(self.constants[index as usize]),
+            _ => None,
+        }
+    }
+
+    #[inline]
+    pub fn signed_constant(&self, value: Value) -> Option<i128> {
+        self.constant_bits(value).map(|bits| self.ty(value).signed(bits))
+    }
+
+    /// The `x` and `c` of a value that is `op(x, c)` for a constant `c`.
+    #[inline]
+    pub fn with_constant(&self, value: Value, op: Op) -> Option<(Value, u128)> {
+        if self[value].op != op {
+            return None;
+        }
+        let [x, c] = self.operands(value);
+        Some((x, self.constant_bits(c)?))
+    }
+
+    /// Notes that the uses of `old` are to become uses of `new`, which [`Self::resolve_args`] carries out.
+    #[inline]
+    pub fn replace_uses(&mut self, old: Value, new: Value) {
+        debug_assert!(self.resolve(new) != old && self.ty(old) == self.ty(new));
+        self[old].op = Op::Replaced(new);
+    }
+
+    /// Takes an instruction out of its block, and puts the given values in the place of its results.
+    pub fn replace(&mut self, inst: Value, values: &[Value]) {
+        debug_assert_eq!(self.results(inst).len(), values.len());
+        self.remove(inst);
+        for (old, &new) in self.results(inst).zip(values) {
+            self.replace_uses(old, new);
+        }
+    }
+
+    #[inline]
+    pub fn resolve(&self, mut value: Value) -> Value {
+        while let Op::Replaced(new) = self[value].op {
+            value = new;
+        }
+        value
+    }
+
+    /// Updates the operands that were replaced, and tells whether there were any.
+    #[inline]
+    pub fn resolve_args(&mut self, inst: Value) -> bool {
+        let is_stale = self.args(inst).iter().any(|&arg| matches!(self[arg].op, Op::Replaced(_)));
+        if is_stale {
+            for index in 0..self.args(inst).len() {
+                let mut old = self.arg(inst, index);
+                let new = self.resolve(old);
+                self.args_mut(inst)[index] = new;
+                // Shorten the chain, so that no one walks it again.
+                while let Op::Replaced(next) = self[old].op {
+                    self[old].op = Op::Replaced(new);
+                    old = next;
+                }
+            }
+        }
+        is_stale
+    }
+
+    /// [`Self::resolve_args`] for every phi and instruction.
+    pub fn resolve_all(&mut self) {
+        let mut blocks = self.first_block.expand();
+        while let Some(block) = blocks {
+            for chain in [self.blocks[block].phis, self.blocks[block].body] {
+                let mut insts = chain.first.expand();
+                while let Some(inst) = insts {
+                    self.resolve_args(inst);
+                    insts = self.next(inst);
+                }
+            }
+            blocks = self.next_block(block);
+        }
+    }
+}
+
+/// The order of instructions. A block keeps its phis apart from its body.
+impl Function {
+    /// `None` for a leaf, a further result, and an instruction that was removed.
+    #[inline]
+    pub fn block_of(&self, inst: Value) -> Option<Block> {
+        self.places[inst.index()].block.expand()
+    }
+
+    #[inline]
+    pub fn next(&self, inst: Value) -> Option<Value> {
+        self.places[inst.index()].next.expand()
+    }
+
+    #[inline]
+    pub fn prev(&self, inst: Value) -> Option<Value> {
+        self.places[inst.index()].prev.expand()
+    }
+
+    pub fn first_phi(&self, block: Block) -> Option<Value> {
+        self.blocks[block].phis.first.expand()
+    }
+
+    pub fn first_inst(&self, block: Block) -> Option<Value> {
+        self.blocks[block].body.first.expand()
+    }
+
+    pub fn last_inst(&self, block: Block) -> Option<Value> {
+        self.blocks[block].body.last.expand()
+    }
+
+    pub fn terminator(&self, block: Block) -> Value {
+        self.last_inst(block).expect("a finished block has a terminator")
+    }
+
+    #[inline]
+    pub fn phis(&self, block: Block) -> impl Iterator<Item = Value> {
+        std::iter::successors(self.first_phi(block), |&phi| self.next(phi))
+    }
+
+    #[inline]
+    pub fn body(&self, block: Block) -> impl Iterator<Item = Value> {
+        std::iter::successors(self.first_inst(block), |&inst| self.next(inst))
+    }
+
+    /// The phis and then the body of each block.
+    #[inline]
+    pub fn insts(&self) -> impl Iterator<Item = Value> {
+        self.blocks().flat_map(|block| self.phis(block).chain(self.body(block)))
+    }
+
+    #[inline]
+    fn chain(&mut self, block: Block, inst: Value) -> &mut Chain {
+        let block = &mut self.blocks[block];
+        if matches!(self.insts[inst].op, Op::Phi) { &mut block.phis } else { &mut block.body }
+    }
+
+    /// Puts `inst` ahead of `before`, or else last among the block's phis or in its body.
+    #[inline]
+    pub fn insert(&mut self, inst: Value, block: Block, before: Option<Value>) {
+        let prev = match before {
+            Some(next) => std::mem::replace(&mut self.places[next.index()].prev, inst.into()),
+            None => std::mem::replace(&mut self.chain(block, inst).last, inst.into()),
+        };
+        match prev.expand() {
+            Some(prev) => self.places[prev.index()].next = inst.into(),
+            None => self.chain(block, inst).first = inst.into(),
+        }
+        let place = &mut self.places[inst.index()];
+        (place.block, place.prev, place.next) = (block.into(), prev, before.into());
+    }
+
+    /// Takes an instruction out of its block. It may be inserted again.
+    #[inline]
+    pub fn remove(&mut self, inst: Value) {
+        let Place { block, prev, next, .. } = self.places[inst.index()];
+        let block = block.expect("only an instruction in a block is removed");
+        match prev.expand() {
+            Some(prev) => self.places[prev.index()].next = next,
+            None => self.chain(block, inst).first = next,
+        }
+        match next.expand() {
+            Some(next) => self.places[next.index()].prev = prev,
+            None => self.chain(block, inst).last = prev,
+        }
+        self.places[inst.index()].block = None.into();
+    }
+
+    /// Removes the phis and instructions that `keep` rejects.
+    pub fn retain(&mut self, mut keep: impl FnMut(&Self, Value) -> bool) {
+        let mut blocks = self.first_block.expand();
+        while let Some(block) = blocks {
+            for mut insts in [self.first_phi(block), self.first_inst(block)] {
+                while let Some(inst) = insts {
+                    insts = self.next(inst);
+                    if !keep(self, inst) {
+                        self.remove(inst);
+                    }
+                }
+            }
+            blocks = self.next_block(block);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn an_instruction_is_half_a_cache_line() {
+        assert_eq!(size_of::<super::Inst>(), 32);
+    }
+}

@@ -1,0 +1,85 @@
+//! The sizes and alignments that `target datalayout` sets.
+
+use warpsmith_ir::{Align, PointerWidths, Space, Type};
+
+use crate::Options;
+
+/// An alignment that differs from the natural one, for one kind (`i`, `f`, `v` or `p`) and width of type.
+#[derive(Clone, Copy)]
+struct Rule {
+    kind: u8,
+    bits: u64,
+    align: Align,
+}
+
+#[derive(Clone)]
+pub struct DataLayout {
+    pub pointers: PointerWidths,
+    rules: Vec<Rule>,
+    pub least_aggregate_align: Align,
+}
+
+impl DataLayout {
+    /// `description` may be empty. What it leaves open is as on both GPU targets: everything is naturally aligned.
+    pub fn new(description: &str, triple: &str, options: &Options) -> Result<Self, String> {
+        let mut rules = Vec::new();
+        let mut widths = Vec::new();
+        let mut least_aggregate_align = Align::ONE;
+        for item in description.split('-').filter(|item| !item.is_empty()) {
+            let invalid = || format!("`{item}` is not valid in a data layout");
+            let (kind, fields) = item.split_at_checked(1).ok_or_else(invalid)?;
+            let field = |index: usize| match fields.split(':').nth(index) {
+                Some("") => Ok(0),
+                text => text.and_then(|text| text.parse::<u64>().ok()).ok_or_else(invalid),
+            };
+            let align = |index| field(index).map(|bits| Align::of((bits / 8).max(1)));
+            match kind {
+                "E" => return Err("a big-endian data layout does not fit a GPU".into()),
+                "p" => {
+                    if let (Ok(space), bits @ (32 | 64 | 128)) = (u8::try_from(field(0)?), field(1)?) {
+                        widths.push((Space(space), bits as u8));
+                    }
+                }
+                "i" | "f" | "v" => rules.push(Rule { kind: item.as_bytes()[0], bits: field(0)?, align: align(1)? }),
+                "a" => least_aggregate_align = align(1)?,
+                "e" | "m" | "n" | "s" | "S" | "A" | "G" | "P" | "F" => {}
+                _ => return Err(invalid()),
+            }
+        }
+        Ok(Self { pointers: pointer_widths(&widths, triple, options), rules, least_aggregate_align })
+    }
+
+    fn rule(&self, kind: u8, bits: u64) -> Align {
+        let rule = self.rules.iter().rfind(|rule| rule.kind == kind && rule.bits == bits);
+        rule.map_or(Align::of(bits.div_ceil(8).next_power_of_two()), |rule| rule.align)
+    }
+
+    pub fn scalar_align(&self, ty: Type) -> Align {
+        match ty {
+            Type::Int(bits) => self.rule(b'i', u64::from(bits).next_power_of_two()),
+            Type::Ptr { bits, .. } => self.rule(b'p', bits.into()),
+            _ => self.rule(b'f', ty.bits().into()),
+        }
+    }
+
+    pub fn vector_align(&self, bits: u64) -> Align {
+        self.rule(b'v', bits)
+    }
+}
+
+fn pointer_widths(declared: &[(Space, u8)], triple: &str, options: &Options) -> PointerWidths {
+    let of_module = declared.iter().find(|(space, _)| *space == Space::GENERIC).map(|&(_, bits)| bits);
+    let of_triple = if triple == "nvptx" || triple.starts_with("nvptx-") { 32 } else { 64 };
+    let generic = options.pointer_bits.or(of_module).unwrap_or(of_triple);
+    let mut pointers = PointerWidths::uniform(generic);
+    for &(space, bits) in declared {
+        // A space that is merely as wide as the generic one follows it to another machine.
+        if Some(bits) != of_module && (bits < generic || bits > 64) {
+            pointers.set(space, bits);
+        }
+    }
+    if options.short_pointers {
+        [Space::SHARED, Space::CONSTANT, Space::PRIVATE].into_iter().for_each(|space| pointers.set(space, 32));
+    }
+    pointers
+}

@@ -1,0 +1,35 @@
+//! Reads LLVM IR into a [`Module`].
+//!
+//! `text` knows LLVM's syntax. `lower` knows its types and what its instructions mean, and checks them: vectors and
+//! aggregates end there, and address arithmetic becomes explicit. Neither knows a GPU's instructions.
+
+mod data_layout;
+mod lower;
+mod text;
+mod types;
+
+use warpsmith_ir::{Error, Flags, Loc, Module, Result};
+
+/// Locations are 32-bit offsets.
+pub const MAX_INPUT_BYTES: usize = 1 << 30;
+
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// The width of generic pointers, whatever the module's triple and data layout say.
+    pub pointer_bits: Option<u8>,
+    /// Makes shared, constant and private pointers 32 bits wide.
+    pub short_pointers: bool,
+    /// Fast-math flags to add to every floating-point instruction.
+    pub float_flags: Flags,
+    /// Keeps each instruction as it was written, with nothing folded.
+    pub verbatim: bool,
+}
+
+/// Replaces the contents of `module` with what `text` describes.
+pub fn read_text(text: &[u8], options: &Options, module: &mut Module) -> Result<()> {
+    if text.len() > MAX_INPUT_BYTES {
+        return Err(Error::new(Loc(0), "the input is larger than the limit of 1 GiB"));
+    }
+    module.clear();
+    text::read(text, options, module)
+}

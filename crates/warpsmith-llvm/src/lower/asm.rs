@@ -1,0 +1,67 @@
+//! Inline assembly: its template, and the constraints that tie its operands to values.
+
+use warpsmith_ir::{
+    AsmId, AsmOperand, AsmRole, Effects, Error, Flags, Hole, InlineAsm, Op, Result, Template, ValueList, bail, ensure,
+};
+
+use super::parts::Packing;
+use super::{Argument, Lowering, Operand};
+use crate::types::{Shape, Ty};
+
+impl Lowering<'_> {
+    /// The description of an `asm` call. It serves every call with the same text and types.
+    pub fn declare_asm(
+        &mut self,
+        text: &[u8],
+        constraints: &str,
+        has_side_effects: bool,
+        result: Ty,
+        arguments: &[Argument],
+    ) -> Result<AsmId> {
+        let loc = self.b.loc;
+        let template =
+            Template::parse(text).ok_or_else(|| Error::new(loc, "a `$` in the assembly names no operand"))?;
+        let outputs = match result {
+            Ty::Void => Vec::new(),
+            Ty::Aggregate(id) if let Shape::Struct { fields, .. } = self.types.shape(id) => fields.to_vec(),
+            _ => vec![result],
+        };
+        let types = outputs.iter().copied().chain(arguments.iter().map(|argument| argument.value.ty));
+        let (clobbers, codes): (Vec<&str>, Vec<&str>) =
+            constraints.split(',').filter(|code| !code.is_empty()).partition(|code| code.starts_with('~'));
+        let (wanted, found) = (outputs.len() + arguments.len(), codes.len());
+        ensure!(wanted == found, loc, "the assembly has {wanted} operands, but {found} constraints");
+
+        let mut operands: Vec<AsmOperand> = Vec::with_capacity(wanted);
+        for (index, (code, ty)) in codes.into_iter().zip(types).enumerate() {
+            ensure!(!code.contains('*'), loc, "the indirect constraint `{code}` is not supported");
+            let (role, constraint) = match (index < outputs.len(), code.strip_prefix('='), code.parse::<u32>()) {
+                (true, Some(rest), _) if let Some(rest) = rest.strip_prefix('&') => (AsmRole::EarlyOutput, rest),
+                (true, Some(rest), _) => (AsmRole::Output, rest),
+                (false, None, Err(_)) => (AsmRole::Input, code),
+                (false, None, Ok(output)) if (output as usize) < outputs.len() => (AsmRole::Tied(output), ""),
+                _ => bail!(loc, "the constraint `{code}` does not fit operand {index}"),
+            };
+            let first = operands.last().filter(|_| index != outputs.len()).map_or(0, |last| last.parts.end);
+            let parts = first..first + self.part_types(ty, Packing::Whole)?.len() as u32;
+            operands.push(AsmOperand { role, constraint: constraint.into(), parts });
+        }
+        for &(_, hole) in &template.holes {
+            if let Hole::Operand { index, .. } = hole {
+                ensure!((index as usize) < wanted, loc, "the assembly names `${index}`, but has {wanted} operands");
+            }
+        }
+        let clobbers: Vec<String> = clobbers.iter().map(|code| code.trim_matches(['~', '{', '}']).into()).collect();
+        let must_run = has_side_effects || outputs.is_empty() || clobbers.iter().any(|clobber| clobber == "memory");
+        let effects = if must_run { Effects::Writes } else { Effects::Reads };
+        Ok(self.module.decls.asms.push(InlineAsm { template, operands, clobbers, effects }))
+    }
+
+    pub fn asm(&mut self, id: AsmId, result: Ty, arguments: &[Argument]) -> Result<Operand> {
+        let mut args = ValueList::new();
+        arguments.iter().try_for_each(|argument| self.push_parts(argument.value, Packing::Whole, &mut args))?;
+        let types = self.part_types(result, Packing::Whole)?;
+        let mut results = self.b.multi(Op::Asm(id), &types, Flags::NONE, &args);
+        self.take_parts(result, Packing::Whole, &mut results)
+    }
+}

@@ -1,0 +1,161 @@
+//! The start and end of a body, its terminators and its phis.
+
+use warpsmith_ir::{
+    Block, EntityRef, Flags, Loc, Op, Result, Symbol, Type, Value, ValueList, ValueRange, bail, ensure,
+    verify_dominance,
+};
+
+use super::calls::ArgumentType;
+use super::parts::Packing;
+use super::{Lowering, Operand};
+use crate::types::Ty;
+
+pub(super) type Incoming = (Operand, Block);
+
+/// A phi whose operands wait for the end of the body, when all values and edges are known.
+pub(super) struct PendingPhi {
+    block: Block,
+    loc: Loc,
+    parts: ValueRange,
+    /// Where its share of `Lowering::incoming` ends.
+    incoming_end: usize,
+}
+
+impl Lowering<'_> {
+    /// Starts a body, and gives its entry block and its parameters.
+    pub fn begin_body(&mut self, symbol: Symbol, params: &[ArgumentType]) -> Result<(Block, Vec<Operand>)> {
+        *self.b.func = self.module.new_function(symbol);
+        self.b.folds = !self.options.verbatim;
+        self.lanes.clear();
+        self.has_vague_lifetimes = false;
+        let is_unsafe = self.module.decls.of(&self.b).attribute("unsafe-fp-math") == Some("true");
+        self.float_flags =
+            self.options.float_flags | if is_unsafe { Flags::FAST - Flags::NNAN - Flags::NINF } else { Flags::NONE };
+
+        let entry = self.b.create_block();
+        self.begin_block(entry);
+        let mut operands = Vec::with_capacity(params.len());
+        for param in params {
+            let types = self.part_types(param.ty, Packing::Memory)?;
+            let parts: ValueList = types.iter().map(|&ty| self.b.func.push_param(ty, self.b.loc)).collect();
+            operands.push(self.take_parts(param.ty, Packing::Memory, &mut parts.into_iter())?);
+        }
+        Ok((entry, operands))
+    }
+
+    pub fn begin_block(&mut self, block: Block) {
+        self.b.insert_block(block, None);
+        self.b.move_to_end(block);
+    }
+
+    /// Every block that was named has been begun and terminated, and every forward reference defined.
+    pub fn finish_body(&mut self) -> Result<()> {
+        if let Some(&source) = self.b.preds(self.b.entry()).first() {
+            bail!(self.b.func.loc(self.b.terminator(source)), "the entry block cannot be the target of a branch");
+        }
+        self.connect_phis()?;
+        let mut func = std::mem::take(self.b.func);
+        func.sort_blocks();
+        func.resolve_all();
+        if self.has_vague_lifetimes {
+            func.retain(|func, inst| !matches!(func[inst].op, Op::LifetimeStart(_) | Op::LifetimeEnd(_)));
+        }
+        verify_dominance(&func)?;
+        self.module.functions.push(func);
+        Ok(())
+    }
+
+    /// Builds a constant that a phi names where every predecessor can use it: in the entry block.
+    pub fn move_to_entry(&mut self) -> Result<Block> {
+        let (current, entry, loc) = (self.b.block(), self.b.entry(), self.b.loc);
+        ensure!(current != entry, loc, "the entry block cannot have a phi");
+        self.b.move_before_terminator(entry);
+        self.b.loc = loc;
+        Ok(current)
+    }
+
+    /// Adds an operand to the phi that [`Self::phi`] is about to make.
+    pub fn push_incoming(&mut self, value: Operand, from: Block) {
+        self.incoming.push((value, from));
+    }
+
+    pub fn phi(&mut self, ty: Ty) -> Result<Operand> {
+        let (block, first) = (self.b.block(), Value::new(self.b.value_count()));
+        let types = self.part_types(ty, Packing::Registers)?;
+        types.iter().for_each(|&ty| _ = self.b.phi(block, ty));
+        let mut parts = ValueRange::new(first, types.len());
+        self.phis.push(PendingPhi { block, loc: self.b.loc, parts, incoming_end: self.incoming.len() });
+        self.take_parts(ty, Packing::Registers, &mut parts)
+    }
+
+    fn connect_phis(&mut self) -> Result<()> {
+        let (mut phis, mut incoming) = (std::mem::take(&mut self.phis), std::mem::take(&mut self.incoming));
+        let mut position_of = vec![0; self.b.block_count()];
+        let (mut sources, mut parts, mut args) = (Vec::new(), ValueList::new(), ValueList::new());
+        let mut start = 0;
+        for PendingPhi { block, loc, parts: results, incoming_end } in phis.drain(..) {
+            let preds = self.b.preds(block);
+            preds.iter().enumerate().for_each(|(position, pred)| position_of[pred.index()] = position);
+            sources.clear();
+            sources.resize(preds.len(), None);
+            for &(value, from) in &incoming[std::mem::replace(&mut start, incoming_end)..incoming_end] {
+                let position = position_of[from.index()];
+                ensure!(preds.get(position) == Some(&from), loc, "the phi names a block that does not branch here");
+                sources[position] = Some((value, from));
+            }
+            parts.clear();
+            for source in &sources {
+                let Some((value, from)) = *source else {
+                    bail!(loc, "the phi lacks a value for a block that branches here")
+                };
+                self.b.move_before_terminator(from);
+                self.b.loc = loc;
+                self.push_parts(value, Packing::Registers, &mut parts)?;
+            }
+            for (index, phi) in results.enumerate() {
+                args.clear();
+                args.extend(parts.iter().copied().skip(index).step_by(results.len()));
+                self.b.set_args(phi, &args);
+            }
+        }
+        incoming.clear();
+        (self.phis, self.incoming) = (phis, incoming);
+        Ok(())
+    }
+
+    pub fn branch(&mut self, condition: Operand, if_true: Block, if_false: Block) -> Result<()> {
+        let condition = self.condition(condition)?;
+        self.b.terminate(Op::Branch, &[condition], &[if_true, if_false]);
+        Ok(())
+    }
+
+    pub fn switch(&mut self, value: Operand, default: Block, cases: &[(Operand, Block)]) -> Result<()> {
+        let (mut args, mut targets) = (vec![self.integer(value)?], vec![default]);
+        for &(case, target) in cases {
+            self.expect_type(case, value.ty)?;
+            self.constant_integer(case)?;
+            args.push(self.lane(case, 0));
+            targets.push(target);
+        }
+        self.b.terminate(Op::Switch, &args, &targets);
+        args[1..].sort_unstable();
+        ensure!(args[1..].windows(2).all(|pair| pair[0] != pair[1]), self.b.loc, "the switch has the same case twice");
+        Ok(())
+    }
+
+    pub fn ret(&mut self, value: Operand) -> Result<()> {
+        let parts = if value.ty == Ty::Void { ValueList::new() } else { self.parts(value, Packing::Memory)? };
+        self.b.terminate(Op::Return, &parts, &[]);
+        Ok(())
+    }
+
+    /// Notes that a value just loaded or returned lies in `0..end`.
+    pub fn limit_range(&mut self, operand: Operand, end: u128) {
+        if let Ok(value) = self.scalar_of(operand, "", Type::is_int)
+            && matches!(self.b[value].op, Op::Load(_) | Op::Intrinsic(_) | Op::Call(_))
+            && value.index() + 1 == self.b.value_count()
+        {
+            self.b.significant_bits.insert(value, (u128::BITS - (end - 1).leading_zeros()) as u8);
+        }
+    }
+}

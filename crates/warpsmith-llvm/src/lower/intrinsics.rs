@@ -1,0 +1,228 @@
+//! The intrinsics that mean the same on every GPU, and the old NVVM names for such operations.
+//!
+//! They are known by their base names: front ends mangle the types into the rest freely.
+
+use warpsmith_ir::{Align, AtomicOp, Error, Flags, MathFn, Op, Ordering, Result, Rounding, Sign, Space, Type, ensure};
+
+use super::expansions::Expansion;
+use super::{Argument, Cast, Lowering, Memory, Operand};
+use crate::types::Ty;
+
+#[derive(Clone, Copy)]
+pub enum Builtin {
+    /// An operation on this many integers. Further operands are flags that allow poison.
+    Integer(Op, usize),
+    Float(Op, usize),
+    Cast(Cast),
+    Expansion(Expansion),
+    /// Gives its first operand.
+    Identity,
+    Zero,
+    /// A hint without a result.
+    Ignored,
+    /// A hint whose operands are metadata, which the reader skips.
+    Annotation,
+    Lifetime {
+        starts: bool,
+    },
+    MemCopy,
+    MemMove,
+    MemSet,
+    Atomic(AtomicOp),
+    InvariantLoad,
+    Trap,
+    StackSave,
+    StackRestore,
+}
+
+impl Builtin {
+    /// `name` comes without `llvm.`.
+    pub fn named(name: &str) -> Option<Self> {
+        let prefixes = std::iter::successors(Some(name), |name| Some(name.rsplit_once('.')?.0));
+        prefixes.into_iter().find_map(|base| match base.strip_prefix("nvvm.") {
+            Some(base) => Self::from_nvvm(base),
+            None => Self::arithmetic(base)
+                .or_else(|| Self::other(base))
+                .or_else(|| Expansion::named(base).map(Self::Expansion)),
+        })
+    }
+
+    fn arithmetic(base: &str) -> Option<Self> {
+        use Builtin::{Float, Integer};
+        use Sign::{Signed, Unsigned};
+        Some(match base {
+            "abs" => Integer(Op::Abs, 1),
+            "smin" => Integer(Op::Min(Signed), 2),
+            "smax" => Integer(Op::Max(Signed), 2),
+            "umin" => Integer(Op::Min(Unsigned), 2),
+            "umax" => Integer(Op::Max(Unsigned), 2),
+            "sadd.sat" => Integer(Op::AddSat(Signed), 2),
+            "ssub.sat" => Integer(Op::SubSat(Signed), 2),
+            "uadd.sat" => Integer(Op::AddSat(Unsigned), 2),
+            "usub.sat" => Integer(Op::SubSat(Unsigned), 2),
+            "ctpop" => Integer(Op::CountOnes, 1),
+            "ctlz" => Integer(Op::LeadingZeros, 1),
+            "cttz" => Integer(Op::TrailingZeros, 1),
+            "bswap" => Integer(Op::SwapBytes, 1),
+            "bitreverse" => Integer(Op::ReverseBits, 1),
+            "fshl" => Integer(Op::FunnelLeft, 3),
+            "fshr" => Integer(Op::FunnelRight, 3),
+
+            "fabs" => Float(Op::FAbs, 1),
+            "copysign" => Float(Op::CopySign, 2),
+            "sqrt" => Float(Op::Sqrt, 1),
+            "fma" => Float(Op::Fma, 3),
+            "fmuladd" => Float(Op::FMulAdd, 3),
+            "minnum" | "minimumnum" => Float(Op::MinNum, 2),
+            "maxnum" | "maximumnum" => Float(Op::MaxNum, 2),
+            "minimum" => Float(Op::Minimum, 2),
+            "maximum" => Float(Op::Maximum, 2),
+            "canonicalize" => Float(Op::Canonicalize, 1),
+            "floor" => Float(Op::Round(Rounding::Down), 1),
+            "ceil" => Float(Op::Round(Rounding::Up), 1),
+            "trunc" => Float(Op::Round(Rounding::TowardZero), 1),
+            "rint" | "nearbyint" | "roundeven" => Float(Op::Round(Rounding::NearestEven), 1),
+            "round" => Float(Op::Round(Rounding::NearestAway), 1),
+            "exp" => Float(Op::Math(MathFn::Exp), 1),
+            "exp2" => Float(Op::Math(MathFn::Exp2), 1),
+            "exp10" => Float(Op::Math(MathFn::Exp10), 1),
+            "log" => Float(Op::Math(MathFn::Log), 1),
+            "log2" => Float(Op::Math(MathFn::Log2), 1),
+            "log10" => Float(Op::Math(MathFn::Log10), 1),
+            "sin" => Float(Op::Math(MathFn::Sin), 1),
+            "cos" => Float(Op::Math(MathFn::Cos), 1),
+            "fptosi.sat" => Self::Cast(Cast::Numeric(Op::FloatToIntSat(Signed))),
+            "fptoui.sat" => Self::Cast(Cast::Numeric(Op::FloatToIntSat(Unsigned))),
+            _ => return None,
+        })
+    }
+
+    fn other(base: &str) -> Option<Self> {
+        Some(match base {
+            "expect" | "ssa.copy" | "arithmetic.fence" | "annotation" | "ptr.annotation" => Self::Identity,
+            "launder.invariant.group" | "strip.invariant.group" => Self::Identity,
+            "is.constant" | "invariant.start" => Self::Zero,
+            "assume" | "donothing" | "sideeffect" | "prefetch" | "invariant.end" | "var.annotation" => Self::Ignored,
+            "dbg" | "experimental.noalias.scope.decl" | "fake.use" => Self::Annotation,
+            "lifetime.start" => Self::Lifetime { starts: true },
+            "lifetime.end" => Self::Lifetime { starts: false },
+            "memcpy" => Self::MemCopy,
+            "memmove" => Self::MemMove,
+            "memset" => Self::MemSet,
+            "trap" | "ubsantrap" => Self::Trap,
+            "stacksave" => Self::StackSave,
+            "stackrestore" => Self::StackRestore,
+            _ => return None,
+        })
+    }
+
+    fn from_nvvm(base: &str) -> Option<Self> {
+        use Builtin::Integer;
+        use Sign::{Signed, Unsigned};
+        Some(match base {
+            "abs.i" | "abs.ll" => Integer(Op::Abs, 1),
+            "min.s" | "min.i" | "min.ll" => Integer(Op::Min(Signed), 2),
+            "max.s" | "max.i" | "max.ll" => Integer(Op::Max(Signed), 2),
+            "min.us" | "min.ui" | "min.ull" => Integer(Op::Min(Unsigned), 2),
+            "max.us" | "max.ui" | "max.ull" => Integer(Op::Max(Unsigned), 2),
+            "mulhi.s" | "mulhi.i" | "mulhi.ll" => Integer(Op::MulHigh(Signed), 2),
+            "mulhi.us" | "mulhi.ui" | "mulhi.ull" => Integer(Op::MulHigh(Unsigned), 2),
+            "clz.i" => Integer(Op::LeadingZeros, 1),
+            "popc.i" => Integer(Op::CountOnes, 1),
+            "brev32" | "brev64" => Integer(Op::ReverseBits, 1),
+            "rotate.b32" | "rotate.b64" => Self::Expansion(Expansion::Rotate(Op::FunnelLeft)),
+            "rotate.right.b64" => Self::Expansion(Expansion::Rotate(Op::FunnelRight)),
+            "h2f" => Self::Expansion(Expansion::FromHalfBits),
+            "sqrt.f" => Self::Float(Op::Sqrt, 1),
+            "bitcast" => Self::Cast(Cast::Bits),
+            "ptr.gen.to" | "ptr.global.to.gen" | "ptr.shared.to.gen" | "ptr.constant.to.gen" | "ptr.local.to.gen" => {
+                Self::Cast(Cast::Space)
+            }
+            "atomic.load.add" => Self::Atomic(AtomicOp::FAdd),
+            "atomic.load.inc.32" => Self::Atomic(AtomicOp::Increment),
+            "atomic.load.dec.32" => Self::Atomic(AtomicOp::Decrement),
+            "ldg.global" | "ldu.global" => Self::InvariantLoad,
+            _ => return None,
+        })
+    }
+}
+
+impl Lowering<'_> {
+    /// The first `N` arguments, where at most `optional` more may follow.
+    pub(super) fn operands<const N: usize>(&self, arguments: &[Argument], optional: usize) -> Result<[Operand; N]> {
+        let found = arguments.len();
+        ensure!((N..=N + optional).contains(&found), self.b.loc, "the intrinsic takes {N} operands, not {found}");
+        Ok(std::array::from_fn(|index| arguments[index].value))
+    }
+
+    pub fn builtin(&mut self, builtin: Builtin, flags: Flags, result: Ty, arguments: &[Argument]) -> Result<Operand> {
+        let value = match builtin {
+            Builtin::Integer(op, 1) => {
+                let is_whole = op != Op::SwapBytes || result.element().is_some_and(|ty| ty.bits().is_multiple_of(16));
+                ensure!(is_whole, self.b.loc, "`llvm.bswap` needs an even number of bytes");
+                self.integer_op::<1>(op, Flags::NONE, self.operands(arguments, 1)?)?
+            }
+            Builtin::Integer(op, 2) => self.integer_op::<2>(op, Flags::NONE, self.operands(arguments, 0)?)?,
+            Builtin::Integer(op, _) => self.integer_op::<3>(op, Flags::NONE, self.operands(arguments, 0)?)?,
+            Builtin::Float(op, 1) => self.float_op::<1>(op, flags, self.operands(arguments, 0)?)?,
+            Builtin::Float(op, 2) => self.float_op::<2>(op, flags, self.operands(arguments, 0)?)?,
+            Builtin::Float(op, _) => self.float_op::<3>(op, flags, self.operands(arguments, 0)?)?,
+            Builtin::Cast(cast) => self.cast(cast, Flags::NONE, self.operands::<1>(arguments, 0)?[0], result)?,
+            Builtin::Expansion(expansion) => self.expand(expansion, flags, result, arguments)?,
+            Builtin::Identity => self.operands::<1>(arguments, 4)?[0],
+            Builtin::Zero => self.zero(result)?,
+            Builtin::Atomic(op) => {
+                let [pointer, value] = self.operands(arguments, 0)?;
+                self.atomic(op, pointer, value, Memory { ordering: Ordering::Relaxed, ..Memory::PLAIN })?
+            }
+            Builtin::InvariantLoad => self.invariant_load(result, arguments)?,
+            Builtin::StackSave => {
+                self.element_of(result, "a pointer", Type::is_pointer)?;
+                let saved = self.b.op(Op::StackSave, self.pointer_type(Space::PRIVATE), &[]);
+                self.cast(Cast::Space, Flags::NONE, self.scalar(saved), result)?
+            }
+            _ => self.builtin_effect(builtin, arguments).map(|()| Operand::VOID)?,
+        };
+        self.expect_type(Operand { ty: result, ..value }, value.ty)?;
+        Ok(value)
+    }
+
+    fn invariant_load(&mut self, ty: Ty, arguments: &[Argument]) -> Result<Operand> {
+        let [pointer, align] = self.operands(arguments, 0)?;
+        let align = Some(self.constant_integer(align)? as u64).filter(|&bytes| bytes != 0).map(Align::of);
+        let global = Ty::Scalar(self.pointer_type(Space::GLOBAL));
+        let pointer = self.cast(Cast::Space, Flags::NONE, pointer, global)?;
+        self.load(ty, pointer, Memory { flags: Flags::INVARIANT, align, ..Memory::PLAIN })
+    }
+
+    fn builtin_effect(&mut self, builtin: Builtin, arguments: &[Argument]) -> Result<()> {
+        match builtin {
+            Builtin::Lifetime { starts } => {
+                let pointer =
+                    arguments.last().ok_or_else(|| Error::new(self.b.loc, "a lifetime marker takes a pointer"))?;
+                self.lifetime_marker(pointer.value, starts)?;
+            }
+            Builtin::MemCopy | Builtin::MemMove | Builtin::MemSet => {
+                let [target, source, length, is_volatile] = self.operands(arguments, 0)?;
+                self.expect_type(is_volatile, Ty::I1)?;
+                let flags = if self.constant_integer(is_volatile)? == 1 { Flags::VOLATILE } else { Flags::NONE };
+                let [to, from] = [0, 1].map(|index| arguments[index].ty.align.unwrap_or(Align::ONE));
+                let (op, source) = match builtin {
+                    Builtin::MemCopy => (Op::MemCopy { to, from }, self.pointer(source)?),
+                    Builtin::MemMove => (Op::MemMove { to, from }, self.pointer(source)?),
+                    _ => (Op::MemSet(to), self.scalar_of(source, "`i8`", |ty| ty == Type::I8)?),
+                };
+                let args = [self.pointer(target)?, source, self.integer(length)?];
+                self.b.effect(op, flags, &args);
+            }
+            Builtin::Trap => self.b.effect(Op::Trap, Flags::NONE, &[]),
+            Builtin::StackRestore => {
+                let saved = self.pointer(self.operands::<1>(arguments, 0)?[0])?;
+                let saved = self.b.convert(Op::SpaceCast, self.pointer_type(Space::PRIVATE), saved);
+                self.b.effect(Op::StackRestore, Flags::NONE, &[saved]);
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+}

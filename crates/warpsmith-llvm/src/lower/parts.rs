@@ -1,0 +1,109 @@
+//! Joins a value's lanes into parts, and takes them apart again.
+
+use smallvec::SmallVec;
+use warpsmith_ir::{Error, Part, Result, Type, Value, ValueList};
+
+use super::{Lowering, Operand};
+use crate::types::Ty;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Packing {
+    /// Bytes and 16-bit lanes fill 32 bits, if they come out even.
+    Registers,
+    /// The same, and a vector of any other odd width is one integer, since its lanes lie bit against bit.
+    Memory,
+    /// As in memory, and any vector of up to 64 bits is one part.
+    Whole,
+}
+
+pub(super) type Parts = SmallVec<[Part; 8]>;
+
+impl Lowering<'_> {
+    /// The type of the parts of a scalar or vector, and the number of lanes in each.
+    pub(super) fn part_shape(&self, leaf: Ty, packing: Packing) -> Result<(Type, u32)> {
+        let (element, length) = (leaf.element().expect("leaves are scalars and vectors"), leaf.length());
+        let (bits, total) = (element.bits(), element.bits() * length);
+        let is_odd = bits < 8 || !bits.is_power_of_two();
+        Ok(match bits {
+            _ if length == 1 => (element, 1),
+            _ if packing == Packing::Whole && total <= 64 && total != 32 => (Type::int(total), length),
+            _ if packing != Packing::Registers && is_odd => {
+                if total > Type::MAX_BITS {
+                    let name = self.types.name(leaf);
+                    return Err(Error::new(self.b.loc, format!("`{name}` is not supported in memory or in a call")));
+                }
+                (Type::int(total), length)
+            }
+            8 | 16 if total.is_multiple_of(32) => (element.pair().unwrap_or(Type::I32), 32 / bits),
+            _ => (element, 1),
+        })
+    }
+
+    /// The types of a value's parts, and their offsets in memory.
+    pub(super) fn part_layout(&mut self, ty: Ty, packing: Packing) -> Result<Parts> {
+        let mut parts = Parts::new();
+        for leaf in self.leaves(ty)?.iter() {
+            let (ty, lanes) = self.part_shape(leaf.ty, packing)?;
+            let offsets = (0..leaf.ty.length() / lanes).map(|index| leaf.offset as u32 + index * ty.bytes());
+            parts.extend(offsets.map(|offset| Part { offset, ty }));
+        }
+        Ok(parts)
+    }
+
+    pub(super) fn part_types(&mut self, ty: Ty, packing: Packing) -> Result<SmallVec<[Type; 8]>> {
+        match ty {
+            Ty::Void => Ok(SmallVec::new()),
+            Ty::Scalar(scalar) => Ok(SmallVec::from_slice(&[scalar])),
+            _ => Ok(self.part_layout(ty, packing)?.iter().map(|part| part.ty).collect()),
+        }
+    }
+
+    #[inline]
+    pub(super) fn push_parts(&mut self, operand: Operand, packing: Packing, parts: &mut ValueList) -> Result<()> {
+        if let Ty::Scalar(_) = operand.ty {
+            parts.push(self.lane(operand, 0));
+            return Ok(());
+        }
+        let lanes: ValueList = self.lanes(operand).iter().map(|&lane| self.b.resolve(lane)).collect();
+        for leaf in self.leaves(operand.ty)?.iter() {
+            let (ty, count) = self.part_shape(leaf.ty, packing)?;
+            let lanes = &lanes[leaf.first_lane as usize..][..leaf.ty.length() as usize];
+            parts.extend(lanes.chunks(count as usize).map(|lanes| self.b.pack(ty, lanes)));
+        }
+        Ok(())
+    }
+
+    pub(super) fn parts(&mut self, operand: Operand, packing: Packing) -> Result<ValueList> {
+        let mut parts = ValueList::new();
+        self.push_parts(operand, packing, &mut parts)?;
+        Ok(parts)
+    }
+
+    /// A value of type `ty`, from as many of `parts` as it takes.
+    #[inline]
+    pub(super) fn take_parts(
+        &mut self,
+        ty: Ty,
+        packing: Packing,
+        parts: &mut impl Iterator<Item = Value>,
+    ) -> Result<Operand> {
+        let mut next = || parts.next().expect("the parts were laid out from the same type");
+        match ty {
+            Ty::Void => return Ok(Operand::VOID),
+            Ty::Scalar(_) => return Ok(self.scalar(next())),
+            _ => {}
+        }
+        let mut lanes = ValueList::new();
+        for leaf in self.leaves(ty)?.iter() {
+            let count = self.part_shape(leaf.ty, packing)?.1;
+            let types = SmallVec::<[Type; 8]>::from_elem(leaf.ty.element().unwrap_or(Type::Void), count as usize);
+            for _ in 0..leaf.ty.length() / count {
+                match count {
+                    1 => lanes.push(next()),
+                    _ => lanes.extend(self.b.unpack(next(), &types)),
+                }
+            }
+        }
+        Ok(self.operand(ty, &lanes))
+    }
+}

@@ -1,0 +1,236 @@
+//! A function's body: its blocks, and the names of its values.
+
+use rustc_hash::FxHashMap;
+use warpsmith_ir::{Block, Error, Loc, Result, bail, ensure};
+
+use super::Parser;
+use super::cursor::Name;
+use crate::lower::{Forward, Operand};
+use crate::types::Ty;
+
+/// Numbers may skip ahead. One that is this far beyond the table goes with the names, so that the table stays small.
+const LARGEST_GAP: usize = 1 << 16;
+
+#[derive(Clone, Copy, Default)]
+enum Local {
+    #[default]
+    Unseen,
+    Value(Operand),
+    Block(Block),
+    /// Used at this place, and not defined so far.
+    ForwardValue(Operand, Forward, Loc),
+    ForwardBlock(Block, Loc),
+}
+
+#[derive(Default)]
+pub struct Locals<'t> {
+    pub is_in_body: bool,
+    numbered: Vec<Local>,
+    named: FxHashMap<Name<'t>, Local>,
+    /// Whether a number has gone with the names. The table then grows no more.
+    has_far_numbers: bool,
+    next_number: u32,
+    undefined: usize,
+}
+
+impl<'t> Locals<'t> {
+    fn begin_body(&mut self) {
+        self.numbered.clear();
+        self.named.clear();
+        (self.is_in_body, self.has_far_numbers, self.next_number) = (true, false, 0);
+    }
+
+    #[inline]
+    fn entry(&mut self, name: &Name<'t>) -> &mut Local {
+        if let Name::Number(number) = *name {
+            let index = number as usize;
+            if index >= self.numbered.len() {
+                self.has_far_numbers |= index > 2 * self.numbered.len() + LARGEST_GAP;
+                if !self.has_far_numbers {
+                    self.numbered.resize(index + 16, Local::Unseen);
+                }
+            }
+            if index < self.numbered.len() {
+                return &mut self.numbered[index];
+            }
+        }
+        self.named.entry(name.clone()).or_default()
+    }
+
+    /// The name of a definition, which takes the next number if it has none.
+    #[inline]
+    fn claim(&mut self, name: Option<Name<'t>>) -> Name<'t> {
+        let name = name.unwrap_or(Name::Number(self.next_number));
+        if let Name::Number(number) = name {
+            self.next_number = number + 1;
+        }
+        name
+    }
+
+    fn first_undefined(&self) -> Option<Error> {
+        let numbered = (0..).map(Name::Number).zip(&self.numbered);
+        let all = numbered.chain(self.named.iter().map(|(name, local)| (name.clone(), local)));
+        let undefined = all.filter_map(|(name, local)| match *local {
+            Local::ForwardValue(.., loc) | Local::ForwardBlock(_, loc) => Some((loc, name)),
+            _ => None,
+        });
+        undefined.min_by_key(|&(loc, _)| loc).map(|(loc, name)| Error::new(loc, format!("`%{name}` is not defined")))
+    }
+}
+
+impl<'t> Parser<'t, '_> {
+    /// The body, if any, of the header with this index.
+    pub(super) fn body(&mut self, index: usize) -> Result<()> {
+        let header = &mut self.headers[index];
+        let Some(start) = header.body else { return Ok(()) };
+        self.ir.b.loc = self.ir.module.decls.symbols[header.symbol].loc;
+        let (entry, params) = self.ir.begin_body(header.symbol, &header.types[1..])?;
+        let (result, names) = (header.types[0].ty, std::mem::take(&mut header.param_names));
+        self.locals.begin_body();
+        for ((loc, name), param) in names.into_iter().zip(params) {
+            self.define_value(name, loc, param)?;
+        }
+
+        self.cursor = self.cursor.at(start);
+        self.cursor.expect(b'{')?;
+        self.label(Some(entry))?;
+        self.block(result)?;
+        while !self.cursor.eat(b'}') {
+            self.label(None)?;
+            self.block(result)?;
+        }
+        match self.locals.undefined {
+            0 => self.ir.finish_body(),
+            _ => Err(self.locals.first_undefined().expect("one was counted")),
+        }
+    }
+
+    /// Begins a block, with or without a label. The entry has been begun already.
+    fn label(&mut self, entry: Option<Block>) -> Result<()> {
+        let (loc, mut ahead) = (self.cursor.loc(), self.cursor);
+        let name = if ahead.peek() == b'%' { None } else { ahead.name(0).ok().filter(|_| ahead.eat(b':')) };
+        if name.is_some() {
+            self.cursor = ahead;
+        }
+        let name = self.locals.claim(name);
+        let block = match *self.locals.entry(&name) {
+            Local::Unseen => entry.unwrap_or_else(|| self.ir.b.create_block()),
+            Local::ForwardBlock(block, _) => {
+                self.locals.undefined -= 1;
+                block
+            }
+            Local::ForwardValue(.., used) => bail!(used, "`%{name}` is a block, not a value"),
+            _ => bail!(loc, "`%{name}` is defined twice"),
+        };
+        *self.locals.entry(&name) = Local::Block(block);
+        if entry.is_none() {
+            self.ir.begin_block(block);
+        }
+        Ok(())
+    }
+
+    fn block(&mut self, result: Ty) -> Result<()> {
+        let mut is_among_phis = true;
+        loop {
+            let loc = self.cursor.loc();
+            let name = match self.cursor.peek() {
+                b'%' => Some(self.cursor.name(1).and_then(|name| self.cursor.expect(b'=').map(|()| name))?),
+                b'#' => {
+                    // A debug record, such as `#dbg_value(...)`.
+                    self.cursor.name(1)?;
+                    self.cursor.skip_group()?;
+                    continue;
+                }
+                _ => None,
+            };
+            let start = self.cursor;
+            self.ir.b.loc = start.loc();
+            let opcode = self.cursor.word();
+            let is_phi = opcode == b"phi";
+            ensure!(
+                is_among_phis || !is_phi,
+                start.loc(),
+                "a phi must come before the other instructions of its block"
+            );
+            is_among_phis = is_phi;
+            let Some(value) = self.instruction(opcode)? else {
+                if name.is_none() && self.terminator(opcode, result)? {
+                    return Ok(());
+                }
+                return Err(super::instructions::unknown(start, opcode));
+            };
+            self.attachments()?;
+            if value.ty != Ty::Void {
+                self.define_value(name, loc, value)?;
+            } else if let Some(name) = name {
+                bail!(loc, "`%{name}` names an instruction that has no result");
+            }
+        }
+    }
+
+    #[inline]
+    fn define_value(&mut self, name: Option<Name<'t>>, loc: Loc, value: Operand) -> Result<()> {
+        let name = self.locals.claim(name);
+        match std::mem::replace(self.locals.entry(&name), Local::Value(value)) {
+            Local::Unseen => {}
+            Local::ForwardValue(placeholder, forward, used) => {
+                if placeholder.ty != value.ty {
+                    return Err(self.wrong_type(used, &name, value.ty, placeholder.ty));
+                }
+                self.ir.define_forward(forward, value);
+                self.locals.undefined -= 1;
+            }
+            Local::ForwardBlock(_, used) => bail!(used, "`%{name}` is a value, not a block"),
+            _ => bail!(loc, "`%{name}` is defined twice"),
+        }
+        Ok(())
+    }
+
+    #[cold]
+    fn wrong_type(&self, loc: Loc, name: &Name, actual: Ty, written: Ty) -> Error {
+        let (actual, written) = (self.ir.types.name(actual), self.ir.types.name(written));
+        Error::new(loc, format!("`%{name}` has type `{actual}`, but is used as `{written}`"))
+    }
+
+    /// `%name` as an operand.
+    #[inline]
+    pub(super) fn local(&mut self, ty: Ty) -> Result<Operand> {
+        let (loc, name) = (self.cursor.loc(), self.cursor.name(1)?);
+        match *self.locals.entry(&name) {
+            Local::Value(value) | Local::ForwardValue(value, ..) if value.ty == ty => Ok(value),
+            _ => self.unusual_local(loc, name, ty),
+        }
+    }
+
+    fn unusual_local(&mut self, loc: Loc, name: Name<'t>, ty: Ty) -> Result<Operand> {
+        ensure!(self.locals.is_in_body, loc, "`%{name}` is no constant");
+        match *self.locals.entry(&name) {
+            Local::Value(value) | Local::ForwardValue(value, ..) => Err(self.wrong_type(loc, &name, value.ty, ty)),
+            Local::Block(_) | Local::ForwardBlock(..) => bail!(loc, "`%{name}` is a block, not a value"),
+            Local::Unseen => {
+                let (placeholder, forward) = self.ir.forward(ty)?;
+                *self.locals.entry(&name) = Local::ForwardValue(placeholder, forward, loc);
+                self.locals.undefined += 1;
+                Ok(placeholder)
+            }
+        }
+    }
+
+    /// `%name` as a block.
+    pub(super) fn block_name(&mut self) -> Result<Block> {
+        if self.cursor.peek() != b'%' {
+            return Err(self.cursor.expected("the name of a block"));
+        }
+        let (loc, name) = (self.cursor.loc(), self.cursor.name(1)?);
+        match self.locals.entry(&name) {
+            &mut (Local::Block(block) | Local::ForwardBlock(block, _)) => Ok(block),
+            unseen @ Local::Unseen => {
+                let block = self.ir.b.create_block();
+                *unseen = Local::ForwardBlock(block, loc);
+                self.locals.undefined += 1;
+                Ok(block)
+            }
+            _ => bail!(loc, "`%{name}` is a value, not a block"),
+        }
+    }
+}

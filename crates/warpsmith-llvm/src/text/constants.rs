@@ -1,0 +1,218 @@
+//! Operands: names, literals and constant expressions, and the initialisers of variables.
+
+use warpsmith_ir::{Flags, Initializer, Result, Type, bail, ensure};
+
+use super::Parser;
+use crate::lower::Operand;
+use crate::types::{Shape, Ty};
+
+impl Parser<'_, '_> {
+    #[inline]
+    pub(super) fn typed_operand(&mut self) -> Result<Operand> {
+        let ty = self.ty()?;
+        self.operand(ty)
+    }
+
+    #[inline]
+    pub(super) fn operand(&mut self, ty: Ty) -> Result<Operand> {
+        match (self.cursor.peek(), ty) {
+            (b'%', _) => self.local(ty),
+            (b'0'..=b'9' | b'-', Ty::Scalar(int @ Type::Int(_))) => {
+                let bits = self.integer_literal()?;
+                Ok(self.ir.constant(int, bits as u128))
+            }
+            _ => self.constant(ty),
+        }
+    }
+
+    fn constant(&mut self, ty: Ty) -> Result<Operand> {
+        // So that an error points at the constant, and not at its instruction.
+        let instruction = std::mem::replace(&mut self.ir.b.loc, self.cursor.loc());
+        let constant = self.nested(|this| this.constant_of_any_type(ty))?;
+        self.ir.expect_type(constant, ty)?;
+        self.ir.b.loc = instruction;
+        Ok(constant)
+    }
+
+    fn constant_of_any_type(&mut self, ty: Ty) -> Result<Operand> {
+        match (self.cursor.peek(), ty) {
+            (_, Ty::Void | Ty::Unsupported(_)) => self.ir.undef(ty),
+            (b'0'..=b'9' | b'-' | b'+', Ty::Scalar(float)) if float.is_float() => {
+                let bits = self.float_literal(float)?;
+                Ok(self.ir.constant(float, bits))
+            }
+            (b'@', _) => self.global(ty),
+            (b'<' | b'[' | b'{', _) => {
+                let mut members = Vec::new();
+                self.members(ty, |this| this.typed_operand().map(|member| members.push(member)))?;
+                self.ir.compose(ty, &members)
+            }
+            (b'c', _) if self.cursor.peek_at(1) == b'"' => {
+                let bytes = self.byte_string(ty)?;
+                let members: Vec<Operand> = bytes.iter().map(|&byte| self.ir.constant(Type::I8, byte.into())).collect();
+                self.ir.compose(ty, &members)
+            }
+            _ => self.keyword_constant(ty),
+        }
+    }
+
+    fn keyword_constant(&mut self, ty: Ty) -> Result<Operand> {
+        let start = self.cursor;
+        match (self.cursor.word(), ty) {
+            (b"undef" | b"poison", _) => self.ir.undef(ty),
+            (b"zeroinitializer", _) | (b"null", Ty::Scalar(Type::Ptr { .. })) => self.ir.zero(ty),
+            (b"true", _) => Ok(self.ir.constant(Type::I1, 1)),
+            (b"false", _) => Ok(self.ir.constant(Type::I1, 0)),
+            (b"splat", _) => {
+                self.cursor.expect(b'(')?;
+                let member = self.typed_operand()?;
+                self.cursor.expect(b')')?;
+                self.ir.splat(ty, member)
+            }
+            ([sign @ (b'u' | b's'), b'0', b'x', digits @ ..], Ty::Scalar(int @ Type::Int(_)))
+                if let Some(bits) = hex(digits) =>
+            {
+                let written = Type::int((u128::BITS - bits.leading_zeros()).max(1));
+                Ok(self.ir.constant(int, if *sign == b's' { written.signed(bits) as u128 } else { bits }))
+            }
+            (b"dso_local_equivalent" | b"no_cfi", _) => self.operand(ty),
+            (opcode, _) => self
+                .constant_expression(opcode)?
+                .ok_or_else(|| start.expected(&format!("a value of type `{}`", self.ir.types.name(ty)))),
+        }
+    }
+
+    /// The bracketed members of a constant of type `ty`.
+    fn members(&mut self, ty: Ty, member: impl FnMut(&mut Self) -> Result<()>) -> Result<()> {
+        let (open, close): (&[u8], &[u8]) = match ty {
+            Ty::Vector(..) => (b"<", b">"),
+            Ty::Aggregate(id) => match self.ir.types.shape(id) {
+                Shape::Array(..) => (b"[", b"]"),
+                Shape::Struct { is_packed: true, .. } => (b"<{", b"}>"),
+                _ => (b"{", b"}"),
+            },
+            _ => return Err(self.cursor.expected(&format!("a value of type `{}`", self.ir.types.name(ty)))),
+        };
+        open.iter().try_for_each(|&bracket| self.cursor.expect(bracket))?;
+        self.list(close[0], member)?;
+        close[1..].iter().try_for_each(|&bracket| self.cursor.expect(bracket))
+    }
+
+    fn byte_string(&mut self, ty: Ty) -> Result<Vec<u8>> {
+        let loc = self.cursor.loc();
+        self.cursor.advance(1);
+        let bytes = self.cursor.string()?.into_owned();
+        let written = self.ir.types.aggregate(Shape::Array(Ty::Scalar(Type::I8), bytes.len() as u64));
+        ensure!(written == ty, loc, "a string of {} bytes is no `{}`", bytes.len(), self.ir.types.name(ty));
+        Ok(bytes)
+    }
+
+    #[inline]
+    pub(super) fn integer_literal(&mut self) -> Result<i128> {
+        let sign = usize::from(self.cursor.peek() == b'-');
+        let (magnitude, length) = match self.cursor.digits(sign) {
+            (magnitude, length @ 1..) if self.cursor.ends_after(sign + length) => (magnitude.into(), sign + length),
+            _ => {
+                let word = self.cursor.peek_word();
+                let magnitude = str::from_utf8(&word[sign..]).ok().and_then(|digits| digits.parse::<u128>().ok());
+                (magnitude.ok_or_else(|| self.cursor.expected("an integer of at most 128 bits"))? as i128, word.len())
+            }
+        };
+        self.cursor.advance(length);
+        Ok(if sign == 1 { magnitude.wrapping_neg() } else { magnitude })
+    }
+
+    /// Decimal, the bits of a `double` in hexadecimal, or the bits of a 16-bit type behind its letter.
+    pub(super) fn float_literal(&mut self, ty: Type) -> Result<u128> {
+        let rest = self.cursor.rest();
+        let is_part = |byte: &u8| byte.is_ascii_alphanumeric() || b"+-.".contains(byte);
+        let text = &rest[..rest.iter().position(|byte| !is_part(byte)).unwrap_or(rest.len())];
+        let bits = match (text, ty) {
+            ([b'0', b'x', b'H', digits @ ..], Type::F16) | ([b'0', b'x', b'R', digits @ ..], Type::BF16) => {
+                hex(digits).filter(|&bits| bits <= ty.mask())
+            }
+            ([b'0', b'x', digits @ ..], _) => {
+                hex(digits).and_then(|bits| narrow(ty, f64::from_bits(bits.try_into().ok()?)))
+            }
+            _ if text.contains(&b'.') => str::from_utf8(text).ok().and_then(|text| narrow(ty, text.parse().ok()?)),
+            _ => None,
+        };
+        let bits = bits.ok_or_else(|| self.cursor.expected(&format!("a number that `{ty}` can hold exactly")))?;
+        self.cursor.advance(text.len());
+        Ok(bits)
+    }
+
+    /// Aggregates are written member by member, as a variable may be far larger than a value.
+    pub(super) fn initializer(&mut self, ty: Ty, offset: u64, initializer: &mut Initializer) -> Result<()> {
+        self.ir.b.loc = self.cursor.loc();
+        if ["zeroinitializer", "undef", "poison"].iter().any(|word| self.cursor.eat_word(word)) {
+            return Ok(());
+        }
+        let Ty::Aggregate(id) = ty else {
+            let constant = self.operand(ty)?;
+            return self.ir.write_constant(initializer, offset, constant);
+        };
+        if self.cursor.peek() == b'c' {
+            let bytes = self.byte_string(ty)?;
+            return self.ir.write_bytes(initializer, offset, &bytes);
+        }
+        let (loc, mut index) = (self.cursor.loc(), 0);
+        self.members(ty, |this| {
+            this.ir.b.loc = this.cursor.loc();
+            let (field, written) = (this.ir.member(ty, &[index])?, this.ty()?);
+            if written != field.ty {
+                return Err(this.ir.mismatch(&format!("`{}`", this.ir.types.name(field.ty)), written));
+            }
+            index += 1;
+            this.nested(|this| this.initializer(field.ty, offset + field.offset, initializer))
+        })?;
+        let count = self.ir.types.field_count(id);
+        if index != count {
+            bail!(loc, "`{}` has {count} members, not {index}", self.ir.types.name(ty));
+        }
+        Ok(())
+    }
+
+    /// `None` if `opcode` starts no constant expression.
+    fn constant_expression(&mut self, opcode: &[u8]) -> Result<Option<Operand>> {
+        let flags = self.flags();
+        let comparison = self.comparison(opcode)?;
+        if self.cursor.eat_word("inrange") {
+            self.cursor.skip_group()?;
+        }
+        if !self.cursor.eat(b'(') {
+            return Ok(None);
+        }
+        let value = match opcode {
+            b"getelementptr" => self.element_pointer(flags)?,
+            b"select" => self.select()?,
+            _ if let Some(cast) = super::instructions::cast_named(opcode) => self.cast(cast, flags)?,
+            _ => {
+                let x = self.typed_operand()?;
+                self.cursor.expect(b',')?;
+                let y = self.typed_operand()?;
+                match (comparison, super::instructions::integer_op_named(opcode)) {
+                    (Some(op), _) => self.compare(op, x, y)?,
+                    (_, Some(op)) => self.ir.integer_op(op, Flags::NONE, [x, y])?,
+                    _ => return Ok(None),
+                }
+            }
+        };
+        self.cursor.expect(b')').map(|()| Some(value))
+    }
+}
+
+fn hex(digits: &[u8]) -> Option<u128> {
+    u128::from_str_radix(str::from_utf8(digits).ok()?, 16).ok()
+}
+
+/// The bits of `number` in a float type, if nothing is lost.
+fn narrow(ty: Type, number: f64) -> Option<u128> {
+    if !number.is_nan() {
+        return Some(ty.encode_float(number)).filter(|&bits| ty.decode_float(bits) == number);
+    }
+    let dropped = Type::F64.fraction_bits() - ty.fraction_bits();
+    let payload = u128::from(number.to_bits()) & !Type::F64.sign_bit() & !Type::F64.infinity();
+    let sign = if number.is_sign_negative() { ty.sign_bit() } else { 0 };
+    (payload.trailing_zeros() >= dropped).then(|| sign | ty.infinity() | payload >> dropped)
+}

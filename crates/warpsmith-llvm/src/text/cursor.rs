@@ -1,0 +1,334 @@
+//! Takes tokens from the text, on the parser's demand. The cursor always rests on a token's first byte.
+
+use std::borrow::Cow;
+
+use memchr::{memchr, memchr3, memmem};
+use warpsmith_ir::{Error, Loc, Result};
+
+const fn byte_set(extra: &[u8]) -> [bool; 256] {
+    let mut set = [false; 256];
+    let mut byte = 0;
+    while byte < 256 {
+        set[byte] = (byte as u8).is_ascii_alphanumeric();
+        byte += 1;
+    }
+    let mut index = 0;
+    while index < extra.len() {
+        set[extra[index] as usize] = true;
+        index += 1;
+    }
+    set
+}
+
+static NAME_BYTES: [bool; 256] = byte_set(b"-$._");
+
+/// What follows `%` or `@`, or comes before a label's colon.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub enum Name<'t> {
+    Number(u32),
+    Text(Cow<'t, [u8]>),
+}
+
+impl std::fmt::Display for Name<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Number(number) => number.fmt(f),
+            Self::Text(text) => String::from_utf8_lossy(text).escape_debug().fmt(f),
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Cursor<'t> {
+    text: &'t [u8],
+    position: usize,
+}
+
+impl<'t> Cursor<'t> {
+    pub fn new(text: &'t [u8]) -> Self {
+        const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
+        let mut cursor = Self { text, position: 0 };
+        cursor.advance(if text.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK.len() } else { 0 });
+        cursor
+    }
+
+    #[inline]
+    pub fn loc(&self) -> Loc {
+        Loc(self.position as u32)
+    }
+
+    pub fn at(self, loc: Loc) -> Self {
+        Self { position: loc.0 as usize, ..self }
+    }
+
+    #[inline]
+    pub fn rest(&self) -> &'t [u8] {
+        &self.text[self.position..]
+    }
+
+    /// The text from `start` up to here.
+    pub fn since(&self, start: Loc) -> &'t [u8] {
+        &self.text[start.0 as usize..self.position]
+    }
+
+    pub fn is_at_end(&self) -> bool {
+        self.position == self.text.len()
+    }
+
+    /// Zero at the end.
+    #[inline]
+    pub fn peek(&self) -> u8 {
+        self.peek_at(0)
+    }
+
+    #[inline]
+    pub fn peek_at(&self, distance: usize) -> u8 {
+        self.text.get(self.position + distance).copied().unwrap_or(0)
+    }
+
+    /// Steps over a token of `length` bytes, and the white space and comments after it.
+    #[inline]
+    pub fn advance(&mut self, length: usize) {
+        self.position += length;
+        if self.peek() == b' ' {
+            self.position += 1;
+        }
+        if matches!(self.peek(), 0..=b' ' | b';' | b'/') {
+            self.skip_trivia();
+        }
+    }
+
+    fn skip_trivia(&mut self) {
+        loop {
+            match self.peek() {
+                b' ' | b'\t' | b'\r' | b'\n' => self.position += 1,
+                b';' => self.position += memchr(b'\n', self.rest()).unwrap_or(self.rest().len()),
+                b'/' if self.peek_at(1) == b'*' => {
+                    let comment = memmem::find(&self.rest()[2..], b"*/");
+                    self.position += comment.map_or(self.rest().len(), |length| length + 4);
+                }
+                _ => return,
+            }
+        }
+    }
+
+    #[cold]
+    pub fn error(&self, message: impl Into<String>) -> Error {
+        Error::new(self.loc(), message)
+    }
+
+    #[cold]
+    pub fn expected(&self, wanted: &str) -> Error {
+        const LONGEST_SHOWN: usize = 40;
+        let length = (1 + self.run_length(1)).min(LONGEST_SHOWN).min(self.rest().len());
+        let found = match self.peek() {
+            _ if self.is_at_end() => "the end of the input".into(),
+            b',' | b'(' | b')' | b'[' | b']' | b'{' | b'}' | b'<' | b'>' | b'=' | b'*' => {
+                format!("`{}`", self.peek() as char)
+            }
+            _ => format!("`{}`", self.rest()[..length].escape_ascii()),
+        };
+        self.error(format!("expected {wanted}, found {found}"))
+    }
+
+    #[inline]
+    pub fn eat(&mut self, byte: u8) -> bool {
+        let is_there = self.peek() == byte;
+        if is_there {
+            self.advance(1);
+        }
+        is_there
+    }
+
+    #[inline]
+    pub fn expect(&mut self, byte: u8) -> Result<()> {
+        if self.eat(byte) { Ok(()) } else { Err(self.expected(&format!("`{}`", byte as char))) }
+    }
+
+    /// Eats a comma that continues a list, but not one that starts an instruction's metadata.
+    #[inline]
+    pub fn eat_list_comma(&mut self) -> bool {
+        let mut ahead = *self;
+        let continues = ahead.eat(b',') && ahead.peek() != b'!';
+        if continues {
+            *self = ahead;
+        }
+        continues
+    }
+
+    #[inline]
+    fn run_length(&self, skip: usize) -> usize {
+        let rest = self.text.get(self.position + skip..).unwrap_or_default();
+        rest.iter().position(|&byte| !NAME_BYTES[usize::from(byte)]).unwrap_or(rest.len())
+    }
+
+    /// The keyword or number here, which may be empty.
+    #[inline]
+    pub fn peek_word(&self) -> &'t [u8] {
+        &self.rest()[..self.run_length(0)]
+    }
+
+    #[inline]
+    pub fn word(&mut self) -> &'t [u8] {
+        let word = self.peek_word();
+        self.advance(word.len());
+        word
+    }
+
+    #[inline]
+    pub fn eat_word(&mut self, word: &str) -> bool {
+        let is_there = self.rest().starts_with(word.as_bytes()) && !NAME_BYTES[usize::from(self.peek_at(word.len()))];
+        if is_there {
+            self.advance(word.len());
+        }
+        is_there
+    }
+
+    #[inline]
+    pub fn expect_word(&mut self, word: &str) -> Result<()> {
+        if self.eat_word(word) { Ok(()) } else { Err(self.expected(&format!("`{word}`"))) }
+    }
+
+    /// Eats a comma and `word`, or nothing.
+    #[inline]
+    pub fn eat_option(&mut self, word: &str) -> bool {
+        let mut ahead = *self;
+        let is_there = ahead.eat(b',') && ahead.eat_word(word);
+        if is_there {
+            *self = ahead;
+        }
+        is_there
+    }
+
+    /// Eats the keyword for which `meaning` has an answer.
+    #[inline]
+    pub fn keyword<T>(&mut self, meaning: impl FnOnce(&[u8]) -> Option<T>) -> Option<T> {
+        let word = self.peek_word();
+        meaning(word).inspect(|_| self.advance(word.len()))
+    }
+
+    /// The value of the digits that start `skip` bytes on, and how many they are. At most 18 are read.
+    #[inline]
+    pub fn digits(&self, skip: usize) -> (u64, usize) {
+        let (mut value, mut length) = (0, 0);
+        while let digit @ b'0'..=b'9' = self.peek_at(skip + length)
+            && length < 18
+        {
+            value = value * 10 + u64::from(digit - b'0');
+            length += 1;
+        }
+        (value, length)
+    }
+
+    /// Whether a name or number that is `length` bytes long ends there.
+    #[inline]
+    pub fn ends_after(&self, length: usize) -> bool {
+        !NAME_BYTES[usize::from(self.peek_at(length))]
+    }
+
+    #[inline]
+    pub fn unsigned(&mut self) -> Result<u64> {
+        let (value, length) = self.digits(0);
+        if length == 0 || self.peek_at(length).is_ascii_digit() {
+            return Err(self.expected("a number of at most 18 digits"));
+        }
+        self.advance(length);
+        Ok(value)
+    }
+
+    /// A number in parentheses.
+    pub fn argument(&mut self) -> Result<u64> {
+        self.expect(b'(')?;
+        let value = self.unsigned()?;
+        self.expect(b')').map(|()| value)
+    }
+
+    /// A quoted string as it is written, escapes and all.
+    pub fn raw_string(&mut self) -> Result<&'t [u8]> {
+        if self.peek() != b'"' {
+            return Err(self.expected("a string"));
+        }
+        let inside = &self.rest()[1..];
+        let length = memchr(b'"', inside).ok_or_else(|| self.error("the string has no closing quote"))?;
+        self.advance(length + 2);
+        Ok(&inside[..length])
+    }
+
+    pub fn string(&mut self) -> Result<Cow<'t, [u8]>> {
+        self.raw_string().map(unescape)
+    }
+
+    pub fn text_string(&mut self) -> Result<String> {
+        Ok(String::from_utf8_lossy(&self.string()?).into_owned())
+    }
+
+    /// The name that starts `skip` bytes on, behind its sigil.
+    #[inline]
+    pub fn name(&mut self, skip: usize) -> Result<Name<'t>> {
+        let (number, length) = self.digits(skip);
+        if (1..10).contains(&length) && self.ends_after(skip + length) {
+            self.advance(skip + length);
+            return Ok(Name::Number(number as u32));
+        }
+        self.position += skip;
+        match self.peek_word() {
+            _ if self.peek() == b'"' => self.string().map(Name::Text),
+            [] => Err(self.expected("a name")),
+            _ => Ok(Name::Text(self.word().into())),
+        }
+    }
+
+    /// Steps over the bracket here and all up to its partner, at the speed of `memchr`.
+    pub fn skip_group(&mut self) -> Result<()> {
+        let (start, open) = (*self, self.peek());
+        let close = match open {
+            b'(' => b')',
+            b'[' => b']',
+            b'{' => b'}',
+            _ => return Err(self.expected("a bracket")),
+        };
+        let unclosed = || start.error(format!("this `{}` is never closed", open as char));
+        let mut depth = 0usize;
+        loop {
+            let found = self.position + memchr3(open, close, b'"', self.rest()).ok_or_else(unclosed)?;
+            while let Some(comment) = self.text.get(self.position..found).and_then(|before| memchr(b';', before)) {
+                self.position += comment;
+                self.position += memchr(b'\n', self.rest()).ok_or_else(unclosed)?;
+            }
+            if self.position > found {
+                continue;
+            }
+            self.position = found;
+            if self.peek() == b'"' {
+                self.raw_string()?;
+                continue;
+            }
+            depth = if self.peek() == open { depth + 1 } else { depth - 1 };
+            self.advance(1);
+            if depth == 0 {
+                return Ok(());
+            }
+        }
+    }
+}
+
+/// Decodes `\\` and `\XX`. Any other backslash stands for itself.
+pub fn unescape(mut raw: &[u8]) -> Cow<'_, [u8]> {
+    if !raw.contains(&b'\\') {
+        return raw.into();
+    }
+    let hex = |digit: &u8| (*digit as char).to_digit(16);
+    let mut bytes = Vec::with_capacity(raw.len());
+    loop {
+        let (byte, rest) = match raw {
+            [b'\\', b'\\', rest @ ..] => (b'\\', rest),
+            [b'\\', high, low, rest @ ..] if let Some((high, low)) = hex(high).zip(hex(low)) => {
+                ((high << 4 | low) as u8, rest)
+            }
+            [byte, rest @ ..] => (*byte, rest),
+            [] => return bytes.into(),
+        };
+        bytes.push(byte);
+        raw = rest;
+    }
+}

@@ -1,0 +1,181 @@
+//! Types, and the definitions of named ones.
+
+use warpsmith_ir::{Loc, Result, Space, Type, bail, ensure};
+
+use super::Parser;
+use super::cursor::Name;
+use crate::types::{MAX_LANES, Shape, Ty, Unsupported};
+
+const RECENT_STRUCTS: usize = 8;
+
+#[derive(Clone, Copy)]
+pub struct NamedType {
+    ty: Ty,
+    /// The first use, until there is a definition.
+    pub undefined_at: Option<Loc>,
+}
+
+impl<'t> Parser<'t, '_> {
+    #[inline]
+    pub(super) fn ty(&mut self) -> Result<Ty> {
+        let ty = match self.cursor.peek() {
+            b'i' if let (bits @ 1..=128, length) = self.cursor.digits(1)
+                && self.cursor.ends_after(1 + length) =>
+            {
+                self.cursor.advance(1 + length);
+                Ty::Scalar(Type::Int(bits as u8))
+            }
+            b'f' if self.cursor.eat_word("float") => Ty::Scalar(Type::F32),
+            b'p' if self.cursor.eat_word("ptr") => {
+                let space = self.address_space()?;
+                Ty::Scalar(self.ir.pointer_type(space))
+            }
+            _ => self.rarer_type()?,
+        };
+        if matches!(self.cursor.peek(), b'*' | b'(' | b'a') { self.type_suffixes(ty) } else { Ok(ty) }
+    }
+
+    /// `addrspace(N)`, or nothing for the generic space.
+    #[inline]
+    pub(super) fn address_space(&mut self) -> Result<Space> {
+        if !self.cursor.eat_word("addrspace") {
+            return Ok(Space::GENERIC);
+        }
+        let loc = self.cursor.loc();
+        let number = self.cursor.argument()?;
+        let Ok(space) = number.try_into() else { bail!(loc, "address space {number} is not supported") };
+        Ok(Space(space))
+    }
+
+    /// What makes a typed pointer or a function type out of `ty`.
+    fn type_suffixes(&mut self, mut ty: Ty) -> Result<Ty> {
+        loop {
+            let before = self.cursor;
+            let space = self.address_space()?;
+            if self.cursor.eat(b'*') {
+                ty = Ty::Scalar(self.ir.pointer_type(space));
+                continue;
+            }
+            self.cursor = before;
+            if !self.cursor.eat(b'(') {
+                return Ok(ty);
+            }
+            self.nested(|this| {
+                this.list(b')', |this| if this.cursor.eat_word("...") { Ok(()) } else { this.ty().map(drop) })
+            })?;
+            self.function_result = std::mem::replace(&mut ty, Ty::Unsupported(Unsupported::Function));
+        }
+    }
+
+    fn rarer_type(&mut self) -> Result<Ty> {
+        match self.cursor.peek() {
+            b'{' => return self.literal_struct(),
+            b'<' | b'[' => return self.nested(Self::sequence),
+            b'%' => {
+                let (loc, name) = (self.cursor.loc(), self.cursor.name(1)?);
+                return Ok(self.named_type(name, loc).ty);
+            }
+            _ => {}
+        }
+        let ty = self.cursor.keyword(|word| {
+            Some(match word {
+                b"void" => Ty::Void,
+                b"half" => Ty::Scalar(Type::F16),
+                b"bfloat" => Ty::Scalar(Type::BF16),
+                b"double" => Ty::Scalar(Type::F64),
+                b"fp128" | b"x86_fp80" | b"ppc_fp128" => Ty::Unsupported(Unsupported::WideFloat),
+                b"label" => Ty::Unsupported(Unsupported::Label),
+                b"metadata" => Ty::Unsupported(Unsupported::Metadata),
+                b"token" => Ty::Unsupported(Unsupported::Token),
+                b"target" => Ty::Unsupported(Unsupported::Target),
+                [b'i', b'1'..=b'9', digits @ ..] if digits.iter().all(u8::is_ascii_digit) => {
+                    Ty::Unsupported(Unsupported::WideInteger)
+                }
+                _ => return None,
+            })
+        });
+        if ty == Some(Ty::Unsupported(Unsupported::Target)) {
+            self.cursor.skip_group()?;
+        }
+        ty.ok_or_else(|| self.cursor.expected("a type"))
+    }
+
+    fn literal_struct(&mut self) -> Result<Ty> {
+        // Each text runs from a brace to its partner, so a match is the whole type.
+        let rest = self.cursor.rest();
+        if let Some(&(text, ty)) = self.recent_structs.iter().rfind(|(text, _)| rest.starts_with(text)) {
+            self.cursor.advance(text.len());
+            return Ok(ty);
+        }
+        let start = self.cursor.loc();
+        let shape = self.struct_shape()?;
+        let ty = self.ir.types.aggregate(shape);
+        if self.recent_structs.len() == RECENT_STRUCTS {
+            self.recent_structs.remove(0);
+        }
+        self.recent_structs.push((self.cursor.since(start), ty));
+        Ok(ty)
+    }
+
+    fn struct_shape(&mut self) -> Result<Shape> {
+        let is_packed = self.cursor.eat(b'<');
+        self.cursor.expect(b'{')?;
+        let mut fields = Vec::new();
+        self.nested(|this| this.list(b'}', |this| this.ty().map(|field| fields.push(field))))?;
+        if is_packed {
+            self.cursor.expect(b'>')?;
+        }
+        Ok(Shape::Struct { fields: fields.into(), is_packed })
+    }
+
+    fn is_at_struct(&self) -> bool {
+        let mut ahead = self.cursor;
+        ahead.eat(b'<');
+        ahead.peek() == b'{'
+    }
+
+    /// A vector, an array or a packed struct.
+    fn sequence(&mut self) -> Result<Ty> {
+        if self.is_at_struct() {
+            return self.struct_shape().map(|shape| self.ir.types.aggregate(shape));
+        }
+        let (loc, is_vector) = (self.cursor.loc(), self.cursor.peek() == b'<');
+        self.cursor.advance(1);
+        ensure!(!self.cursor.eat_word("vscale"), loc, "scalable vectors are not supported");
+        let length = self.cursor.unsigned()?;
+        self.cursor.expect_word("x")?;
+        let element = self.ty()?;
+        self.cursor.expect(if is_vector { b'>' } else { b']' })?;
+        match element {
+            _ if !is_vector => Ok(self.ir.types.aggregate(Shape::Array(element, length))),
+            Ty::Scalar(element) if (1..=MAX_LANES.into()).contains(&length) => Ok(Ty::Vector(element, length as u32)),
+            Ty::Unsupported(_) => Ok(element),
+            _ => bail!(loc, "a vector holds from 1 to {MAX_LANES} integers, floats or pointers"),
+        }
+    }
+
+    fn named_type(&mut self, name: Name<'t>, loc: Loc) -> NamedType {
+        *self.named_types.entry(name).or_insert_with_key(|name| NamedType {
+            ty: Ty::Aggregate(self.ir.types.declare_struct(name.to_string())),
+            undefined_at: Some(loc),
+        })
+    }
+
+    /// `%name = type ...`
+    pub(super) fn type_definition(&mut self) -> Result<()> {
+        let (loc, name) = (self.cursor.loc(), self.cursor.name(1)?);
+        self.cursor.expect(b'=')?;
+        self.cursor.expect_word("type")?;
+        let NamedType { mut ty, undefined_at } = self.named_type(name.clone(), loc);
+        let (Ty::Aggregate(id), Some(first_use)) = (ty, undefined_at) else { bail!(loc, "`%{name}` is defined twice") };
+        if self.is_at_struct() {
+            let shape = self.struct_shape()?;
+            self.ir.types.define_struct(id, shape);
+        } else if !self.cursor.eat_word("opaque") {
+            ensure!(first_use == loc, first_use, "`%{name}` is no struct, so it must be defined before it is used");
+            ty = self.ty()?;
+        }
+        self.named_types.insert(name, NamedType { ty, undefined_at: None });
+        Ok(())
+    }
+}
