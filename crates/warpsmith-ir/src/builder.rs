@@ -230,6 +230,25 @@ impl<'f> Builder<'f> {
         self.icmp(IntCond::Lt(Sign::Signed), a, 0)
     }
 
+    /// Whether the `Add`, `Sub` or `Mul` of `x` and `y` that gave `wrapped` overflowed.
+    pub fn overflowed(&mut self, op: Op, sign: Sign, [x, y]: [Value; 2], wrapped: Value) -> Value {
+        let (less, ty) = (IntCond::Lt(sign), self.ty(x));
+        match (op, sign) {
+            (Op::Add, Sign::Unsigned) => self.icmp(less, wrapped, x),
+            (Op::Sub, Sign::Unsigned) => self.icmp(less, x, y),
+            (Op::Add | Op::Sub, Sign::Signed) => {
+                let went_down = self.icmp(less, wrapped, x);
+                let should_go_down = self.icmp(if op == Op::Add { less } else { less.swapped() }, y, 0);
+                self.xor(went_down, should_go_down)
+            }
+            _ => {
+                let high = self.binary(Op::MulHigh(sign), x, y);
+                let fill = if sign == Sign::Signed { self.ashr(wrapped, ty.bits() - 1) } else { self.literal(ty, 0) };
+                self.icmp(IntCond::Ne, high, fill)
+            }
+        }
+    }
+
     pub fn fcmp(&mut self, cond: FloatCond, a: Value, b: impl Operand) -> Value {
         let b = self.literal(self.ty(a), b);
         self.op(Op::FCmp(cond), Type::I1, &[a, b])
@@ -317,6 +336,17 @@ impl<'f> Builder<'f> {
         let phi = self.func.create(Op::Phi, ty, Flags::NONE, &[], self.loc);
         self.func.insert(phi, block, None);
         phi
+    }
+
+    /// Gives a phi the operands that `convert` makes of `values`, each at the end of its predecessor.
+    pub fn set_incoming(&mut self, phi: Value, values: &[Value], mut convert: impl FnMut(&mut Self, Value) -> Value) {
+        let block = self.block_of(phi).expect("the phi is in a block");
+        let mut args = ValueList::new();
+        for (position, &value) in values.iter().enumerate() {
+            self.move_before_terminator(self.preds(block)[position]);
+            args.push(convert(self, self.resolve(value)));
+        }
+        self.set_args(phi, &args);
     }
 
     /// Ends the current block.

@@ -281,6 +281,11 @@ impl Function {
         self.insts.len()
     }
 
+    /// Whether any value, even one that was removed, has such an operation. Lets a pass return at once.
+    pub fn mentions(&self, is_wanted: impl Fn(Op) -> bool) -> bool {
+        self.insts.values().any(|inst| is_wanted(inst.op))
+    }
+
     #[inline]
     pub fn ty(&self, value: Value) -> Type {
         self[value].ty
@@ -416,14 +421,21 @@ impl Function {
 
     /// [`Self::resolve_args`] for every phi and instruction.
     pub fn resolve_all(&mut self) {
+        self.resolve_phis();
+        self.resolve_chains(Self::first_inst);
+    }
+
+    pub fn resolve_phis(&mut self) {
+        self.resolve_chains(Self::first_phi);
+    }
+
+    fn resolve_chains(&mut self, first: impl Fn(&Self, Block) -> Option<Value>) {
         let mut blocks = self.first_block.expand();
         while let Some(block) = blocks {
-            for chain in [self.blocks[block].phis, self.blocks[block].body] {
-                let mut insts = chain.first.expand();
-                while let Some(inst) = insts {
-                    self.resolve_args(inst);
-                    insts = self.next(inst);
-                }
+            let mut insts = first(self, block);
+            while let Some(inst) = insts {
+                self.resolve_args(inst);
+                insts = self.next(inst);
             }
             blocks = self.next_block(block);
         }

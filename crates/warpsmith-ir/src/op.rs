@@ -91,6 +91,8 @@ pub enum Op {
     Trunc,
     Extend(Sign),
     FloatTrunc,
+    /// Rounds two floats to the elements of a pair. Only back ends make it.
+    FloatTruncPair,
     FloatExtend,
     FloatToInt(Sign),
     /// Clamps to the result's range, and gives zero for a NaN.

@@ -89,6 +89,7 @@ fn is_well_typed(decls: &Declarations, func: &Function, block: Block, inst: Valu
         (Trunc, &[x]) => x.is_int() && ty.is_int() && ty.bits() < x.bits(),
         (Extend(_), &[x]) => x.is_int() && ty.is_int() && ty.bits() > x.bits(),
         (FloatTrunc, &[x]) => x.is_float() && ty.is_float() && ty.bits() < x.bits(),
+        (FloatTruncPair, [Type::F32, Type::F32]) => ty.is_pair(),
         (FloatExtend, &[x]) => x.is_float() && ty.is_float() && ty.bits() > x.bits(),
         (FloatToInt(_) | FloatToIntSat(_), &[x]) => x.is_float() && ty.is_int(),
         (IntToFloat(_), &[x]) => x.is_int() && ty.is_float(),

@@ -3,7 +3,7 @@
 
 use std::cmp::Ordering;
 
-use crate::{FloatCond, IntCond, Op, Sign, Type};
+use crate::{Flags, FloatCond, IntCond, Op, Sign, Type};
 
 pub(super) fn unary(op: Op, from: Type, to: Type, x: u128) -> Option<u128> {
     let unused = Type::MAX_BITS - from.bits();
@@ -83,6 +83,13 @@ fn float_binary(op: Op, ty: Type, x: f64, y: f64) -> Option<u128> {
         }
         _ => None,
     }
+}
+
+/// A factor that does the work of dividing by `divisor`: exactly for a power of two, and else if `arcp` allows.
+pub(super) fn reciprocal(ty: Type, divisor: u128, flags: Flags) -> Option<u128> {
+    let number = ordinary_float(ty, divisor).filter(|number| number.is_normal() && number.recip().is_normal())?;
+    let is_exact = divisor.trailing_zeros() >= ty.fraction_bits();
+    round(ty, number.recip()).filter(|_| is_exact || flags.contains(Flags::ARCP))
 }
 
 /// The number, unless it is a NaN, a denormal or a pair.

@@ -53,6 +53,10 @@ fn binary(b: &mut Builder, op: Op, ty: Type, flags: Flags, x: Value, y: Value) -
         },
         _ if op == Op::FCmp(FloatCond::empty()) => Some(b.constant(ty, 0)),
         _ if op == Op::FCmp(FloatCond::all()) => Some(b.constant(ty, 1)),
+        (None, Some(right)) if matches!(op, Op::FDiv) => {
+            let reciprocal = b.func.constant(ty, constants::reciprocal(ty, right, flags)?);
+            Some(b.flagged(Op::FMul, ty, flags, &[x, reciprocal]))
+        }
         (None, Some(right)) => integer::with_constant(b, op, ty, flags, x, right),
         (None, None) if x == y => integer::with_itself(b, op, ty, x),
         (None, None) => None,

@@ -80,8 +80,9 @@ impl Lowering<'_> {
             Expansion::Overflow(op, sign) => {
                 let [x, y] = self.operands(arguments, 0)?;
                 let wrapped = self.integer_op(op, Flags::NONE, [x, y])?;
-                let flag =
-                    self.lanewise(x.ty.with_element(Type::I1), [x, y, wrapped], |b, args| overflows(b, op, sign, args));
+                let flag = self.lanewise(x.ty.with_element(Type::I1), [x, y, wrapped], |b, [x, y, wrapped]| {
+                    b.overflowed(op, sign, [x, y], wrapped)
+                });
                 self.compose(result, &[wrapped, flag])
             }
             Expansion::Compare(sign) => {
@@ -177,25 +178,6 @@ impl Lowering<'_> {
             Expansion::ReduceFloats(_) => self.float_op(op, flags, [sum, next]),
             _ => self.integer_op(op, Flags::NONE, [sum, next]),
         })
-    }
-}
-
-fn overflows(b: &mut Builder, op: Op, sign: Sign, [x, y, wrapped]: [Value; 3]) -> Value {
-    match (op, sign) {
-        (Op::Add, Sign::Unsigned) => b.icmp(IntCond::Lt(sign), wrapped, x),
-        (Op::Sub, Sign::Unsigned) => b.icmp(IntCond::Lt(sign), x, y),
-        (Op::Add | Op::Sub, Sign::Signed) => {
-            // The result lies on the wrong side of `x`.
-            let moved_down = b.icmp(IntCond::Lt(sign), wrapped, x);
-            let should = b.icmp(if op == Op::Add { IntCond::Lt(sign) } else { IntCond::Gt(sign) }, y, 0);
-            b.xor(moved_down, should)
-        }
-        _ => {
-            let high = b.binary(Op::MulHigh(sign), x, y);
-            let expected =
-                if sign == Sign::Signed { b.ashr(wrapped, b.ty(x).bits() - 1) } else { b.literal(b.ty(x), 0) };
-            b.icmp(IntCond::Ne, high, expected)
-        }
     }
 }
 

@@ -1,0 +1,155 @@
+//! Performs the atomic operations that the machine lacks with those that it has, at worst in a compare-and-swap loop.
+
+use warpsmith_ir::{
+    Access, Align, AtomicOp, Builder, Flags, IntCond, Op, Ordering, Result, Sign, Space, Type, Value, ensure,
+};
+
+use super::{Legalizer, Machine};
+
+/// Every GPU can compare and swap this many bytes.
+const WORD: u32 = 4;
+
+/// The word that holds a narrow value, and the value's place in it.
+struct Container {
+    pointer: Value,
+    access: Access,
+    shift: Value,
+}
+
+impl<M: Machine> Legalizer<'_, M> {
+    pub(super) fn atomic(&self, b: &mut Builder, inst: Value) -> Result<()> {
+        let (op, ty, flags, args) = (b[inst].op, b.ty(inst), b[inst].flags, b.copy_args(inst));
+        let (pointer, access) = (args[0], op.access().expect("an atomic operation has an access"));
+        let address = b.ty(pointer);
+        let has = |op, ty| Self::is_legal(ty) && self.machine.has(op, ty, address, flags);
+        let update = |b: &mut Builder, old| match op {
+            Op::Atomic(op, _) => apply(b, op, old, args[1]),
+            _ => {
+                let is_expected = b.icmp(IntCond::Eq, old, args[1]);
+                b.select(is_expected, args[2], old)
+            }
+        };
+        let old = match op {
+            // No other thread can see private memory.
+            _ if address.space() == Some(Space::PRIVATE) => {
+                ensure!(ty.bits() <= 64, b.loc, "an atomic operation on 128 bits is not supported");
+                let access = Access { ordering: Ordering::NotAtomic, ..access };
+                let old = b.flagged(Op::Load(access), ty, flags, &[pointer]);
+                let new = update(b, old);
+                b.effect(Op::Store(access), flags, &[pointer, new]);
+                old
+            }
+            Op::Atomic(AtomicOp::Sub, _) if has(Op::Atomic(AtomicOp::Add, access), ty) => {
+                let negated = b.sub_from(0, args[1]);
+                b.flagged(Op::Atomic(AtomicOp::Add, access), ty, flags, &[pointer, negated])
+            }
+            Op::Atomic(..) if has(Op::CompareSwap(access), ty.as_int()) => {
+                swap_in_loop(b, pointer, access, flags, ty, update)
+            }
+            _ => {
+                let is_narrow = ty.bytes() < WORD && has(Op::CompareSwap(access), Type::I32);
+                ensure!(is_narrow, b.loc, "an atomic operation on `{ty}` through a `{address}` is not supported");
+                Container::around(b, pointer, access).update(b, flags, ty, update)
+            }
+        };
+        b.replace(inst, &[old]);
+        Ok(())
+    }
+}
+
+/// Stores `update(old)`, trying again whenever another thread has come between. Gives the old value.
+fn swap_in_loop(
+    b: &mut Builder,
+    pointer: Value,
+    access: Access,
+    flags: Flags,
+    ty: Type,
+    update: impl FnOnce(&mut Builder, Value) -> Value,
+) -> Value {
+    let guess = b.flagged(Op::Load(Access { ordering: Ordering::Relaxed, ..access }), ty.as_int(), flags, &[pointer]);
+    let [old] = b.repeat([guess], |b, [expected]| {
+        let old = b.bitcast(ty, expected);
+        let new = update(b, old);
+        let args = [pointer, expected, b.bits_of(new)];
+        let found = b.flagged(Op::CompareSwap(access), ty.as_int(), flags, &args);
+        ([found], b.icmp(IntCond::Ne, found, expected))
+    });
+    b.bitcast(ty, old)
+}
+
+impl Container {
+    fn around(b: &mut Builder, pointer: Value, access: Access) -> Self {
+        let word = Access { width: WORD as u8, align: access.align.max(Align::of(WORD.into())), ..access };
+        if word.align == access.align {
+            return Self { pointer, access: word, shift: b.constant(Type::I32, 0) };
+        }
+        let address = b.ptr_add(pointer, access.offset);
+        let bits = b.bits_of(address);
+        let (aligned, byte) = (b.and(bits, -i64::from(WORD)), b.and(bits, WORD - 1));
+        let byte = b.zresize(Type::I32, byte);
+        Self { pointer: b.bitcast(b.ty(pointer), aligned), access: Access { offset: 0, ..word }, shift: b.shl(byte, 3) }
+    }
+
+    fn extract(&self, b: &mut Builder, ty: Type, word: Value) -> Value {
+        let shifted = b.lshr(word, self.shift);
+        let bits = b.zresize(ty.as_int(), shifted);
+        b.bitcast(ty, bits)
+    }
+
+    fn update(
+        &self,
+        b: &mut Builder,
+        flags: Flags,
+        ty: Type,
+        update: impl FnOnce(&mut Builder, Value) -> Value,
+    ) -> Value {
+        let word = swap_in_loop(b, self.pointer, self.access, flags, Type::I32, |b, word| {
+            let old = self.extract(b, ty, word);
+            let new = update(b, old);
+            let [old, new] = [old, new].map(|value| b.bits_of(value));
+            let change = b.xor(old, new);
+            let change = b.zresize(Type::I32, change);
+            let change = b.shl(change, self.shift);
+            b.xor(word, change)
+        });
+        self.extract(b, ty, word)
+    }
+}
+
+/// The value that the operation stores.
+fn apply(b: &mut Builder, op: AtomicOp, old: Value, operand: Value) -> Value {
+    let plain = match op {
+        AtomicOp::Swap => return operand,
+        AtomicOp::Add | AtomicOp::Increment => Op::Add,
+        AtomicOp::Sub | AtomicOp::Decrement | AtomicOp::SubIfAtLeast => Op::Sub,
+        AtomicOp::And | AtomicOp::Nand => Op::And,
+        AtomicOp::Or => Op::Or,
+        AtomicOp::Xor => Op::Xor,
+        AtomicOp::Min(sign) => Op::Min(sign),
+        AtomicOp::Max(sign) => Op::Max(sign),
+        AtomicOp::SubSat => Op::SubSat(Sign::Unsigned),
+        AtomicOp::FAdd => Op::FAdd,
+        AtomicOp::FSub => Op::FSub,
+        AtomicOp::MinNum => Op::MinNum,
+        AtomicOp::MaxNum => Op::MaxNum,
+        AtomicOp::Minimum => Op::Minimum,
+        AtomicOp::Maximum => Op::Maximum,
+    };
+    let is_step = matches!(op, AtomicOp::Increment | AtomicOp::Decrement);
+    let result = if is_step { b.binary(plain, old, 1) } else { b.binary(plain, old, operand) };
+    let reaches = |b: &mut Builder, value| b.icmp(IntCond::Ge(Sign::Unsigned), value, operand);
+    match op {
+        AtomicOp::Nand => b.not(result),
+        AtomicOp::Increment => {
+            let wraps = reaches(b, old);
+            b.select(wraps, 0, result)
+        }
+        // From zero, the result has wrapped around to the largest number.
+        AtomicOp::Decrement => b.binary(Op::Min(Sign::Unsigned), result, operand),
+        AtomicOp::SubIfAtLeast => {
+            let is_enough = reaches(b, old);
+            b.select(is_enough, result, old)
+        }
+        _ => result,
+    }
+}

@@ -1,0 +1,131 @@
+//! Rewrites each instruction until the machine has it.
+//!
+//! Needs accesses that are split, and no memory intrinsics. Leaves integers of 1 bit, or of a power of two from the
+//! machine's narrowest to 64 bits, shift amounts of 32 bits, and dead code.
+//!
+//! No table maps old values to new ones. A value of an illegal type is replaced by a *wrapper*: a `Trunc` of a wider
+//! value, or a `Pack` of two halves. Its users are visited later, and look through the wrapper, which then dies.
+
+mod atomics;
+mod bits;
+mod boundaries;
+mod conversions;
+mod float;
+mod integer;
+mod math;
+mod narrow;
+mod wide;
+
+use warpsmith_ir::{Builder, Declarations, Error, Flags, Function, MathFn, Op, Result, Type, Value, ValueList};
+
+use crate::try_rewrite;
+
+/// What legalisation needs to know of a GPU.
+pub trait Machine {
+    /// The narrowest integer, apart from `i1`, that registers hold.
+    const NARROWEST_INT: u32;
+
+    /// Whether the back end selects `op` with this result, first operand and flags. The types are legal ones.
+    fn has(&self, op: Op, ty: Type, operand: Type, flags: Flags) -> bool;
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct FloatRules {
+    /// Whether `FMulAdd` rounds its product.
+    pub never_fuse: bool,
+    /// Whether to take llc's inexact shortcuts for `frem` and for a 16-bit `fma`, even without `afn`.
+    pub inexact_like_llc: bool,
+}
+
+struct Legalizer<'m, M> {
+    machine: &'m M,
+    rules: FloatRules,
+    /// New phis, each with the operands of the phi that it is this piece of.
+    phis: Vec<(Value, usize, ValueList)>,
+    /// The call or return that was given its registers last. The walk comes by it once more.
+    last_call: Option<Value>,
+}
+
+pub fn legalize<M: Machine>(decls: &Declarations, func: &mut Function, machine: &M, rules: FloatRules) -> Result<()> {
+    let mut legalizer = Legalizer { machine, rules, phis: Vec::new(), last_call: None };
+    legalizer.parameters(func);
+    try_rewrite(func, |b, inst| legalizer.visit(decls, b, inst))?;
+    legalizer.connect_phis(func);
+    Ok(())
+}
+
+impl<M: Machine> Legalizer<'_, M> {
+    #[inline]
+    fn is_legal(ty: Type) -> bool {
+        match ty {
+            Type::Int(bits) => bits == 1 || (bits.is_power_of_two() && (M::NARROWEST_INT..=64).contains(&bits.into())),
+            _ => true,
+        }
+    }
+
+    /// The power of two to which an integer is widened.
+    fn widened(ty: Type) -> Type {
+        Type::int(ty.bits().next_power_of_two().max(M::NARROWEST_INT))
+    }
+
+    fn has(&self, op: Op, ty: Type) -> bool {
+        Self::is_legal(ty) && self.machine.has(op, ty, ty, Flags::NONE)
+    }
+
+    #[inline]
+    fn visit(&mut self, decls: &Declarations, b: &mut Builder, inst: Value) -> Result<()> {
+        let (op, ty, flags) = (b[inst].op, b[inst].ty, b[inst].flags);
+        let operand = b.args(inst).first().map_or(Type::Void, |&arg| b.ty(arg));
+        let is_typed_legally =
+            || b.args(inst).iter().copied().chain(b.results(inst)).all(|it| Self::is_legal(b.ty(it)));
+        match op {
+            Op::Phi if Self::is_legal(ty) => {}
+            Op::Phi => self.phi(b, inst),
+            Op::Call(_) | Op::Return => self.call_or_return(decls, b, inst),
+            Op::Shl | Op::Shr(_) if b.ty(b.arg(inst, 1)) != Type::I32 => {
+                b.args_mut(inst)[1] = b.zresize(Type::I32, b.arg(inst, 1));
+            }
+            Op::Pack | Op::Unpack => self.pack_or_unpack(b, inst),
+            _ if is_typed_legally() && self.machine.has(op, ty, operand, flags) => {}
+            Op::Trunc if !Self::is_legal(ty) => {}
+            Op::Atomic(..) | Op::CompareSwap(_) => self.atomic(b, inst)?,
+            Op::Load(_) | Op::Store(_) if ty.bits() > 64 || b.args(inst).iter().any(|&arg| b.ty(arg).bits() > 64) => {
+                return Err(Error::new(b.loc, "an atomic load or store of 128 bits is not supported"));
+            }
+            Op::Load(_) | Op::Store(_) | Op::Asm(_) | Op::Intrinsic(_) => self.boundary(b, inst),
+            Op::Switch => self.switch(b, inst),
+            _ => {
+                let value = self.expand(b, inst, operand).ok_or_else(|| unsupported(b, inst))?;
+                b.replace(inst, &[value]);
+            }
+        }
+        Ok(())
+    }
+
+    /// The value of an instruction with one result, in simpler instructions.
+    fn expand(&self, b: &mut Builder, inst: Value, operand: Type) -> Option<Value> {
+        let (op, ty) = (b[inst].op, b[inst].ty);
+        match op {
+            Op::FloatTrunc | Op::FloatExtend | Op::FloatToInt(_) | Op::FloatToIntSat(_) | Op::IntToFloat(_) => {
+                Some(self.conversion(b, inst))
+            }
+            _ if operand.is_float() => self.float(b, inst),
+            Op::Extend(sign) => Some(self.extend(b, sign, ty, b.arg(inst, 0))),
+            Op::Trunc => Some(self.truncate(b, ty, b.arg(inst, 0))),
+            _ => self.integer(b, inst, if matches!(op, Op::ICmp(_)) { operand } else { ty }),
+        }
+    }
+}
+
+fn unsupported(b: &Builder, inst: Value) -> Error {
+    let message = match b[inst].op {
+        Op::Math(function @ (MathFn::Sin | MathFn::Cos)) => {
+            let name = if function == MathFn::Sin { "sin" } else { "cos" };
+            format!(
+                "the GPU only approximates `llvm.{name}`, for `float` and with the `afn` flag: link a maths library"
+            )
+        }
+        op => format!("the operation `{op:?}` on `{}` is not supported on this GPU", b.ty(inst)),
+    };
+    Error::new(b.loc, message)
+}

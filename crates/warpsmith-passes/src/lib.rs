@@ -1,0 +1,22 @@
+//! Passes from IR to IR, for every back end: clean-up, memory and legalisation.
+//!
+//! They know a GPU only through [`Machine`]. Each takes and leaves a function that passes the verifier, and runs in
+//! time that is about linear in the function's size.
+
+mod dead_code;
+mod fuse;
+mod legalize;
+mod memory;
+mod rewrite;
+mod simplify;
+mod ssa;
+
+pub use dead_code::remove_dead_code;
+pub use fuse::{fuse_multiply_adds, widen_multiply};
+pub use legalize::{FloatRules, Machine, legalize};
+pub use memory::{
+    expand_memory_intrinsics, fix_allocas, hoist_constant_offsets, infer_address_spaces, mark_invariant_loads,
+    merge_accesses, promote_slots, share_slots, split_accesses,
+};
+pub use rewrite::{rewrite, try_rewrite};
+pub use simplify::simplify;

@@ -1,0 +1,208 @@
+//! Merges loads, and stores, of neighbouring bytes into vector accesses.
+//!
+//! Needs accesses that are aligned, with constants folded into their offsets. Within a block, loads move up to the
+//! first of their group and stores down to the last, but never across anything that may touch the same bytes.
+
+use std::ops::Range;
+
+use smallvec::SmallVec;
+use warpsmith_ir::analysis::pointer_align;
+use warpsmith_ir::{Access, Align, Builder, Declarations, Effects, Flags, Function, Op, Space, Type, Value, ValueList};
+
+use super::alias::Pointee;
+use super::{WIDEST_ACCESS, extent, moved_values, value_count, vector_length};
+
+/// These two bound the work per instruction.
+const MOST_GROUPS: usize = 16;
+const MOST_MEMBERS: usize = 64;
+
+#[derive(Clone)]
+struct Member {
+    inst: Value,
+    access: Access,
+    bytes: Range<i64>,
+    /// Its rank in program order.
+    position: usize,
+}
+
+/// Accesses through one pointer that may be reordered among themselves.
+struct Group {
+    pointee: Pointee,
+    is_store: bool,
+    flags: Flags,
+    members: SmallVec<[Member; 4]>,
+    /// For loads: what was stored through the same pointer since the first of them.
+    overwritten: Vec<Range<i64>>,
+}
+
+struct Merger<'d, 'f> {
+    decls: &'d Declarations,
+    b: Builder<'f>,
+    groups: Vec<Group>,
+    has_merged: bool,
+}
+
+pub fn merge_accesses(decls: &Declarations, func: &mut Function) {
+    let mut merger = Merger { decls, b: Builder::at_entry(func), groups: Vec::new(), has_merged: false };
+    let mut blocks = Some(merger.b.entry());
+    while let Some(block) = blocks {
+        let mut insts = merger.b.first_inst(block);
+        while let Some(inst) = insts {
+            insts = merger.b.next(inst);
+            merger.visit(inst);
+        }
+        blocks = merger.b.next_block(block);
+    }
+    if merger.has_merged {
+        func.resolve_all();
+    }
+}
+
+fn overlap(a: &Range<i64>, b: &Range<i64>) -> bool {
+    a.start < b.end && b.start < a.end
+}
+
+impl Merger<'_, '_> {
+    #[inline]
+    fn visit(&mut self, inst: Value) {
+        let data = self.b[inst];
+        match (data.op, self.decls.effects(&data)) {
+            (_, Effects::Pure) => {}
+            (Op::Load(access) | Op::Store(access), _)
+                if !access.is_atomic() && !data.flags.contains(Flags::VOLATILE) =>
+            {
+                self.add(inst, access);
+            }
+            (op, effects) if op.is_terminator() || effects == Effects::Writes => self.close(|_, _| true),
+            _ => self.close(|_, group| group.is_store),
+        }
+    }
+
+    fn add(&mut self, inst: Value, access: Access) {
+        let pointee = Pointee::of(self.decls, &self.b, self.b.arg(inst, 0));
+        let (is_store, flags) = (matches!(self.b[inst].op, Op::Store(_)), self.b[inst].flags);
+        let bytes = extent(&self.b, inst, access);
+        let is_fixed = |func: &Function, flags: Flags, pointee: Pointee| {
+            flags.contains(Flags::INVARIANT) || func.ty(pointee.pointer).space().is_some_and(Space::is_read_only)
+        };
+        self.close(|func, group| match (group.is_store, group.pointee.pointer == pointee.pointer) {
+            _ if group.members.len() + group.overwritten.len() >= MOST_MEMBERS => true,
+            (true, true) => group.members.iter().any(|member| overlap(&member.bytes, &bytes)),
+            (true, false) => (is_store || !is_fixed(func, flags, pointee)) && group.pointee.may_overlap(func, pointee),
+            (false, true) => !is_store && group.overwritten.iter().any(|stored| overlap(stored, &bytes)),
+            (false, false) => {
+                is_store && !is_fixed(func, group.flags, group.pointee) && group.pointee.may_overlap(func, pointee)
+            }
+        });
+
+        let mut home = None;
+        for (index, group) in self.groups.iter_mut().enumerate().filter(|(_, it)| it.pointee.pointer == pointee.pointer)
+        {
+            if is_store && !group.is_store {
+                group.overwritten.push(bytes.clone());
+            } else if (group.is_store, group.flags) == (is_store, flags) {
+                home = Some(index);
+            }
+        }
+        let home = home.unwrap_or_else(|| {
+            if self.groups.len() == MOST_GROUPS {
+                let oldest = self.groups.remove(0);
+                self.merge_group(oldest);
+            }
+            self.groups.push(Group { pointee, is_store, flags, members: SmallVec::new(), overwritten: Vec::new() });
+            self.groups.len() - 1
+        });
+        let members = &mut self.groups[home].members;
+        members.push(Member { inst, access, bytes, position: members.len() });
+    }
+
+    /// Merges, and forgets, the groups that may grow no further.
+    #[inline]
+    fn close(&mut self, must_close: impl Fn(&Function, &Group) -> bool) {
+        while let Some(index) = self.groups.iter().position(|group| must_close(&self.b, group)) {
+            let group = self.groups.remove(index);
+            self.merge_group(group);
+        }
+    }
+
+    fn merge_group(&mut self, mut group: Group) {
+        if group.members.len() < 2 {
+            return;
+        }
+        let members = &mut group.members;
+        members.sort_by_key(|member| (member.access.width, member.bytes.start));
+        members.dedup_by(|later, first| self.reuse_load(first, later));
+
+        // Nothing else depends on how a slot is aligned.
+        if let Op::Slot(slot) = self.b[group.pointee.pointer].op {
+            let slot = &mut self.b.slots[slot];
+            slot.align = slot.align.max(Align::of(WIDEST_ACCESS.min(1 << slot.size.max(1).ilog2()).into()));
+        }
+        let base = (0, pointer_align(self.decls, &self.b, group.pointee.pointer));
+        let known = members.iter().map(|member| (member.bytes.start, member.access.align));
+        let (anchor, anchor_align) = known.fold(base, |best, next| if next.1 > best.1 { next } else { best });
+
+        let mut rest = &members[..];
+        while let [first, ..] = rest {
+            let access =
+                Access { align: first.access.align.max(anchor_align.at(first.bytes.start - anchor)), ..first.access };
+            let run = self.longest_run(rest, access);
+            if run > 1 {
+                self.merge_run(&rest[..run], access, group.is_store);
+            }
+            rest = &rest[run..];
+        }
+    }
+
+    /// Replaces a load with an earlier one of the same bytes.
+    fn reuse_load(&mut self, first: &Member, later: &Member) -> bool {
+        let is_same =
+            (&first.bytes, self.b.result_types(first.inst)) == (&later.bytes, self.b.result_types(later.inst));
+        if is_same {
+            let values = moved_values(&self.b, first.inst);
+            self.b.significant_bits.remove(&first.inst);
+            self.b.replace(later.inst, &values);
+            self.has_merged = true;
+        }
+        is_same
+    }
+
+    /// How many of the leading members make up one access.
+    fn longest_run(&self, members: &[Member], access: Access) -> usize {
+        let (mut best, mut values, mut end) = (1, 0, members[0].bytes.start);
+        for (index, member) in members.iter().enumerate() {
+            values += value_count(&self.b, member.inst);
+            if member.access.width != access.width
+                || member.bytes.start != end
+                || values > vector_length(access, usize::MAX)
+            {
+                break;
+            }
+            end = member.bytes.end;
+            if values.is_power_of_two() {
+                best = index + 1;
+            }
+        }
+        best
+    }
+
+    fn merge_run(&mut self, run: &[Member], access: Access, is_store: bool) {
+        let b = &mut self.b;
+        let place =
+            if is_store { run.iter().max_by_key(|it| it.position) } else { run.iter().min_by_key(|it| it.position) };
+        let place = place.expect("a run has members").inst;
+        let (pointer, flags) = (b.arg(place, 0), b[place].flags);
+        let mut values: ValueList = run.iter().flat_map(|member| moved_values(b, member.inst)).collect();
+        b.move_before(place);
+        if is_store {
+            values.insert(0, pointer);
+            b.effect(Op::Store(access), flags, &values);
+        } else {
+            let types: SmallVec<[Type; 4]> = values.iter().map(|&value| b.ty(value)).collect();
+            let results = b.multi(Op::Load(access), &types, flags, &[pointer]);
+            values.iter().zip(results).for_each(|(&old, new)| b.replace_uses(old, new));
+        }
+        run.iter().for_each(|member| b.remove(member.inst));
+        self.has_merged = true;
+    }
+}

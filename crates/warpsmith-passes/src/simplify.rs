@@ -1,0 +1,173 @@
+//! Folds instructions, phis and branches, and gives equal computations one value, in a single walk.
+//!
+//! Blocks come after their dominators, so a branch is folded before the walk reaches its targets: code that a constant
+//! cuts off is never visited, and does not hold up the phis behind it.
+
+use std::collections::hash_map::Entry;
+
+use rustc_hash::FxHashMap;
+use warpsmith_ir::analysis::Dominators;
+use warpsmith_ir::{Block, Builder, Declarations, Effects, EntityRef, Function, Op, Type, Value, ValueList};
+
+use crate::rewrite;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Reach {
+    Unvisited,
+    Live,
+    Dead,
+}
+
+#[derive(PartialEq, Eq, Hash)]
+struct Computation(Op, Type, [Value; 3]);
+
+struct Simplifier<'d> {
+    decls: &'d Declarations,
+    /// Of the graph as it was. Folding branches only adds to what they say.
+    dominators: Dominators,
+    reach: Vec<Reach>,
+    computed: FxHashMap<Computation, Value>,
+    has_folded_branch: bool,
+}
+
+pub fn simplify(decls: &Declarations, func: &mut Function) {
+    let mut simplifier = Simplifier {
+        decls,
+        dominators: Dominators::of(func),
+        reach: vec![Reach::Unvisited; func.block_count()],
+        computed: FxHashMap::with_capacity_and_hasher(func.value_count() / 2, Default::default()),
+        has_folded_branch: false,
+    };
+    rewrite(func, |b, inst| simplifier.visit(b, inst));
+    if simplifier.has_folded_branch {
+        func.sort_blocks();
+    }
+    join_blocks(func);
+}
+
+impl Simplifier<'_> {
+    #[inline]
+    fn visit(&mut self, b: &mut Builder, inst: Value) {
+        let block = b.block();
+        if self.reach[block.index()] == Reach::Unvisited {
+            let is_live = block == b.entry() || b.preds(block).iter().any(|&pred| self.may_enter(b, pred, block));
+            self.reach[block.index()] = if is_live { Reach::Live } else { Reach::Dead };
+        }
+        let op = b[inst].op;
+        match op {
+            _ if self.reach[block.index()] == Reach::Dead => {}
+            Op::Phi => self.fold_phi(b, inst),
+            Op::Branch | Op::Switch => self.fold_branch(b, inst),
+            _ if b.refold(inst) => {}
+            _ if self.decls.effects(&b[inst]) == Effects::Pure => self.reuse_equal(b, inst),
+            _ => {}
+        }
+    }
+
+    /// Whether the edge can be taken. One that the walk has yet to reach is presumed so.
+    fn is_open(&self, func: &Function, pred: Block, block: Block) -> bool {
+        self.reach[pred.index()] != Reach::Dead && !matches!(*func.succs(pred), [only] if only != block)
+    }
+
+    /// Whether the edge can be the first way into the block.
+    fn may_enter(&self, func: &Function, pred: Block, block: Block) -> bool {
+        self.is_open(func, pred, block) && !self.dominators.dominates(block, pred)
+    }
+
+    fn fold_phi(&mut self, b: &mut Builder, phi: Value) {
+        let block = b.block();
+        let (mut only, mut has_undef, mut is_entered) = (None, false, false);
+        for (&arg, &pred) in b.args(phi).iter().zip(b.preds(block)).filter(|&(_, &pred)| self.is_open(b, pred, block)) {
+            is_entered |= pred != block && self.reach[pred.index()] == Reach::Live;
+            match b.resolve(arg) {
+                arg if arg == phi || Some(arg) == only => {}
+                arg if b[arg].op == Op::Undef => has_undef = true,
+                _ if only.is_some() => return,
+                arg => only = Some(arg),
+            }
+        }
+        let comes_first = |value| {
+            b.block_of(b.definition(value)).is_none_or(|home| home != block && self.dominators.dominates(home, block))
+        };
+        if is_entered && (!has_undef || only.is_none_or(comes_first)) {
+            let value = only.unwrap_or_else(|| b.func.undef(b.func.ty(phi)));
+            b.replace(phi, &[value]);
+        }
+    }
+
+    fn fold_branch(&mut self, b: &mut Builder, inst: Value) {
+        let (block, selector) = (b.block(), b.arg(inst, 0));
+        let targets = b.succs(block);
+        let taken = match (b[inst].op, b.constant_bits(selector)) {
+            _ if targets.iter().all(|&target| target == targets[0]) => 0,
+            (Op::Branch, Some(bit)) => usize::from(bit == 0),
+            (_, Some(_)) => b.args(inst).iter().rposition(|&case| case == selector).unwrap_or(0),
+            (Op::Branch, None) if let Some((negated, 1)) = b.with_constant(selector, Op::Xor) => {
+                let swapped = [targets[1], targets[0]];
+                b.retarget(block, &swapped);
+                return b.set_args(inst, &[negated]);
+            }
+            _ => return,
+        };
+        let target = targets[taken];
+        b.fold_to_jump(block, target);
+        self.has_folded_branch = true;
+    }
+
+    #[inline]
+    fn reuse_equal(&mut self, b: &mut Builder, inst: Value) {
+        let op = b[inst].op;
+        let mut args = match *b.args(inst) {
+            [] => [Value::new(0); 3],
+            [x] => [x; 3],
+            [x, y] if op != Op::Pack || x != y => [x, y, y],
+            [x, y, z] if op != Op::Pack => [x, y, z],
+            _ => return,
+        };
+        if op.is_commutative() && args[0] > args[1] && b.args(inst).len() == 2 {
+            args = [args[1], args[0], args[0]];
+        }
+        match self.computed.entry(Computation(op, b.ty(inst), args)) {
+            Entry::Vacant(entry) => _ = entry.insert(inst),
+            Entry::Occupied(mut entry) => {
+                let earlier = *entry.get();
+                let is_available = b.block_of(earlier).is_some_and(|home| self.dominators.dominates(home, b.block()));
+                if earlier != inst && is_available && b.result_types(earlier) == b.result_types(inst) {
+                    take_over(b, earlier, inst);
+                } else {
+                    entry.insert(inst);
+                }
+            }
+        }
+    }
+}
+
+/// Replaces `inst` with `earlier`, which keeps only the promises that both made.
+fn take_over(func: &mut Function, earlier: Value, inst: Value) {
+    func[earlier].flags = func[earlier].flags & func[inst].flags;
+    if func.significant_bits.get(&earlier) != func.significant_bits.get(&inst) {
+        func.significant_bits.remove(&earlier);
+    }
+    func.replace(inst, &func.results(earlier).collect::<ValueList>());
+}
+
+/// Joins each block with the one it jumps to, if nothing else leads there.
+fn join_blocks(func: &mut Function) {
+    let mut has_replaced = false;
+    let mut blocks = Some(func.entry());
+    while let Some(block) = blocks {
+        while let [target] = *func.succs(block)
+            && func.preds(target) == [block]
+        {
+            while let Some(phi) = func.first_phi(target) {
+                func.replace(phi, &[func.arg(phi, 0)]);
+                has_replaced = true;
+            }
+            func.absorb_successor(block);
+        }
+        blocks = func.next_block(block);
+    }
+    if has_replaced {
+        rewrite(func, |_, _| {});
+    }
+}

@@ -1,0 +1,111 @@
+//! Blocks, branches, and the copies that phis leave on edges.
+
+use smallvec::SmallVec;
+use warpsmith_ir::{Block, EntityRef, Op, Result, Sign, Type, Unroll, Value};
+
+use super::function::FunctionWriter;
+use super::put;
+use super::registers::Edge;
+use super::text::{Operand, Piece, as_moved, as_number};
+
+/// Up to this many cases of a switch are tested one by one. More are halved first.
+const LINEAR_CASES: usize = 3;
+
+impl FunctionWriter<'_, '_> {
+    fn label(&self, block: Block) -> impl Piece + Copy + use<> {
+        ("$L__BB", self.index, "_", block.index())
+    }
+
+    pub(super) fn blocks(&mut self) -> Result<()> {
+        let func = self.func;
+        let mut is_written = vec![false; func.block_count()];
+        for block in func.blocks() {
+            if block != func.entry() {
+                put(self.out, (self.label(block), ":\n"));
+            }
+            let mut latches = func.preds(block).iter().filter(|pred| !is_written[pred.index()]);
+            if latches.any(|&latch| func.unroll(latch) == Some(Unroll::Never)) {
+                inst!(self, ".pragma \"nounroll\"");
+            }
+            is_written[block.index()] = true;
+            for phi in func.phis(block) {
+                let (entry, own) = (self.registers.entry_of(func, phi), self.result(phi));
+                if entry != own {
+                    inst!(self, ("mov", as_moved(func.ty(phi))), own, entry);
+                }
+            }
+            for inst in func.body(block) {
+                match func[inst].op {
+                    Op::Jump | Op::Branch | Op::Switch => self.leave(block, inst),
+                    Op::Return => self.ret(inst),
+                    // Without this `ptxas` would see an edge into whatever comes next.
+                    Op::Unreachable => inst!(self, "exit"),
+                    _ => self.instruction(inst)?,
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn copy_to_phis(&mut self, edge: Edge) {
+        for phi in self.func.phis(edge.to) {
+            let value = self.func.arg(phi, edge.position as usize);
+            if self.func[value].op != Op::Undef {
+                let entry = self.registers.entry_of(self.func, phi);
+                self.copy(entry, value);
+            }
+        }
+    }
+
+    fn leave(&mut self, block: Block, terminator: Value) {
+        let (func, targets) = (self.func, self.func.succs(block));
+        let edges: SmallVec<[Edge; 2]> = self.registers.edges_from(block).collect();
+        let Op::Branch = func[terminator].op else {
+            edges.into_iter().for_each(|edge| self.copy_to_phis(edge));
+            return match func.args(terminator) {
+                [selector, cases @ ..] => self.switch(*selector, cases, targets),
+                [] => self.jump(block, targets[0]),
+            };
+        };
+        let is_negated = func.next_block(block) == Some(targets[0]);
+        let (taken, other) = if is_negated { (targets[1], targets[0]) } else { (targets[0], targets[1]) };
+        edges.iter().filter(|edge| edge.to == taken).for_each(|&edge| self.copy_to_phis(edge));
+        let condition = self.register(func.arg(terminator, 0));
+        inst!(self, (if is_negated { "@!" } else { "@" }, condition, " bra"), self.label(taken));
+        edges.iter().filter(|edge| edge.to != taken).for_each(|&edge| self.copy_to_phis(edge));
+        self.jump(block, other);
+    }
+
+    fn jump(&mut self, from: Block, to: Block) {
+        if self.func.next_block(from) != Some(to) {
+            inst!(self, "bra.uni", self.label(to));
+        }
+    }
+
+    fn switch(&mut self, selector: Value, cases: &[Value], targets: &[Block]) {
+        let number = |&case| self.func.signed_constant(case).expect("a case is a constant") as i64;
+        let mut cases: Vec<(i64, Block)> = cases.iter().map(number).zip(targets[1..].iter().copied()).collect();
+        cases.sort_unstable();
+        let (ty, selector) = (as_number(self.func.ty(selector), Sign::Signed), self.register(selector));
+        self.search(selector, ty, &cases, targets[0]);
+    }
+
+    fn search(&mut self, selector: Operand, ty: &str, cases: &[(i64, Block)], default: Block) {
+        if cases.len() <= LINEAR_CASES {
+            for &(case, target) in cases {
+                let is_it = self.temporary(Type::I1);
+                inst!(self, ("setp.eq", ty), is_it, selector, case);
+                inst!(self, ("@", is_it, " bra"), self.label(target));
+            }
+            return inst!(self, "bra.uni", self.label(default));
+        }
+        self.demands.unique += 1;
+        let ((lower, upper), label) = (cases.split_at(cases.len() / 2), ("$L__case", self.demands.unique));
+        let is_upper = self.temporary(Type::I1);
+        inst!(self, ("setp.ge", ty), is_upper, selector, upper[0].0);
+        inst!(self, ("@", is_upper, " bra"), label);
+        self.search(selector, ty, lower, default);
+        put(self.out, (label, ":\n"));
+        self.search(selector, ty, upper, default);
+    }
+}

@@ -1,0 +1,59 @@
+//! Chooses a PTX identifier for each symbol.
+
+use std::fmt::Write;
+
+use rustc_hash::FxHashSet;
+use warpsmith_ir::{Declarations, Linkage, Result, SymbolData, ensure};
+
+/// By symbol. A name that PTX cannot have is escaped, unless the host is to find a kernel by it.
+pub(super) fn choose(decls: &Declarations) -> Result<Vec<String>> {
+    let mut taken: FxHashSet<String> = FxHashSet::default();
+    let choose_one = |symbol: &SymbolData| {
+        if is_usable(&symbol.name) {
+            return Ok(symbol.name.clone());
+        }
+        let is_kernel = symbol.function().is_some_and(|function| function.is_kernel);
+        let name = symbol.name.escape_debug();
+        ensure!(!is_kernel, symbol.loc, "`{name}` cannot name a kernel in PTX: use ASCII letters, digits, `_` and `$`");
+        if taken.is_empty() {
+            taken.extend(decls.symbols.values().map(|symbol| symbol.name.clone()));
+        }
+        let mut escaped = escape(&symbol.name);
+        while !taken.insert(escaped.clone()) {
+            ensure!(
+                symbol.linkage == Linkage::Internal,
+                symbol.loc,
+                "`{name}` is `{escaped}` in PTX, like another symbol"
+            );
+            escaped.push('$');
+        }
+        Ok(escaped)
+    };
+    decls.symbols.values().map(choose_one).collect()
+}
+
+fn is_plain(c: char) -> bool {
+    c.is_ascii_alphanumeric() || c == '_' || c == '$'
+}
+
+fn is_usable(name: &str) -> bool {
+    let stem = name.trim_end_matches(|c: char| c.is_ascii_digit());
+    let is_numbered = stem.len() < name.len();
+    // These are the emitter's own, and would hide the symbol inside a function.
+    let is_reserved = is_numbered && (matches!(stem, "param" | "retval" | "func_retval") || stem.ends_with("_param_"))
+        || ["__local_depot", "$L__", "$prototype"].iter().any(|start| name.starts_with(start));
+    let starts_well = !name.starts_with(|c: char| c.is_ascii_digit()) && !matches!(name, "" | "_" | "$" | "WARP_SZ");
+    starts_well && !is_reserved && name.chars().all(is_plain)
+}
+
+fn escape(name: &str) -> String {
+    let mut escaped = String::new();
+    for c in name.chars() {
+        match c {
+            _ if is_plain(c) => escaped.push(c),
+            '.' => escaped.push_str("_$_"),
+            _ => _ = write!(escaped, "_${:x}_", u32::from(c)),
+        }
+    }
+    if is_usable(&escaped) { escaped } else { format!("_$_{escaped}_") }
+}

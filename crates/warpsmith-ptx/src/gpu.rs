@@ -1,0 +1,129 @@
+//! The GPUs and the versions of PTX, and what an instruction needs of both.
+
+use std::fmt;
+use std::str::FromStr;
+
+/// A version of the PTX instruction set.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Version(pub(crate) u8);
+
+const VERSIONS: [u8; 31] = [
+    32, 40, 41, 42, 43, 50, 60, 61, 62, 63, 64, 65, 70, 71, 72, 73, 74, 75, 76, 77, 78, 80, 81, 82, 83, 84, 85, 86, 87,
+    88, 90,
+];
+
+impl FromStr for Version {
+    type Err = String;
+
+    /// Takes `8.7`, and LLVM's `87`.
+    fn from_str(text: &str) -> Result<Self, String> {
+        let mut known = VERSIONS.into_iter().map(Self);
+        known.find(|version| text == version.to_string() || text == version.0.to_string()).ok_or_else(|| {
+            format!(
+                "unknown PTX version `{text}`: the known ones run from {} to {}",
+                Self(VERSIONS[0]),
+                Self(VERSIONS[30])
+            )
+        })
+    }
+}
+
+impl fmt::Display for Version {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}.{}", self.0 / 10, self.0 % 10)
+    }
+}
+
+/// An NVIDIA GPU generation, such as `sm_90a`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Gpu {
+    pub(crate) sm: u8,
+    /// Whether it has the instructions that later generations do not inherit.
+    is_specific: bool,
+    first_version: Version,
+}
+
+const fn gpu(sm: u8, first_version: u8) -> Gpu {
+    Gpu { sm, is_specific: false, first_version: Version(first_version) }
+}
+
+impl Gpu {
+    #[rustfmt::skip]
+    pub const ALL: &[Self] = &[
+        gpu(20, 32), gpu(21, 32), gpu(30, 32), gpu(32, 40), gpu(35, 32), gpu(37, 41), gpu(50, 40), gpu(52, 41),
+        gpu(53, 42), gpu(60, 50), gpu(61, 50), gpu(62, 50), gpu(70, 60), gpu(72, 61), gpu(75, 63), gpu(80, 70),
+        gpu(86, 71), gpu(87, 74), gpu(89, 78), gpu(90, 78), Self { is_specific: true, ..gpu(90, 80) },
+    ];
+
+    /// The first version of PTX that knows it.
+    pub fn first_version(self) -> Version {
+        self.first_version
+    }
+}
+
+impl FromStr for Gpu {
+    type Err = String;
+
+    fn from_str(name: &str) -> Result<Self, String> {
+        Self::ALL.iter().copied().find(|gpu| gpu.to_string() == name).ok_or_else(|| {
+            let names: Vec<String> = Self::ALL.iter().map(Self::to_string).collect();
+            format!("unknown GPU `{name}`: the known ones are {}", names.join(", "))
+        })
+    }
+}
+
+impl fmt::Display for Gpu {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "sm_{}{}", self.sm, if self.is_specific { "a" } else { "" })
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Generations {
+    From(u8),
+    /// Just the `a` variant of this one.
+    Only(u8),
+    /// From the first, and gone in the second.
+    Between(u8, u8),
+}
+
+/// What an instruction needs, as the PTX manual's notes on it say.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Needs {
+    pub generations: Generations,
+    pub version: Version,
+}
+
+/// `needs(80, 70)` is sm_80 or newer, with PTX 7.0 or newer.
+pub(crate) const fn needs(sm: u8, version: u8) -> Needs {
+    Needs { generations: Generations::From(sm), version: Version(version) }
+}
+
+impl Needs {
+    pub const NOTHING: Self = needs(20, 32);
+    pub const HOPPER_ONLY: Self = Self { generations: Generations::Only(90), version: Version(80) };
+
+    /// Why a GPU, with the version that was asked for, falls short. It reads on from "... needs".
+    pub fn shortfall(self, gpu: Gpu, asked: Option<Version>) -> Option<String> {
+        let wanted = match self.generations {
+            _ if self.is_met(gpu, asked) => return None,
+            _ if self.is_met(gpu, None) => {
+                return Some(format!("PTX {} or newer, and {} was asked for", self.version, asked?));
+            }
+            Generations::From(first) => format!("sm_{first} or newer"),
+            Generations::Only(sm) => format!("sm_{sm}a"),
+            Generations::Between(first, end) => format!("sm_{first} or newer but older than sm_{end}"),
+        };
+        Some(format!("{wanted}, and the target is {gpu}"))
+    }
+
+    #[inline]
+    pub fn is_met(self, gpu: Gpu, asked: Option<Version>) -> bool {
+        asked.is_none_or(|version| version >= self.version)
+            && match self.generations {
+                Generations::From(first) => gpu.sm >= first,
+                Generations::Only(sm) => gpu.sm == sm && gpu.is_specific,
+                Generations::Between(first, end) => (first..end).contains(&gpu.sm),
+            }
+    }
+}

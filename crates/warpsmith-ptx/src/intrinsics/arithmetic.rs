@@ -1,0 +1,155 @@
+//! The families of arithmetic and conversions, whose names carry their rounding and their other modes.
+
+use warpsmith_ir::{Effects, Intrinsic};
+
+use super::{Rule, Words};
+use crate::gpu::{Needs, needs};
+
+const ROUNDINGS: [&str; 4] = ["rn", "rz", "rm", "rp"];
+const AMPERE: Needs = needs(80, 70);
+
+/// The suffix of a name, with PTX's name and the letter for that type.
+#[rustfmt::skip]
+const FLOAT_TYPES: [(&str, (&str, &str)); 10] = [
+    ("f", ("f32", "f")), ("f32", ("f32", "f")), ("d", ("f64", "d")), ("f64", ("f64", "d")),
+    ("f16", ("f16", "h")), ("f16x2", ("f16x2", "H")), ("v2f16", ("f16x2", "H")),
+    ("bf16", ("bf16", "y")), ("bf16x2", ("bf16x2", "Y")), ("v2bf16", ("bf16x2", "Y")),
+];
+
+/// `fma.rz.ftz.sat.f`, `rsqrt.approx.d`, `fmin.nan.xorsign.abs.f16x2` and the like.
+pub(super) fn float(words: &mut Words, _: &Intrinsic) -> Option<Rule> {
+    #[rustfmt::skip]
+    let (operation, arity) = words.lookup(&[
+        ("add", ("add", 2)), ("mul", ("mul", 2)), ("fma", ("fma", 3)), ("div", ("div", 2)), ("rcp", ("rcp", 1)),
+        ("sqrt", ("sqrt", 1)), ("rsqrt", ("rsqrt", 1)), ("ex2", ("ex2", 1)), ("lg2", ("lg2", 1)), ("sin", ("sin", 1)),
+        ("cos", ("cos", 1)), ("fmin", ("min", 2)), ("fmax", ("max", 2)), ("fabs", ("abs", 1)), ("abs", ("abs", 1)),
+        ("neg", ("neg", 1)),
+    ])?;
+    let mode = words.one_of(&ROUNDINGS).or_else(|| words.one_of(&["approx", "full"])).unwrap_or("");
+    let (ftz, clamp) = (words.maybe(".ftz"), words.one_of(&["sat", "relu"]).unwrap_or(""));
+    let (nan, xorsign) = (if words.take("nan") { ".NaN" } else { "" }, words.maybe(".xorsign.abs"));
+    let (ty, letter) = if mode == "full" { ("f32", "f") } else { words.lookup(&FLOAT_TYPES)? };
+
+    let (is_rounded, is_bfloat) = (ROUNDINGS.contains(&mode), ty.starts_with("bf16"));
+    let needs = match (operation, mode, ty, clamp) {
+        ("min" | "max", "", "f64", "") if [ftz, nan, xorsign] == [""; 3] => Needs::NOTHING,
+        ("min" | "max", "", "f64", _) => return None,
+        ("min" | "max", "", _, "") if !xorsign.is_empty() => needs(86, 72),
+        ("min" | "max", "", "f32", "") if nan.is_empty() => Needs::NOTHING,
+        ("min" | "max", "", _, "") => AMPERE,
+        _ if [nan, xorsign] != [""; 2] => return None,
+        ("add" | "fma", _, "f32", "sat") if is_rounded => Needs::NOTHING,
+        ("add" | "mul" | "fma" | "div" | "rcp" | "sqrt", _, "f32" | "f64", "") if is_rounded => Needs::NOTHING,
+        ("fma", "rn", "f16" | "f16x2", "" | "sat") => needs(53, 42),
+        ("fma", "rn", "f16" | "f16x2" | "bf16" | "bf16x2", "" | "relu") => AMPERE,
+        ("div", "full", _, "") | ("div" | "rcp" | "sqrt" | "rsqrt", "approx", "f32", "") => Needs::NOTHING,
+        ("ex2" | "lg2" | "sin" | "cos", "approx", "f32", "") => Needs::NOTHING,
+        ("rsqrt", "approx", "f64", "") => needs(20, 40),
+        ("rcp", "approx", "f64", "") if !ftz.is_empty() => Needs::NOTHING,
+        ("ex2", "approx", "f16" | "f16x2", "") if ftz.is_empty() => needs(75, 70),
+        ("ex2", "approx", "bf16" | "bf16x2", "") if !ftz.is_empty() => needs(90, 78),
+        ("abs", "", "f32" | "f64", "") => Needs::NOTHING,
+        ("abs", "", "f16" | "f16x2", "") => needs(53, 65),
+        ("abs" | "neg", "", "bf16" | "bf16x2", "") => AMPERE,
+        _ => return None,
+    };
+    if !ftz.is_empty() && mode != "approx" && (is_bfloat || ty == "f64") {
+        return None;
+    }
+    let words = [operation, mode, ftz, clamp, nan, xorsign, ty].map(|word| word.trim_start_matches('.'));
+    let mnemonic: Vec<&str> = words.into_iter().filter(|word| !word.is_empty()).collect();
+    Rule::plain(&mnemonic.join("."), &format!("{letter}:{}", letter.repeat(arity)), needs)
+}
+
+/// `floor.ftz.f`. NVVM's `round` takes ties to even.
+pub(super) fn rounding(words: &mut Words, _: &Intrinsic) -> Option<Rule> {
+    let modes = [("floor", "rmi"), ("ceil", "rpi"), ("trunc", "rzi"), ("round", "rni"), ("saturate", "sat")];
+    let (mode, ftz) = (words.lookup(&modes)?, words.maybe(".ftz"));
+    let (ty, letter) = words.lookup(&FLOAT_TYPES[..if ftz.is_empty() { 4 } else { 2 }])?;
+    Rule::plain(&format!("cvt.{mode}{ftz}.{ty}.{ty}"), &format!("{letter}:{letter}"), Needs::NOTHING)
+}
+
+/// `d2ull.rz`, `i2f.rn` and the like.
+pub(super) fn conversion(words: &mut Words, _: &Intrinsic) -> Option<Rule> {
+    let type_named = |name| match name {
+        "f" => Some(("f32", 'f')),
+        "d" => Some(("f64", 'd')),
+        "h" => Some(("f16", 's')),
+        "i" => Some(("s32", 'i')),
+        "ui" => Some(("u32", 'i')),
+        "ll" => Some(("s64", 'l')),
+        "ull" => Some(("u64", 'l')),
+        _ => None,
+    };
+    let name = words.0.split('.').next()?;
+    let (from, to) = name.split_once('2')?;
+    let ((from, source), (to, result)) = (type_named(from)?, type_named(to)?);
+    words.expect(name)?;
+    let (mode, ftz) = (words.one_of(&ROUNDINGS)?, words.maybe(".ftz"));
+    let integral = match (from, to) {
+        ("f64", "f32") | ("f32", "f16") => "",
+        ("f32" | "f64", "s32" | "u32" | "s64" | "u64") if from == "f32" || ftz.is_empty() => "i",
+        ("s32" | "u32" | "s64" | "u64", "f32" | "f64") if ftz.is_empty() => "",
+        _ => return None,
+    };
+    Rule::plain(&format!("cvt.{mode}{integral}{ftz}.{to}.{from}"), &format!("{result}:{source}"), Needs::NOTHING)
+}
+
+/// `ff2bf16x2.rn.relu`, `ff.to.e4m3x2.rn` and the like: conversions to and from the formats of tensor cores.
+pub(super) fn narrowing(words: &mut Words, _: &Intrinsic) -> Option<Rule> {
+    let (formats, types) = words.lookup(&[
+        ("f2f16", ("f16.f32", "h:f")),
+        ("f2bf16", ("bf16.f32", "y:f")),
+        ("ff2f16x2", ("f16x2.f32", "H:ff")),
+        ("ff2bf16x2", ("bf16x2.f32", "Y:ff")),
+        ("ff.to.e4m3x2", ("e4m3x2.f32", "s:ff")),
+        ("ff.to.e5m2x2", ("e5m2x2.f32", "s:ff")),
+        ("f16x2.to.e4m3x2", ("e4m3x2.f16x2", "s:H")),
+        ("f16x2.to.e5m2x2", ("e5m2x2.f16x2", "s:H")),
+        ("e4m3x2.to.f16x2", ("f16x2.e4m3x2", "H:s")),
+        ("e5m2x2.to.f16x2", ("f16x2.e5m2x2", "H:s")),
+    ])?;
+    let is_fp8 = formats.contains('e');
+    let (mode, relu) = (words.one_of(&ROUNDINGS[..if is_fp8 { 1 } else { 2 }])?, words.maybe(".relu"));
+    let (finite, needs) = match is_fp8 {
+        true => (if formats.starts_with('e') { ".satfinite" } else { "" }, needs(89, 81)),
+        false if words.take("satfinite") => (".satfinite", needs(80, 81)),
+        false => ("", AMPERE),
+    };
+    Rule::plain(&format!("cvt.{mode}{relu}{finite}.{formats}"), types, needs)
+}
+
+pub(super) fn integer(words: &mut Words, _: &Intrinsic) -> Option<Rule> {
+    let signs = ["s", "u"];
+    match words.one_of(&["sad", "mul24", "prmt", "idp4a", "bmsk", "sext", "zext", "fshl", "fshr"])? {
+        "sad" => {
+            #[rustfmt::skip]
+            let (ty, types) = words.lookup(&[
+                ("s", ("s16", "s:sss")), ("us", ("u16", "s:sss")), ("i", ("s32", "i:iii")), ("ui", ("u32", "i:iii")),
+                ("ll", ("s64", "l:lll")), ("ull", ("u64", "l:lll")),
+            ])?;
+            Rule::plain(&format!("sad.{ty}"), types, Needs::NOTHING)
+        }
+        "mul24" => Rule::plain(words.lookup(&[("i", "mul24.lo.s32"), ("ui", "mul24.lo.u32")])?, "i:ii", Needs::NOTHING),
+        "prmt" => match words.one_of(&["f4e", "b4e", "rc8", "ecl", "ecr", "rc16"]) {
+            None => Rule::plain("prmt.b32", "i:iii", Needs::NOTHING),
+            Some(mode @ ("f4e" | "b4e")) => Rule::plain(&format!("prmt.b32.{mode}"), "i:iii", Needs::NOTHING),
+            Some(mode) => Rule::new(format!("prmt.b32.{mode} \t$0, $1, 0, $2"), "i:ii", Effects::Pure, Needs::NOTHING),
+        },
+        "idp4a" => Rule::plain(
+            &format!("dp4a.{}32.{}32", words.one_of(&signs)?, words.one_of(&signs)?),
+            "i:iii",
+            needs(61, 50),
+        ),
+        "bmsk" => Rule::plain(&format!("bmsk.{}.b32", words.one_of(&["wrap", "clamp"])?), "i:ii", needs(70, 76)),
+        extension @ ("sext" | "zext") => {
+            let sign = if extension == "sext" { 's' } else { 'u' };
+            Rule::plain(&format!("szext.{}.{sign}32", words.one_of(&["wrap", "clamp"])?), "i:ii", needs(70, 76))
+        }
+        funnel @ ("fshl" | "fshr") => {
+            words.expect("clamp.i32")?;
+            Rule::new(format!("shf.{}.clamp.b32 \t$0, $2, $1, $3", &funnel[3..]), "i:iii", Effects::Pure, needs(32, 32))
+        }
+        _ => None,
+    }
+}

@@ -1,0 +1,85 @@
+//! The intrinsics that belong to no family.
+
+use warpsmith_ir::Effects::{self, Pinned, Pure, Reads, Writes};
+use warpsmith_ir::Intrinsic;
+
+use super::{Rule, Words};
+use crate::gpu::{Needs, needs};
+
+const ANY: Needs = Needs::NOTHING;
+const AMPERE: Needs = needs(80, 70);
+
+/// The name, the text, the types, the effects and the needs.
+#[rustfmt::skip]
+const ROWS: &[(&str, &str, &str, Effects, Needs)] = &[
+    ("barrier0", "bar.sync \t0", ":", Writes, ANY),
+    ("barrier.n", "bar.sync \t$0", ":i", Writes, ANY),
+    ("bar.sync", "bar.sync \t$0", ":i", Writes, ANY),
+    ("barrier", "bar.sync \t$0, $1", ":ii", Writes, ANY),
+    ("barrier.sync", "barrier.sync \t$0", ":i", Writes, needs(30, 60)),
+    ("barrier.sync.cnt", "barrier.sync \t$0, $1", ":ii", Writes, needs(30, 60)),
+    ("barrier0.popc", "{ .reg .pred %vote; setp.ne.u32 %vote, $1, 0; bar.red.popc.u32 $0, 0, %vote; }", "i:i", Writes, ANY),
+    ("barrier0.and", "{ .reg .pred %vote; setp.ne.u32 %vote, $1, 0; bar.red.and.pred %vote, 0, %vote; selp.u32 $0, 1, 0, %vote; }", "i:i", Writes, ANY),
+    ("barrier0.or", "{ .reg .pred %vote; setp.ne.u32 %vote, $1, 0; bar.red.or.pred %vote, 0, %vote; selp.u32 $0, 1, 0, %vote; }", "i:i", Writes, ANY),
+    ("bar.warp.sync", "bar.warp.sync \t$0", ":i", Writes, needs(30, 60)),
+    ("membar.cta", "membar.cta", ":", Writes, ANY),
+    ("membar.gl", "membar.gl", ":", Writes, ANY),
+    ("membar.sys", "membar.sys", ":", Writes, ANY),
+    ("fence.sc.cluster", "fence.sc.cluster", ":", Writes, needs(90, 78)),
+    ("fence.proxy.alias", "fence.proxy.alias", ":", Writes, needs(70, 75)),
+    ("fence.proxy.async", "fence.proxy.async", ":", Writes, needs(90, 80)),
+    ("fence.proxy.async.global", "fence.proxy.async.global", ":", Writes, needs(90, 80)),
+    ("fence.proxy.async.shared_cta", "fence.proxy.async.shared::cta", ":", Writes, needs(90, 80)),
+    ("fence.proxy.async.shared_cluster", "fence.proxy.async.shared::cluster", ":", Writes, needs(90, 80)),
+    ("fence.mbarrier_init.release.cluster", "fence.mbarrier_init.release.cluster", ":", Writes, needs(90, 80)),
+
+    ("activemask", "activemask.b32 \t$0", "i:", Reads, needs(30, 62)),
+    ("match.any.sync.i32", "match.any.sync.b32 \t$0, $2, $1", "i:ii", Pinned, needs(70, 60)),
+    ("match.any.sync.i64", "match.any.sync.b64 \t$0, $2, $1", "i:il", Pinned, needs(70, 60)),
+    ("match.all.sync.i32p", "match.all.sync.b32 \t$0|$1, $3, $2", "ib:ii", Pinned, needs(70, 60)),
+    ("match.all.sync.i64p", "match.all.sync.b64 \t$0|$1, $3, $2", "ib:il", Pinned, needs(70, 60)),
+    ("elect.sync", "elect.sync \t$0|$1, $2", "ib:i", Pinned, needs(90, 80)),
+    ("is_explicit_cluster", "mov.pred \t$0, %is_explicit_cluster", "b:", Pure, needs(90, 78)),
+    ("getctarank", "getctarank.u64 \t$0, $1", "i:p", Pure, needs(90, 78)),
+    ("mapa", "mapa.u64 \t$0, $1, $2", "p:pi", Pure, needs(90, 78)),
+    ("griddepcontrol.wait", "griddepcontrol.wait", ":", Writes, needs(90, 78)),
+    ("griddepcontrol.launch.dependents", "griddepcontrol.launch_dependents", ":", Writes, needs(90, 78)),
+    ("nanosleep", "nanosleep.u32 \t$0", ":i", Writes, needs(70, 63)),
+    ("exit", "exit", ":", Writes, ANY),
+    ("llvm.debugtrap", "brkpt", ":", Writes, ANY),
+    ("llvm.readcyclecounter", "mov.u64 \t$0, %clock64", "l:", Writes, ANY),
+    ("llvm.readsteadycounter", "mov.u64 \t$0, %globaltimer", "l:", Writes, needs(30, 32)),
+
+    ("cp.async.commit.group", "cp.async.commit_group", ":", Writes, AMPERE),
+    ("cp.async.wait.group", "cp.async.wait_group \t$0", ":I", Writes, AMPERE),
+    ("cp.async.wait.all", "cp.async.wait_all", ":", Writes, AMPERE),
+    ("cp.async.bulk.commit.group", "cp.async.bulk.commit_group", ":", Writes, needs(90, 80)),
+    ("cp.async.bulk.wait.group", "cp.async.bulk.wait_group \t$0", ":I", Writes, needs(90, 80)),
+    ("cp.async.bulk.wait.group.read", "cp.async.bulk.wait_group.read \t$0", ":I", Writes, needs(90, 80)),
+    ("wgmma.fence.sync.aligned", "wgmma.fence.sync.aligned", ":", Writes, Needs::HOPPER_ONLY),
+    ("wgmma.commit_group.sync.aligned", "wgmma.commit_group.sync.aligned", ":", Writes, Needs::HOPPER_ONLY),
+    ("wgmma.wait_group.sync.aligned", "wgmma.wait_group.sync.aligned \t$0", ":L", Writes, Needs::HOPPER_ONLY),
+    ("setmaxnreg.inc.sync.aligned.u32", "setmaxnreg.inc.sync.aligned.u32 \t$0", ":I", Writes, Needs::HOPPER_ONLY),
+    ("setmaxnreg.dec.sync.aligned.u32", "setmaxnreg.dec.sync.aligned.u32 \t$0", ":I", Writes, Needs::HOPPER_ONLY),
+
+    ("isspacep.global", "isspacep.global \t$0, $1", "b:p", Pure, ANY),
+    ("isspacep.shared", "isspacep.shared \t$0, $1", "b:p", Pure, ANY),
+    ("isspacep.local", "isspacep.local \t$0, $1", "b:p", Pure, ANY),
+    ("isspacep.const", "isspacep.const \t$0, $1", "b:p", Pure, ANY),
+    ("isspacep.shared.cluster", "isspacep.shared::cluster \t$0, $1", "b:p", Pure, needs(90, 78)),
+
+    ("d2i.lo", "mov.b64 \t{$0, _}, $1", "i:d", Pure, ANY),
+    ("d2i.hi", "mov.b64 \t{_, $0}, $1", "i:d", Pure, ANY),
+    ("lohi.i2d", "mov.b64 \t$0, {$1, $2}", "d:ii", Pure, ANY),
+    ("swap.lo.hi.b64", "{ .reg .b32 %half<2>; mov.b64 {%half0, %half1}, $1; mov.b64 $0, {%half1, %half0}; }", "l:l", Pure, ANY),
+    ("clz.ll", "clz.b64 \t$0, $1", "i:l", Pure, ANY),
+    ("popc.ll", "popc.b64 \t$0, $1", "i:l", Pure, ANY),
+    ("fns", "fns.b32 \t$0, $1, $2, $3", "i:iii", Pure, needs(30, 60)),
+    ("f2tf32.rna", "cvt.rna.tf32.f32 \t$0, $1", "i:f", Pure, AMPERE),
+];
+
+pub(super) fn row(words: &mut Words, _: &Intrinsic) -> Option<Rule> {
+    let &(_, text, types, effects, needs) = ROWS.iter().find(|(name, ..)| *name == words.0)?;
+    words.0 = "";
+    Rule::new(text, types, effects, needs)
+}

@@ -1,0 +1,113 @@
+//! The families through which threads learn who they are, wait for each other and exchange values.
+
+use warpsmith_ir::{Effects, Intrinsic};
+
+use super::{Rule, Words, in_order};
+use crate::gpu::{Generations, Needs, Version, needs};
+
+const WARP_SYNC: Needs = needs(30, 60);
+const CLUSTER: Needs = needs(90, 78);
+
+/// Shuffles and votes without a mask, which independent thread scheduling did away with.
+const fn until_volta(first: u8) -> Needs {
+    Needs { generations: Generations::Between(first, 70), version: Version(32) }
+}
+
+/// `read.ptx.sreg.tid.x` reads `%tid.x`.
+pub(super) fn special_register(words: &mut Words, _: &Intrinsic) -> Option<Rule> {
+    use Effects::{Pure, Reads, Writes};
+    words.expect("read.ptx.sreg")?;
+    let name = std::mem::take(&mut words.0);
+    let (base, axis) = match name.rsplit_once('.') {
+        Some((base, axis @ ("x" | "y" | "z" | "w"))) => (base, format!(".{axis}")),
+        _ => (name, String::new()),
+    };
+    let is_numbered =
+        |prefix, count| base.strip_prefix(prefix).is_some_and(|it| (0..count).any(|n| n.to_string() == it));
+    let (bits, effects, needs) = match (base, axis.is_empty()) {
+        ("warpsize", true) => return Rule::new("mov.u32 \t$0, WARP_SZ", "i:", Pure, Needs::NOTHING),
+        ("tid" | "ntid" | "ctaid" | "nctaid", false) => (32, Pure, Needs::NOTHING),
+        ("clusterid" | "nclusterid" | "cluster.ctaid" | "cluster.nctaid", false) => (32, Pure, CLUSTER),
+        (_, false) => return None,
+        ("cluster.ctarank" | "cluster.nctarank", _) => (32, Pure, CLUSTER),
+        ("laneid" | "nwarpid" | "nsmid" | "gridid", _) => (32, Pure, Needs::NOTHING),
+        ("lanemask.eq" | "lanemask.le" | "lanemask.lt" | "lanemask.ge" | "lanemask.gt", _) => {
+            (32, Pure, Needs::NOTHING)
+        }
+        ("total_smem_size" | "dynamic_smem_size", _) => (32, Pure, needs(20, 41)),
+        ("aggr_smem_size", _) => (32, Pure, needs(90, 81)),
+        // A thread may be moved while it runs.
+        ("warpid" | "smid", _) => (32, Reads, Needs::NOTHING),
+        // Nothing may move across a clock that times it.
+        ("clock", _) => (32, Writes, Needs::NOTHING),
+        ("clock64", _) => (64, Writes, Needs::NOTHING),
+        ("globaltimer", _) => (64, Writes, needs(30, 32)),
+        ("globaltimer.lo", _) => (32, Writes, needs(30, 32)),
+        _ if is_numbered("pm", 4) => (32, Writes, Needs::NOTHING),
+        _ if is_numbered("envreg", 32) => (32, Pure, Needs::NOTHING),
+        _ => return None,
+    };
+    let text = format!("mov.u{bits} \t$0, %{}{axis}", base.replace('.', "_"));
+    Rule::new(text, if bits == 32 { "i:" } else { "l:" }, effects, needs)
+}
+
+/// `barrier.cta.red.popc.aligned.all`, `barrier.cta.arrive.count` and the like.
+pub(super) fn barrier(words: &mut Words, _: &Intrinsic) -> Option<Rule> {
+    words.expect("barrier.cta")?;
+    let (action, result, predicate) = words.lookup(&[
+        ("sync", ("sync", "", "")),
+        ("arrive", ("arrive", "", "")),
+        ("red.popc", ("red.popc.u32", "i", "b")),
+        ("red.and", ("red.and.pred", "b", "b")),
+        ("red.or", ("red.or.pred", "b", "b")),
+    ])?;
+    let (base, needs) = if words.take("aligned") { ("bar", Needs::NOTHING) } else { ("barrier", WARP_SYNC) };
+    let count = words.lookup(&[("count", "i"), ("all", "")]).filter(|count| action != "arrive" || !count.is_empty())?;
+    let types = format!("{result}:i{count}{predicate}");
+    Rule::new(in_order(&format!("{base}.{action}"), &types), types, Effects::Writes, needs)
+}
+
+pub(super) fn cluster_barrier(words: &mut Words, _: &Intrinsic) -> Option<Rule> {
+    words.expect("barrier.cluster")?;
+    let action = words.one_of(&["arrive.relaxed", "arrive", "wait"])?;
+    let needs = if action == "arrive.relaxed" { needs(90, 80) } else { CLUSTER };
+    Rule::new(format!("barrier.cluster.{action}{}", words.maybe(".aligned")), ":", Effects::Writes, needs)
+}
+
+/// `shfl.sync.down.f32p`. The mask is the intrinsic's first operand, and the instruction's last.
+pub(super) fn shuffle(words: &mut Words, _: &Intrinsic) -> Option<Rule> {
+    words.expect("shfl")?;
+    let (is_sync, mode) = (words.take("sync"), words.one_of(&["up", "down", "bfly", "idx"])?);
+    let results = words.lookup(&[("i32", "i"), ("f32", "f"), ("i32p", "ib"), ("f32p", "fb")])?;
+    let (value, outputs) = (&results[..1], if results.len() == 2 { "$0|$1" } else { "$0" });
+    let first = results.len() + usize::from(is_sync);
+    let inputs = format!("${first}, ${}, ${}", first + 1, first + 2);
+    if is_sync {
+        let text = format!("shfl.sync.{mode}.b32 \t{outputs}, {inputs}, ${}", results.len());
+        Rule::new(text, format!("{results}:i{value}ii"), Effects::Pinned, WARP_SYNC)
+    } else {
+        let text = format!("shfl.{mode}.b32 \t{outputs}, {inputs}");
+        Rule::new(text, format!("{results}:{value}ii"), Effects::Pinned, until_volta(30))
+    }
+}
+
+pub(super) fn vote(words: &mut Words, _: &Intrinsic) -> Option<Rule> {
+    words.expect("vote")?;
+    let mode = words.one_of(&["all", "any", "uni", "ballot"])?;
+    let (ty, result) = if mode == "ballot" { ("b32", 'i') } else { ("pred", 'b') };
+    if words.take("sync") {
+        Rule::new(format!("vote.sync.{mode}.{ty} \t$0, $2, $1"), format!("{result}:ib"), Effects::Pinned, WARP_SYNC)
+    } else {
+        Rule::new(format!("vote.{mode}.{ty} \t$0, $1"), format!("{result}:b"), Effects::Pinned, until_volta(20))
+    }
+}
+
+pub(super) fn reduction(words: &mut Words, _: &Intrinsic) -> Option<Rule> {
+    words.expect("redux.sync")?;
+    let operation = match words.one_of(&["add", "min", "max", "umin", "umax", "and", "or", "xor"])? {
+        unsigned @ ("umin" | "umax") => format!("{}.u32", &unsigned[1..]),
+        bitwise @ ("and" | "or" | "xor") => format!("{bitwise}.b32"),
+        signed => format!("{signed}.s32"),
+    };
+    Rule::new(format!("redux.sync.{operation} \t$0, $1, $2"), "i:ii", Effects::Pinned, needs(80, 70))
+}

@@ -1,0 +1,94 @@
+//! The back end for NVIDIA's PTX.
+//!
+//! `ptxas` allocates registers and schedules. What is settled here is what it cannot recover: address spaces,
+//! read-only loads, vector accesses, and base-plus-offset addresses. This crate knows nothing of LLVM's syntax.
+
+mod abi;
+mod emit;
+mod gpu;
+mod intrinsics;
+mod machine;
+mod prepare;
+
+pub use gpu::{Gpu, Version};
+use warpsmith_ir::{Declarations, Function, Module, Result};
+use warpsmith_passes::{self as passes, FloatRules};
+
+use self::intrinsics::Intrinsics;
+
+#[derive(Clone, Debug)]
+pub struct Options {
+    pub gpu: Gpu,
+    /// `None` for the lowest that will do.
+    pub version: Option<Version>,
+    /// Whether to run the passes that only make the code better.
+    pub improve: bool,
+    pub float_rules: FloatRules,
+    /// Whether `float` denormals become zero, in a function whose attributes do not say.
+    pub flush_denormals: bool,
+    pub division: Division,
+    pub approximate_sqrt: bool,
+    pub approximate_log2: bool,
+    /// Whether to use the GPU's `half` arithmetic, if it has any.
+    pub half_arithmetic: bool,
+    /// Answers for `__nvvm_reflect`, which take precedence over the usual ones.
+    pub reflect: Vec<(String, i32)>,
+}
+
+/// How `float` is divided, where the instruction has no `afn` flag.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Division {
+    /// `div.approx`: within 2 ulp, for divisors from 2^-126 to 2^126.
+    Approximate,
+    /// `div.full`: within 2 ulp.
+    Full,
+    /// Correctly rounded.
+    #[default]
+    Exact,
+    /// Correctly rounded, and keeps denormals even where they are otherwise flushed.
+    ExactWithDenormals,
+}
+
+/// Appends the module's PTX to `out`. The module is left as it was emitted.
+pub fn compile(module: &mut Module, options: &Options, out: &mut Vec<u8>) -> Result<()> {
+    let intrinsics = Intrinsics::resolve(&mut module.decls)?;
+    prepare::pass_byval_in_words(module)?;
+    for func in &mut module.functions {
+        lower(&module.decls, &intrinsics, options, func)?;
+    }
+    emit::module(module, &intrinsics, options, out)
+}
+
+fn lower(decls: &Declarations, intrinsics: &Intrinsics, options: &Options, func: &mut Function) -> Result<()> {
+    // Each step is one pass. A debug build verifies the function after it.
+    macro_rules! steps {
+        ($($step:expr;)*) => {$(
+            $step;
+            if cfg!(debug_assertions) && let Err(error) = warpsmith_ir::verify(decls, func) {
+                panic!("after {}: {error}\n{}", stringify!($step), func.display(decls));
+            }
+        )*};
+    }
+    let improve = options.improve;
+    steps! {
+        prepare::fold_reflect(decls, intrinsics, options, func)?;
+        passes::fix_allocas(func);
+        passes::expand_memory_intrinsics(decls, func);
+        prepare::place_parameters(decls, func)?;
+        if improve { passes::promote_slots(decls, func) };
+        if improve { passes::infer_address_spaces(func) };
+        if improve { passes::hoist_constant_offsets(func) };
+        passes::simplify(decls, func);
+        if improve { passes::mark_invariant_loads(decls, func) };
+        passes::split_accesses(decls, func);
+        passes::remove_dead_code(decls, func);
+        passes::share_slots(decls, func);
+        if improve { passes::merge_accesses(decls, func) };
+        if improve { passes::fuse_multiply_adds(func, options) };
+        prepare::fit_asm_operands(decls, func)?;
+        passes::legalize(decls, func, options, options.float_rules)?;
+        prepare::select(func, options);
+        passes::remove_dead_code(decls, func);
+    }
+    Ok(())
+}

@@ -1,0 +1,121 @@
+//! Inline assembly: gives each operand the type that its constraint names, and finds out what the text needs.
+
+use smallvec::SmallVec;
+use warpsmith_ir::{
+    AsmOperand, AsmRole, Builder, Declarations, Function, InlineAsm, Op, Result, Sign, Type, Value, ValueList, bail,
+    ensure,
+};
+use warpsmith_passes::try_rewrite;
+
+use crate::gpu::{Needs, needs};
+
+pub(crate) fn fit_asm_operands(decls: &Declarations, func: &mut Function) -> Result<()> {
+    if decls.asms.is_empty() {
+        return Ok(());
+    }
+    try_rewrite(func, |b, inst| {
+        let Op::Asm(id) = b[inst].op else { return Ok(()) };
+        let (asm, outputs) = (&decls.asms[id], b.results(inst));
+        let mut types = SmallVec::<[Type; 8]>::new();
+        for (operand, value) in asm.operands.iter().zip(outputs.chain(b.copy_args(inst))) {
+            ensure!(operand.parts.len() == 1, b.loc, "an operand of inline assembly must fit one register");
+            let ty = register_type(b, asm, operand, value)?;
+            if types.len() < outputs.len() {
+                types.push(ty);
+            } else {
+                let sign = if is_immediate(operand) && b.ty(value) != Type::I1 { Sign::Signed } else { Sign::Unsigned };
+                b.args_mut(inst)[operand.parts.start as usize] = convert(b, sign, ty, value);
+            }
+        }
+        if types != b.result_types(inst) {
+            let registers = b.multi(Op::Asm(id), &types, b[inst].flags, &b.copy_args(inst));
+            let values: ValueList =
+                registers.zip(outputs).map(|(new, old)| convert(b, Sign::Unsigned, b.ty(old), new)).collect();
+            b.replace(inst, &values);
+        }
+        Ok(())
+    })
+}
+
+pub(crate) fn is_immediate(operand: &AsmOperand) -> bool {
+    operand.role == AsmRole::Input && matches!(operand.constraint.as_bytes(), b"n" | b"i")
+}
+
+fn register_type(b: &Builder, asm: &InlineAsm, operand: &AsmOperand, value: Value) -> Result<Type> {
+    let (ty, operand) =
+        (b.ty(value), if let AsmRole::Tied(output) = operand.role { &asm.operands[output as usize] } else { operand });
+    let register = match operand.constraint.as_bytes() {
+        b"b" => Type::I1,
+        b"c" | b"h" => Type::I16,
+        b"r" => Type::I32,
+        b"l" | b"N" => Type::I64,
+        b"q" => Type::I128,
+        b"f" => Type::F32,
+        b"d" => Type::F64,
+        _ if is_immediate(operand) => {
+            ensure!(
+                b.constant_bits(value).is_some() && ty.bits() <= 64,
+                b.loc,
+                "`{}` takes a constant",
+                operand.constraint
+            );
+            return Ok(if ty.bits() < 32 || ty.is_int() { Type::I64 } else { ty });
+        }
+        _ => bail!(b.loc, "PTX has no constraint `{}`", operand.constraint),
+    };
+    // Any register that is declared as plain bits will do for an integer constraint.
+    let is_plain = register.is_int() && ty.bits() == register.bits() && !matches!(ty, Type::F32 | Type::F64);
+    Ok(if is_plain { ty } else { register })
+}
+
+fn convert(b: &mut Builder, sign: Sign, ty: Type, value: Value) -> Value {
+    if b.ty(value) == ty {
+        return value;
+    }
+    let bits = b.bits_of(value);
+    let bits = b.resize(sign, ty.as_int(), bits);
+    b.bitcast(ty, bits)
+}
+
+/// Instructions that are newer than the GPUs on which people write them, or that only some GPUs have.
+#[rustfmt::skip]
+const INSTRUCTIONS: &[(&str, Needs)] = &[
+    ("shfl.sync.", needs(30, 60)), ("vote.sync.", needs(30, 60)), ("bar.warp.", needs(30, 60)),
+    ("barrier.sync", needs(30, 60)), ("activemask.", needs(30, 62)), ("lop3.", needs(50, 43)),
+    ("match.", needs(70, 60)), ("nanosleep.", needs(70, 63)), ("wmma.", needs(70, 63)), ("mma.sync.", needs(70, 64)),
+    ("cvt.pack.", needs(72, 65)), ("ldmatrix.", needs(75, 65)), ("movmatrix.", needs(75, 78)), ("tanh.", needs(75, 70)),
+    ("mma.sync.aligned.m16n8k8.", needs(75, 65)), ("mma.sync.aligned.m16n8k16.", needs(80, 70)),
+    ("cp.async.", needs(80, 70)), ("redux.", needs(80, 70)), ("mbarrier.", needs(80, 70)), ("mma.sp", needs(80, 71)),
+    ("createpolicy.", needs(80, 74)), ("applypriority.", needs(80, 74)), ("discard.", needs(80, 74)),
+    ("bmsk.", needs(70, 76)), ("szext.", needs(70, 76)), ("stmatrix.", needs(90, 78)), ("mapa.", needs(90, 78)),
+    ("barrier.cluster.", needs(90, 80)), ("griddepcontrol.", needs(90, 78)), ("elect.", needs(90, 80)),
+    ("cp.async.bulk.", needs(90, 80)), ("cp.reduce.async.", needs(90, 80)), ("fence.proxy.async", needs(90, 80)),
+    ("fence.mbarrier_init.", needs(90, 80)), ("st.async.", needs(90, 81)), ("multimem.", needs(90, 81)),
+    ("fence.proxy.tensormap", needs(90, 83)), ("tensormap.", needs(90, 83)),
+    ("wgmma.", Needs::HOPPER_ONLY), ("setmaxnreg.", Needs::HOPPER_ONLY),
+];
+
+/// The same for qualifiers, by how they start.
+#[rustfmt::skip]
+const QUALIFIERS: &[(&str, Needs)] = &[
+    ("L1::", needs(70, 74)), ("L2::", needs(70, 74)), ("shared::", needs(30, 78)), ("e4m3", needs(89, 81)),
+    ("e5m2", needs(89, 81)), ("expect_tx", needs(90, 80)), ("parity", needs(80, 71)), ("b128", needs(70, 83)),
+];
+
+/// What the instructions in some assembly need, as far as the tables know them, each with its mnemonic.
+pub(crate) fn needs_of_asm(text: &[u8]) -> Vec<(String, Needs)> {
+    let text = String::from_utf8_lossy(text);
+    let code = text.lines().map(|line| line.split_once("//").map_or(line, |(code, _)| code));
+    let words = code.flat_map(|line| line.split(|c: char| !c.is_ascii_alphanumeric() && !"._:%$".contains(c)));
+    let mut found = Vec::new();
+    for word in words.filter(|word| word.len() > 4 && word.contains('.')) {
+        let instructions = INSTRUCTIONS.iter().filter(|(start, _)| word.starts_with(start));
+        let qualifiers =
+            word.split('.').flat_map(|part| QUALIFIERS.iter().filter(move |(start, _)| part.starts_with(start)));
+        let is_vector_atomic = (word.starts_with("atom.") || word.starts_with("red.")) && word.contains(".v");
+        let all =
+            instructions.chain(qualifiers).map(|&(_, needs)| needs).chain(is_vector_atomic.then_some(needs(90, 81)));
+        found.extend(all.map(|needs| (word.to_owned(), needs)));
+    }
+    found
+}

@@ -1,0 +1,11 @@
+//! The passes that only PTX needs.
+
+mod asm;
+mod parameters;
+mod reflect;
+mod select;
+
+pub(crate) use asm::{fit_asm_operands, is_immediate, needs_of_asm};
+pub(crate) use parameters::{pass_byval_in_words, place_parameters};
+pub(crate) use reflect::fold_reflect;
+pub(crate) use select::select;
