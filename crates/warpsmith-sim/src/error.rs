@@ -1,0 +1,140 @@
+//! What can go wrong: in the input, in the launch, in the kernel, or in the driver.
+
+use std::fmt;
+
+use crate::Dim3;
+
+/// Why a kernel could not be read or did not run to its end.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Error {
+    /// The program is malformed, or uses something that is not simulated.
+    Input { message: String, location: Box<Location> },
+    /// The launch does not fit the kernel. Nothing has run.
+    Launch(String),
+    /// The kernel did something that has no defined outcome.
+    Fault(Box<Fault>),
+    /// The CUDA driver is missing, or has reported an error.
+    Driver(String),
+}
+
+impl Error {
+    /// Names the file that the error's location lies in.
+    #[must_use]
+    pub fn in_file(mut self, name: &str) -> Self {
+        match &mut self {
+            Error::Input { location, .. } => location.file = Some(name.to_owned()),
+            Error::Fault(fault) => fault.location.file = Some(name.to_owned()),
+            Error::Launch(_) | Error::Driver(_) => {}
+        }
+        self
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Error::Input { message, location } => write!(f, "{message}\n{location}"),
+            Error::Launch(message) | Error::Driver(message) => f.write_str(message),
+            Error::Fault(fault) => fault.fmt(f),
+        }
+    }
+}
+
+impl std::error::Error for Error {}
+
+/// A place in the program's text.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Location {
+    pub file: Option<String>,
+    /// Counted from 1, as is the column.
+    pub line: usize,
+    pub column: usize,
+    /// The line itself, with its white space tidied.
+    pub text: String,
+}
+
+impl Location {
+    pub(crate) fn of(source: &str, offset: usize) -> Self {
+        const LONGEST_QUOTE: usize = 160;
+        let before = &source[..source.floor_char_boundary(offset)];
+        let start = before.rfind('\n').map_or(0, |newline| newline + 1);
+        let words: Vec<_> = source[start..].lines().next().unwrap_or("").split_whitespace().collect();
+        Location {
+            file: None,
+            line: before.matches('\n').count() + 1,
+            column: before[start..].chars().count() + 1,
+            text: words.join(" ").chars().filter(|c| !c.is_control()).take(LONGEST_QUOTE).collect(),
+        }
+    }
+}
+
+impl fmt::Display for Location {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "  --> {}:{}:{}", self.file.as_deref().unwrap_or("<input>"), self.line, self.column)?;
+        if self.text.is_empty() { Ok(()) } else { write!(f, "\n   | {}", self.text) }
+    }
+}
+
+/// One thread's undefined behaviour, which a GPU might have hidden.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Fault {
+    pub kind: FaultKind,
+    pub message: String,
+    /// The kernel argument that a faulty access was aimed at.
+    pub argument: Option<usize>,
+    pub kernel: String,
+    /// The function that holds the instruction.
+    pub function: String,
+    pub group: Dim3,
+    pub thread: Dim3,
+    pub location: Location,
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Fault { message, location, kernel, function, group: [gx, gy, gz], thread: [x, y, z], .. } = self;
+        write!(f, "{message}\n{location}\n   = kernel `{kernel}`, work-group {gx},{gy},{gz}, thread {x},{y},{z}")?;
+        if function == kernel { Ok(()) } else { write!(f, ", in function `{function}`") }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum FaultKind {
+    OutOfBounds,
+    Misaligned,
+    /// An access that its address space does not allow, such as a write to constant memory.
+    Forbidden,
+    /// A barrier, or an operation across a warp, that some threads never reach.
+    Barrier,
+    Trap,
+    StepLimit,
+    StackOverflow,
+    /// A call to something that is no function, has no body, or takes other parameters.
+    BadCall,
+    /// Any other undefined behaviour.
+    Undefined,
+}
+
+/// A fault before the thread and the instruction are known.
+#[derive(Debug)]
+pub(crate) struct Problem {
+    pub kind: FaultKind,
+    pub message: String,
+    pub argument: Option<usize>,
+}
+
+impl Problem {
+    #[cold]
+    pub fn new(kind: FaultKind, message: impl Into<String>) -> Box<Self> {
+        Box::new(Problem { kind, message: message.into(), argument: None })
+    }
+}
+
+/// `1 byte`, `4 bytes`.
+pub(crate) fn counted(count: impl Into<u64>, noun: &str) -> String {
+    match count.into() {
+        1 => format!("1 {noun}"),
+        count => format!("{count} {noun}s"),
+    }
+}

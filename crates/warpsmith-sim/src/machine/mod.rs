@@ -1,0 +1,100 @@
+//! A machine of 32-lane warps with independent thread scheduling, as NVIDIA's GPUs have had since Volta.
+//!
+//! Runs are repeatable: work-groups run one after another, x first, and a group's warps take long turns.
+
+mod access;
+mod builder;
+pub mod code;
+mod group;
+mod layout;
+mod rendezvous;
+mod warp;
+
+pub use builder::Builder;
+
+use self::code::Function;
+use self::group::WorkGroup;
+use crate::error::Problem;
+use crate::launch::{position, volume, with_pointers};
+use crate::memory::{Image, Memory};
+use crate::{Arg, Dim3, Error, Fault, Launch, Location, Signature, Stats};
+
+/// Decoded kernels, ready to be launched any number of times and from any thread.
+pub struct Program {
+    /// The text that faults point into.
+    pub(crate) source: String,
+    pub(crate) image: Image,
+    pub(crate) functions: Vec<Function>,
+    pub(crate) kernels: Vec<Signature>,
+    /// One for each of `kernels`.
+    pub(crate) entries: Vec<Entry>,
+}
+
+pub(crate) struct Entry {
+    pub function: usize,
+    /// The address of each parameter.
+    pub slots: Vec<u64>,
+}
+
+/// What the warps of a launch share.
+struct Context<'a> {
+    functions: &'a [Function],
+    launch: &'a Launch,
+    memory: Memory<'a>,
+    stats: Stats,
+    group: Dim3,
+    /// The operations that this work-group has issued.
+    steps: u64,
+}
+
+/// A problem, and the thread and the instruction that have it.
+struct Incident {
+    problem: Box<Problem>,
+    /// Counted through the work-group.
+    thread: usize,
+    function: usize,
+    position: u32,
+}
+
+type Outcome<T = ()> = Result<T, Incident>;
+
+impl Program {
+    pub fn kernels(&self) -> &[Signature] {
+        &self.kernels
+    }
+
+    /// Runs a kernel to its end. Each launch starts from the variables' initial values. After a fault, the buffers
+    /// hold what had been written so far.
+    pub fn run(&self, launch: &Launch, args: &mut [Arg]) -> Result<Stats, Error> {
+        let index = launch.check(&self.kernels, args)?;
+        let (kernel, entry) = (&self.kernels[index], &self.entries[index]);
+        let addresses = self.image.place_arguments(kernel, args)?;
+        with_pointers(launch, kernel, &addresses, args, |args| {
+            let memory = self.image.instantiate(kernel, &entry.slots, args, &addresses, launch.shared_bytes);
+            let stats = Stats::default();
+            let mut context = Context { functions: &self.functions, launch, memory, stats, group: [0; 3], steps: 0 };
+            let mut group = WorkGroup::new(volume(launch.block) as usize);
+            for index in 0..volume(launch.grid) {
+                (context.group, context.steps) = (position(index, launch.grid), 0);
+                context.memory.start_work_group();
+                group.run(entry.function, &mut context).map_err(|incident| self.fault(incident, &context))?;
+            }
+            context.stats.traffic = context.memory.traffic;
+            Ok(context.stats)
+        })
+    }
+
+    fn fault(&self, incident: Incident, context: &Context) -> Error {
+        let Problem { kind, message, argument } = *incident.problem;
+        Error::Fault(Box::new(Fault {
+            kind,
+            message,
+            argument,
+            kernel: context.launch.kernel.clone(),
+            function: self.functions[incident.function].name.clone(),
+            group: context.group,
+            thread: position(incident.thread as u64, context.launch.block),
+            location: Location::of(&self.source, incident.position as usize),
+        }))
+    }
+}
