@@ -4,6 +4,8 @@ use std::fmt;
 
 use crate::Dim3;
 
+pub(crate) const BYTE_ORDER_MARK: char = '\u{feff}';
+
 /// Why a kernel could not be read or did not run to its end.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Error {
@@ -54,15 +56,18 @@ pub struct Location {
 }
 
 impl Location {
-    pub(crate) fn of(source: &str, offset: usize) -> Self {
+    pub(crate) fn of(source: &[u8], offset: usize) -> Self {
         const LONGEST_QUOTE: usize = 160;
-        let before = &source[..source.floor_char_boundary(offset)];
-        let start = before.rfind('\n').map_or(0, |newline| newline + 1);
-        let words: Vec<_> = source[start..].lines().next().unwrap_or("").split_whitespace().collect();
+        let is_newline = |byte: &u8| *byte == b'\n';
+        let before = &source[..offset.min(source.len())];
+        let start = before.iter().rposition(is_newline).map_or(0, |newline| newline + 1);
+        let unmarked = |bytes| String::from_utf8_lossy(bytes).trim_start_matches(BYTE_ORDER_MARK).to_owned();
+        let line = unmarked(source[start..].split(is_newline).next().unwrap_or_default());
+        let words: Vec<_> = line.split_whitespace().collect();
         Location {
             file: None,
-            line: before.matches('\n').count() + 1,
-            column: before[start..].chars().count() + 1,
+            line: before.split(is_newline).count(),
+            column: unmarked(&before[start..]).chars().count() + 1,
             text: words.join(" ").chars().filter(|c| !c.is_control()).take(LONGEST_QUOTE).collect(),
         }
     }

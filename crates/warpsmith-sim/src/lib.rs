@@ -1,8 +1,8 @@
 //! Runs GPU kernels, with or without a GPU.
 //!
-//! This crate owns what a launch is, the memory that a kernel sees and the faults that it can commit. PTX text is
-//! decoded once into the operations of one machine, which executes them a warp at a time. [`cuda`] sends the same
-//! launch to a real GPU.
+//! This crate owns what a launch is, the memory that a kernel sees and the faults that it can commit. PTX and IR are
+//! each decoded once into the operations of one machine, which executes them a warp at a time. [`cuda`] sends the
+//! same launch to a real GPU.
 //!
 //! It is the compiler's witness, so it must not know the passes or the back ends, nor borrow their arithmetic.
 //!
@@ -26,6 +26,7 @@
 mod arith;
 pub mod cuda;
 mod error;
+mod ir;
 mod launch;
 mod machine;
 mod memory;

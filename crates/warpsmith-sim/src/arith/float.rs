@@ -183,13 +183,12 @@ impl Float {
         }
     }
 
-    /// `significand * 2^exponent`, rounded once.
-    pub fn encode_scaled(self, negative: bool, significand: u128, exponent: i32, rounding: Rounding) -> u64 {
-        self.round(Exact { negative, significand, exponent }, rounding)
+    pub fn encode_whole(self, negative: bool, magnitude: u128, rounding: Rounding) -> u64 {
+        self.round(Exact { negative, significand: magnitude, exponent: 0 }, rounding)
     }
 
     pub fn encode_integer(self, value: i128, rounding: Rounding) -> u64 {
-        self.encode_scaled(value < 0, value.unsigned_abs(), 0, rounding)
+        self.encode_whole(value < 0, value.unsigned_abs(), rounding)
     }
 
     /// Applies a function of doubles, and rounds its result to the nearest.
@@ -271,6 +270,14 @@ impl Float {
             (Float::Double, Rounding::Nearest) => double_bits(double(a).sqrt()),
             _ => self.in_software([a], rounding, |[a]| (!a.negative).then(|| a.root()), |[a]| a.sqrt()),
         }
+    }
+
+    /// `x * 2^power`, rounded to the nearest.
+    pub fn scale(self, x: u64, power: i32) -> u64 {
+        /// Takes any number of any format to zero or to infinity.
+        const FAR: i32 = 1 << 12;
+        let scaled = |[x]: [Exact; 1]| Some(Exact { exponent: x.exponent + power.clamp(-FAR, FAR), ..x });
+        self.in_software([x], Rounding::Nearest, scaled, |[x]| x)
     }
 
     /// The operand that is `wanted` of the two, where -0 is less than +0. A NaN loses to a number unless `nan_wins`.

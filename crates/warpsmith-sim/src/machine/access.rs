@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use super::code::{Address, MemoryOp};
+use super::code::{Address, MemoryOp, Reg, Span};
 use crate::FaultKind;
 use crate::arith::{Lanes, Row, WARP_SIZE};
 use crate::error::Problem;
@@ -72,6 +72,16 @@ impl MemoryOp {
                 rows[old.index()][lane] = before;
                 Ok(())
             }),
+            &MemoryOp::Copy { to, from, length } => each(lanes, threads, |lane, thread| {
+                let read = |register: Reg| rows[register.index()][lane];
+                let bytes = thread.span(memory, from, Intent::Read, read(from.start), read(length))?.to_vec();
+                thread.span(memory, to, Intent::Write, read(to.start), read(length))?.copy_from_slice(&bytes);
+                Ok(())
+            }),
+            &MemoryOp::Fill { to, byte, length } => each(lanes, threads, |lane, thread| {
+                let [start, byte, length] = [to.start, byte, length].map(|register| rows[register.index()][lane]);
+                thread.span(memory, to, Intent::Write, start, length).map(|bytes| bytes.fill(byte as u8))
+            }),
             &MemoryOp::StartCopy { to, from, size, available } => each(lanes, threads, |lane, thread| {
                 let [to, from] = [to, from].map(|address: Address| address.of(rows, lane));
                 thread.start_copy(memory, to, from, size.into(), rows[available.index()][lane] as usize)
@@ -132,6 +142,19 @@ impl Thread {
     pub fn reset(&mut self) {
         self.stack.release(0);
         self.copies.clear();
+    }
+
+    /// An empty span may start anywhere.
+    fn span<'m>(
+        &'m mut self,
+        memory: &'m mut Memory,
+        span: Span,
+        intent: Intent,
+        start: u64,
+        length: u64,
+    ) -> Checked<&'m mut [u8]> {
+        let request = Request { space: span.space, intent, size: length as usize, align: span.align };
+        Ok(if length == 0 { &mut [] } else { memory.access(&mut self.stack, &request, start)?.0 })
     }
 
     fn start_copy(&mut self, memory: &mut Memory, to: u64, from: u64, size: usize, available: usize) -> Checked {

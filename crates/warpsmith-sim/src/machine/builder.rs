@@ -113,6 +113,13 @@ impl Builder {
         built
     }
 
+    /// The address of local memory that lasts as long as the call.
+    pub fn stack_object(&mut self, size: u64, align: u32) -> Reg {
+        let (address, size) = (self.temporary(), self.constant(size));
+        self.in_prologue(|code| code.memory(MemoryOp::Allocate { address, size, align }));
+        address
+    }
+
     /// Sets each lane of the results to a function of that lane of the sources.
     pub fn compute_all<const IN: usize, const OUT: usize>(
         &mut self,

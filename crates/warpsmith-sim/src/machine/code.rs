@@ -108,6 +108,10 @@ pub struct Address {
 }
 
 impl Address {
+    pub fn held_in(base: Reg) -> Self {
+        Address { base, offset: 0, mask: u64::MAX }
+    }
+
     #[inline]
     pub fn of(&self, rows: &[Row], lane: usize) -> u64 {
         rows[self.base.index()][lane].wrapping_add(self.offset) & self.mask
@@ -116,6 +120,14 @@ impl Address {
 
 /// Registers that lie one after another in memory, each with its size in bytes.
 pub type Pieces = Vec<(Reg, u8)>;
+
+/// Memory whose length is in a register.
+#[derive(Debug, Clone, Copy)]
+pub struct Span {
+    pub space: Space,
+    pub start: Reg,
+    pub align: u32,
+}
 
 pub enum MemoryOp {
     /// `polls` if another thread's store could end a loop around it.
@@ -136,6 +148,17 @@ pub enum MemoryOp {
         old: Reg,
         operands: [Reg; 2],
         update: Update,
+    },
+    /// The two may overlap.
+    Copy {
+        to: Span,
+        from: Span,
+        length: Reg,
+    },
+    Fill {
+        to: Span,
+        byte: Reg,
+        length: Reg,
     },
     /// Starts a copy of `size` bytes from global to shared memory. Beyond `available` bytes it copies zeroes.
     StartCopy {
@@ -173,6 +196,10 @@ pub enum Control {
     Exchange(Rendezvous),
     /// Waits until all 32 lanes stand here together.
     Converge,
+}
+
+impl Control {
+    pub const TRAP: Control = Control::Fault(FaultKind::Trap, "the kernel trapped");
 }
 
 pub struct Call {

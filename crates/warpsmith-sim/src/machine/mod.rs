@@ -16,13 +16,13 @@ use self::code::Function;
 use self::group::WorkGroup;
 use crate::error::Problem;
 use crate::launch::{position, volume, with_pointers};
-use crate::memory::{Image, Memory};
+use crate::memory::{AddressMap, Image, Memory};
 use crate::{Arg, Dim3, Error, Fault, Launch, Location, Signature, Stats};
 
 /// Decoded kernels, ready to be launched any number of times and from any thread.
 pub struct Program {
     /// The text that faults point into.
-    pub(crate) source: String,
+    source: Vec<u8>,
     pub(crate) image: Image,
     pub(crate) functions: Vec<Function>,
     pub(crate) kernels: Vec<Signature>,
@@ -59,6 +59,11 @@ struct Incident {
 type Outcome<T = ()> = Result<T, Incident>;
 
 impl Program {
+    pub(crate) fn new(source: &[u8], map: AddressMap) -> Self {
+        let (functions, kernels, entries) = Default::default();
+        Program { source: source.to_vec(), image: Image::new(map), functions, kernels, entries }
+    }
+
     pub fn kernels(&self) -> &[Signature] {
         &self.kernels
     }

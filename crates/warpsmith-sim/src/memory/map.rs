@@ -89,6 +89,10 @@ impl AddressMap {
         global_gap: 1 << 38,
     };
 
+    pub fn pointer_bytes(&self) -> usize {
+        self.pointer_bits as usize / 8
+    }
+
     fn range(&self, space: Space) -> Range<u64> {
         match space {
             Space::Global | Space::Generic => self.global_start..self.global_end,

@@ -9,13 +9,15 @@ use super::types::Type;
 use super::{Mistake, Parsed};
 use crate::Space;
 use crate::machine::Builder;
-use crate::machine::code::{Guard, MemoryOp, Reg};
+use crate::machine::code::{Guard, Reg};
 use crate::memory::Image;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Role {
     Kernel,
     Function,
+    /// Part of a function in another text, which is where its faults point.
+    Inline,
 }
 
 pub struct BodyReader<'a, 's> {
@@ -44,7 +46,9 @@ impl<'a, 's> BodyReader<'a, 's> {
     pub fn statements(&mut self, lexer: &mut Lexer<'s>, end: Token) -> Parsed {
         let depth = self.scopes.depth();
         loop {
-            self.code.position = lexer.at as u32;
+            if self.role != Role::Inline {
+                self.code.position = lexer.at as u32;
+            }
             let is_nested = self.scopes.depth() > depth;
             match lexer.token {
                 token if token == end && !is_nested => return lexer.advance().map(drop),
@@ -64,12 +68,7 @@ impl<'a, 's> BodyReader<'a, 's> {
         let binding = match (declaration.space, declaration.shape) {
             (None, Shape::Family(count)) => return self.scopes.bind_family(declaration, count),
             (None | Some(Space::Parameter), _) => Binding::in_registers(declaration, false, self.code)?,
-            (Some(Space::Local), _) => {
-                let (address, size) = (self.code.temporary(), self.code.constant(declaration.size()?));
-                self.code
-                    .in_prologue(|code| code.memory(MemoryOp::Allocate { address, size, align: declaration.align }));
-                Binding::Local(address)
-            }
+            (Some(Space::Local), _) => Binding::Local(self.code.stack_object(declaration.size()?, declaration.align)),
             _ => return variable(lexer, declaration, self.scopes, self.image),
         };
         self.scopes.bind(declaration.name, declaration.at, binding)

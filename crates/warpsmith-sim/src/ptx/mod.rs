@@ -11,7 +11,15 @@ mod scope;
 mod syntax;
 mod types;
 
+use self::body::{BodyReader, Role};
+use self::lexer::{Lexer, Token};
 use self::module::{Bodies, Module};
+use self::scope::{Binding, Scopes};
+use self::types::Type;
+use crate::error::BYTE_ORDER_MARK;
+use crate::machine::Builder;
+use crate::machine::code::Reg;
+use crate::memory::Image;
 use crate::{Error, Location, Program, Signature};
 
 /// An error at an offset in the text.
@@ -35,12 +43,35 @@ pub fn kernels(text: &str) -> Result<Vec<Signature>, Error> {
     read(text, Bodies::Skip).map(|program| program.kernels)
 }
 
+/// Decodes statements into a function that is not itself PTX. They call the given registers `%0`, `%1` and so on,
+/// and each comes with its width.
+pub fn inline(
+    text: &str,
+    registers: &[(Reg, u32)],
+    code: &mut Builder,
+    image: &mut Image,
+    carry: &mut Option<Reg>,
+) -> Parsed {
+    let names: Vec<_> = (0..registers.len()).map(|index| format!("%{index}")).collect();
+    let mut scopes = Scopes::new();
+    scopes.open(0)?;
+    for (name, &(register, bits)) in names.iter().zip(registers) {
+        scopes.bind(name, 0, Binding::Register(register, if bits == 1 { Type::Pred } else { Type::Bits(bits) }))?;
+    }
+    let mut reader = BodyReader { carry: *carry, ..BodyReader::new(&mut scopes, image, code, Role::Inline, &[]) };
+    reader.statements(&mut Lexer::new(text)?, Token::End)?;
+    *carry = reader.carry;
+    scopes.close(code)
+}
+
 pub fn without_byte_order_mark(text: &str) -> &str {
-    text.strip_prefix('\u{feff}').unwrap_or(text)
+    text.strip_prefix(BYTE_ORDER_MARK).unwrap_or(text)
 }
 
 fn read(text: &str, bodies: Bodies) -> Result<Program, Error> {
     let text = without_byte_order_mark(text);
-    Module::read(text, bodies)
-        .map_err(|Mistake { at, message }| Error::Input { message, location: Box::new(Location::of(text, at)) })
+    Module::read(text, bodies).map_err(|Mistake { at, message }| Error::Input {
+        message,
+        location: Box::new(Location::of(text.as_bytes(), at)),
+    })
 }

@@ -77,9 +77,7 @@ impl<'s> Head<'s> {
 impl<'s> Module<'s> {
     pub fn read(text: &'s str, bodies: Bodies) -> Parsed<Program> {
         let mut lexer = Lexer::new(text)?;
-        let image = Image::new(header(&mut lexer)?);
-        let (functions, kernels, entries) = Default::default();
-        let program = Program { source: text.to_owned(), image, functions, kernels, entries };
+        let program = Program::new(text.as_bytes(), header(&mut lexer)?);
         let mut module = Module { lexer, scopes: Scopes::new(), program, bodies };
         while module.lexer.token != Token::End {
             module.item()?;
@@ -104,10 +102,12 @@ impl<'s> Module<'s> {
             Token::Dotted("entry") => self.function(Role::Kernel),
             Token::Dotted("func") => self.function(Role::Function),
             _ => self.lexer.declarations(|lexer, declaration| {
-                if is_extern && (declaration.space, declaration.shape) != (Some(Space::Shared), Shape::Unsized) {
-                    return self.scopes.bind(declaration.name, declaration.at, Binding::Undefined);
-                }
-                variable(lexer, &declaration, &mut self.scopes, &mut self.program.image)
+                let binding = match declaration.space {
+                    _ if !is_extern => return variable(lexer, &declaration, &mut self.scopes, &mut self.program.image),
+                    Some(Space::Shared) => Binding::Fixed(Space::Shared, DYNAMIC_SHARED),
+                    _ => Binding::Undefined,
+                };
+                self.scopes.bind(declaration.name, declaration.at, binding)
             }),
         }
     }
@@ -195,7 +195,7 @@ impl<'s> Module<'s> {
             slots.push(address);
         }
         let &Head { required_block, max_threads, .. } = head;
-        let (name, pointer_bytes) = (head.name.to_owned(), self.program.image.map.pointer_bits as usize / 8);
+        let (name, pointer_bytes) = (head.name.to_owned(), self.program.image.map.pointer_bytes());
         self.program.kernels.push(Signature { name, parameters, pointer_bytes, required_block, max_threads });
         self.program.entries.push(Entry { function, slots });
         Ok(())
@@ -235,12 +235,8 @@ pub fn variable<'s>(
     scopes: &mut Scopes<'s>,
     image: &mut Image,
 ) -> Parsed {
-    let space = match (declaration.space, declaration.shape) {
-        (Some(Space::Shared), Shape::Unsized) => {
-            return scopes.bind(declaration.name, declaration.at, Binding::Fixed(Space::Shared, DYNAMIC_SHARED));
-        }
-        (Some(space @ (Space::Global | Space::Constant | Space::Shared)), _) => space,
-        _ => return declaration.mistake("cannot be declared outside a function"),
+    let Some(space @ (Space::Global | Space::Constant | Space::Shared)) = declaration.space else {
+        return declaration.mistake("cannot be declared outside a function");
     };
     let items = if space != Space::Shared && lexer.take_mark(b'=')? { Item::read_all(lexer)? } else { Vec::new() };
     let element = declaration.ty.bytes() as usize;

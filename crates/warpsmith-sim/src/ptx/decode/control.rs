@@ -4,6 +4,7 @@ use super::Decoder;
 use crate::FaultKind;
 use crate::machine::code::{Call, Control, Op, Prototype, Reg};
 use crate::ptx::Parsed;
+use crate::ptx::body::Role;
 use crate::ptx::scope::Binding;
 use crate::ptx::syntax::Operand;
 use crate::ptx::types::{Type, U32};
@@ -33,7 +34,7 @@ impl<'s> Decoder<'_, '_, 's> {
     pub(super) fn halt(&mut self) -> Parsed {
         let op = match self.opcode {
             "exit" => Op::Control(Control::Exit),
-            "trap" => Op::Control(Control::Fault(FaultKind::Trap, "the kernel trapped")),
+            "trap" => Op::Control(Control::TRAP),
             "brkpt" => Op::Control(Control::Fault(FaultKind::Trap, "the kernel reached a breakpoint")),
             _ => self.ty(&[U32]).and_then(|ty| self.source(ty)).map(|_| Op::Pause)?,
         };
@@ -42,6 +43,9 @@ impl<'s> Decoder<'_, '_, 's> {
     }
 
     pub(super) fn ret(&mut self) -> Parsed {
+        if self.body.role == Role::Inline {
+            return self.refuse("cannot leave inline assembly");
+        }
         self.flag("uni");
         self.body.code.control(Control::Return(self.body.results.to_vec()));
         Ok(())

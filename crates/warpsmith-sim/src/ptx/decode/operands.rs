@@ -225,15 +225,12 @@ impl Slot {
     /// A function that takes its parameter's address copies it to the stack as it starts.
     fn address(&mut self, code: &mut Builder) -> Reg {
         *self.copy.get_or_insert_with(|| {
-            let (base, size) = (code.temporary(), code.constant(self.size.into()));
+            let base = code.stack_object(self.size.into(), self.align);
             let sizes =
                 (0..self.size).step_by(WORD_BYTES as usize).map(|start| (self.size - start).min(WORD_BYTES) as u8);
             let from = self.words.iter().copied().zip(sizes).collect();
             let request = Request { space: Space::Local, intent: Intent::Write, size: self.size as usize, align: 1 };
-            code.in_prologue(|code| {
-                code.memory(MemoryOp::Allocate { address: base, size, align: self.align });
-                code.memory(MemoryOp::Store { request, address: Address { base, offset: 0, mask: u64::MAX }, from });
-            });
+            code.in_prologue(|code| code.memory(MemoryOp::Store { request, address: Address::held_in(base), from }));
             base
         })
     }

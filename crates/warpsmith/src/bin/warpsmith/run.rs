@@ -120,6 +120,7 @@ fn launch(args: &Args, arguments: &mut [Arg]) -> Result<String> {
             return Ok(format!("kernel time: {:.4} ms\n", time.as_secs_f64() * 1e3));
         }
         (Some("ptx"), Device::Sim) => Program::from_ptx(&text).map_err(located)?,
+        (Some("ll"), Device::Sim) => Program::from_llvm(&bytes).map_err(located)?,
         (_, Device::Cuda) => bail!("a GPU runs PTX, and {name} is not a .ptx file; `warpsmith compile` makes one"),
         (_, Device::Sim) => bail!("cannot run {name}: its name ends in neither .ptx nor .ll"),
     };
