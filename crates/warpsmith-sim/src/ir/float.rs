@@ -138,6 +138,10 @@ impl Decoder<'_> {
                     to.format.encode_whole(read.is_negative(x), read.magnitude(x), Nearest).into()
                 })
             }
+            Op::FloatTruncPair => self.pure(inst, move |both| {
+                let [low, high] = both.map(|x| to.format.encode(from.value(x), Nearest));
+                (high << 16 | low).into()
+            }),
             _ => self.pure(inst, move |[x]| to.trim(to.format.encode(from.value(x), Nearest)).into()),
         }
     }

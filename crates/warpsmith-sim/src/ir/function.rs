@@ -241,7 +241,7 @@ impl<'a> Decoder<'a> {
             | Canonicalize | Round(_) | Math(_) | Ldexp => (Kind::Float, Self::float_arithmetic),
             FNeg | FAbs | CopySign => (Kind::Float, Self::float_sign),
             Trunc | Extend(_) => (Kind::Convert, Self::resize),
-            FloatTrunc | FloatExtend | FloatToInt(_) | FloatToIntSat(_) | IntToFloat(_) => {
+            FloatTrunc | FloatTruncPair | FloatExtend | FloatToInt(_) | FloatToIntSat(_) | IntToFloat(_) => {
                 (Kind::Convert, Self::convert)
             }
             SpaceCast => (Kind::Convert, Self::cast_space),
