@@ -314,14 +314,11 @@ bitflags::bitflags! {
 
 impl Flags {
     pub const NONE: Self = Self::empty();
+    /// What `unsafe-fp-math` allows.
+    pub const UNSAFE_MATH: Self =
+        Self::NSZ.union(Self::ARCP).union(Self::CONTRACT).union(Self::AFN).union(Self::REASSOC);
     /// LLVM's `fast`.
-    pub const FAST: Self = Self::NNAN
-        .union(Self::NINF)
-        .union(Self::NSZ)
-        .union(Self::ARCP)
-        .union(Self::CONTRACT)
-        .union(Self::AFN)
-        .union(Self::REASSOC);
+    pub const FAST: Self = Self::UNSAFE_MATH.union(Self::NNAN).union(Self::NINF);
 }
 
 /// Where and how an instruction touches memory.

@@ -33,3 +33,8 @@ pub fn read_text(text: &[u8], options: &Options, module: &mut Module) -> Result<
     module.clear();
     text::read(text, options, module)
 }
+
+/// The module's `target triple`, for those who must choose a machine before they read it.
+pub fn declared_triple(text: &[u8]) -> Option<String> {
+    text::declared_triple(text)
+}

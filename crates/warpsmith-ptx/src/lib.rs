@@ -84,7 +84,7 @@ fn lower(decls: &Declarations, intrinsics: &Intrinsics, options: &Options, func:
         passes::remove_dead_code(decls, func);
         passes::share_slots(decls, func);
         if improve { passes::merge_accesses(decls, func) };
-        if improve { passes::fuse_multiply_adds(func, options) };
+        if improve && !options.float_rules.never_fuse { passes::fuse_multiply_adds(func, options) };
         prepare::fit_asm_operands(decls, func)?;
         passes::legalize(decls, func, options, options.float_rules)?;
         prepare::select(func, options);

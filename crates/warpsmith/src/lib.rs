@@ -1,3 +1,26 @@
 //! A GPU compiler from LLVM IR to PTX, with no LLVM.
+//!
+//! This crate is the public interface. It joins a reader to a back end, and holds no compiler logic of its own.
+//!
+//! ```
+//! use warpsmith::{Compiler, Options, Target};
+//!
+//! let ir = b"define ptx_kernel void @clear(ptr %out) {
+//!              store i32 0, ptr %out
+//!              ret void
+//!            }";
+//! let target: Target = "sm_90".parse()?;
+//! let output = Compiler::new().compile(ir, &target, &Options::default())?;
+//! assert!(output.text().contains("st.global.u32"));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
+mod compiler;
+mod error;
+mod options;
+
+pub use compiler::{Compiler, Output};
+pub use error::{Error, Location};
+pub use options::{Contraction, Emit, FloatOptions, Options, Target};
+pub use warpsmith_ptx::{Division, Gpu, Version as PtxVersion};
 pub use warpsmith_sim as sim;

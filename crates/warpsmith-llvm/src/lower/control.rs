@@ -29,8 +29,7 @@ impl Lowering<'_> {
         self.lanes.clear();
         self.has_vague_lifetimes = false;
         let is_unsafe = self.module.decls.of(&self.b).attribute("unsafe-fp-math") == Some("true");
-        self.float_flags =
-            self.options.float_flags | if is_unsafe { Flags::FAST - Flags::NNAN - Flags::NINF } else { Flags::NONE };
+        self.float_flags = self.options.float_flags | if is_unsafe { Flags::UNSAFE_MATH } else { Flags::NONE };
 
         let entry = self.b.create_block();
         self.begin_block(entry);

@@ -76,6 +76,14 @@ pub fn read(text: &[u8], options: &Options, module: &mut Module) -> Result<()> {
     (0..parser.headers.len()).try_for_each(|index| parser.body(index))
 }
 
+pub fn declared_triple(text: &[u8]) -> Option<String> {
+    text.split(|&byte| byte == b'\n').find_map(|line| {
+        let mut cursor = Cursor::new(line);
+        (cursor.eat_word("target") && cursor.eat_word("triple") && cursor.eat(b'='))
+            .then(|| cursor.text_string().ok())?
+    })
+}
+
 impl Parser<'_, '_> {
     /// Reads something that may contain more of its kind.
     fn nested<T>(&mut self, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {

@@ -1,0 +1,146 @@
+//! `warpsmith compile`.
+
+use std::num::NonZeroU32;
+use std::path::PathBuf;
+
+use anyhow::{Result, bail};
+use clap::ValueEnum;
+use warpsmith::{Compiler, Contraction, Division, Emit, Options, PtxVersion, Target};
+
+use crate::files;
+
+/// Compile LLVM IR for a GPU
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  warpsmith compile examples/saxpy.ll --target sm_90 -o saxpy.ptx")]
+pub struct Args {
+    /// LLVM IR as text, or - for standard input
+    file: PathBuf,
+    /// The GPU, from sm_20 to sm_90a
+    #[arg(long, value_name = "GPU")]
+    target: Target,
+    /// Where to write, or - for standard output
+    #[arg(short, long, value_name = "OUT", default_value = files::STANDARD_STREAM)]
+    output: PathBuf,
+    /// What to write
+    #[arg(long, value_enum, default_value_t = Format::Asm)]
+    emit: Format,
+    /// The version of PTX, such as 8.7 [default: the lowest that the GPU and the code need]
+    #[arg(long, value_name = "VERSION")]
+    ptx_version: Option<PtxVersion>,
+    /// Give shared, constant and local pointers 32 bits
+    #[arg(long)]
+    short_pointers: bool,
+    /// Answer __nvvm_reflect(NAME) with VALUE
+    #[arg(long, value_name = "NAME=VALUE", value_parser = reflect_answer)]
+    reflect: Vec<(String, i32)>,
+    /// Do the whole job N times, for timing
+    #[arg(long, value_name = "N", default_value = "1")]
+    repeat: NonZeroU32,
+    #[command(flatten)]
+    float: FloatArgs,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Floating point")]
+struct FloatArgs {
+    /// When a product and a sum may be rounded once
+    #[arg(long, value_enum, default_value_t = Contract::On)]
+    fp_contract: Contract,
+    /// How float is divided
+    #[arg(long, value_enum, default_value_t = Divide::Exact)]
+    division: Divide,
+    /// Make float denormals zero
+    #[arg(long)]
+    flush_denormals: bool,
+    /// Use sqrt.approx for float
+    #[arg(long)]
+    approximate_sqrt: bool,
+    /// Use lg2.approx for float
+    #[arg(long)]
+    approximate_log2: bool,
+    /// Treat every operation as afn, arcp, contract, nsz and reassoc
+    #[arg(long)]
+    unsafe_math: bool,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Format {
+    /// PTX
+    Asm,
+    /// warpsmith's own IR after the last pass
+    Ir,
+    #[value(hide = true)]
+    Obj,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Contract {
+    /// Never, but for llvm.fma
+    Off,
+    /// Where the IR allows it
+    On,
+    /// Anywhere
+    Fast,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Divide {
+    /// Correctly rounded
+    Exact,
+    /// div.full, within 2 ulp
+    Full,
+    /// div.approx, within 2 ulp for divisors from 2^-126 to 2^126
+    Approx,
+}
+
+pub fn reflect_answer(text: &str) -> Result<(String, i32)> {
+    match text.split_once('=').map(|(name, value)| (name, value.parse())) {
+        Some((name, Ok(value))) if !name.is_empty() => Ok((name.into(), value)),
+        _ => bail!("`{text}` is not a name, `=` and an integer"),
+    }
+}
+
+impl Args {
+    fn options(&self) -> Result<Options> {
+        let mut options = Options::default();
+        options.reflect.clone_from(&self.reflect);
+        options.emit = match self.emit {
+            Format::Asm => Emit::Assembly,
+            Format::Ir => Emit::Ir,
+            Format::Obj => bail!("NVIDIA's object code comes from ptxas: use `--emit asm`"),
+        };
+        options.float.contraction = match self.float.fp_contract {
+            Contract::Off => Contraction::Off,
+            Contract::On => Contraction::On,
+            Contract::Fast => Contraction::Fast,
+        };
+        options.float.division = match self.float.division {
+            Divide::Exact => Division::Exact,
+            Divide::Full => Division::Full,
+            Divide::Approx => Division::Approximate,
+        };
+        options.float.flush_denormals = self.float.flush_denormals;
+        options.float.approximate_sqrt = self.float.approximate_sqrt;
+        options.float.approximate_log2 = self.float.approximate_log2;
+        options.float.unsafe_math = self.float.unsafe_math;
+        Ok(options)
+    }
+}
+
+pub fn main(args: Args) -> Result<()> {
+    let (options, mut target) = (args.options()?, args.target);
+    (target.ptx_version, target.short_pointers) = (args.ptx_version, args.short_pointers);
+    let (mut compiler, mut source) = (Compiler::new(), Vec::new());
+    for round in 1..=args.repeat.get() {
+        // A standard stream is read once and written once.
+        if round == 1 || !files::is_standard(&args.file) {
+            files::read(&args.file, &mut source)?;
+        }
+        let output = compiler.compile(&source, &target, &options);
+        let output = output.map_err(|error| files::located(error, &args.file, &source))?;
+        if round == 1 || !files::is_standard(&args.output) {
+            files::write(&args.output, &output.bytes)?;
+        }
+    }
+    Ok(())
+}

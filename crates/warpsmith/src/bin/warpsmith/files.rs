@@ -1,0 +1,67 @@
+//! Reads a command's input, reports what is wrong with it, and writes the output whole or not at all.
+
+use std::fs::{self, File};
+use std::io::{self, Read, Write};
+use std::path::Path;
+
+use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
+use anyhow::{Context, Result, anyhow};
+use warpsmith_llvm::MAX_INPUT_BYTES;
+
+/// The path that stands for standard input or output.
+pub const STANDARD_STREAM: &str = "-";
+
+pub fn is_standard(path: &Path) -> bool {
+    path == Path::new(STANDARD_STREAM)
+}
+
+/// Replaces the contents of `buffer`. Stops one byte past the limit, which the compiler then reports.
+pub fn read(path: &Path, buffer: &mut Vec<u8>) -> Result<()> {
+    let limit = MAX_INPUT_BYTES as u64 + 1;
+    buffer.clear();
+    let outcome = if is_standard(path) {
+        io::stdin().take(limit).read_to_end(buffer)
+    } else {
+        File::open(path).and_then(|file| {
+            buffer.reserve(file.metadata()?.len().min(limit) as usize + 1);
+            file.take(limit).read_to_end(buffer)
+        })
+    };
+    outcome.map(drop).with_context(|| format!("cannot read {}", path.display()))
+}
+
+pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
+    let outcome = match fs::symlink_metadata(path) {
+        _ if is_standard(path) => io::stdout().write_all(bytes).and_then(|()| io::stdout().flush()),
+        // Renaming would replace the link or the device itself.
+        Ok(existing) if !existing.is_file() => fs::write(path, bytes),
+        existing => replace(path, bytes, existing.ok().map(|it| it.permissions())),
+    };
+    match outcome {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        outcome => outcome.with_context(|| format!("cannot write {}", path.display())),
+    }
+}
+
+fn replace(path: &Path, bytes: &[u8], permissions: Option<fs::Permissions>) -> io::Result<()> {
+    let folder = path.parent().unwrap_or(Path::new("."));
+    let mut file = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
+    permissions.map_or(Ok(()), |permissions| file.as_file().set_permissions(permissions))?;
+    file.write_all(bytes)?;
+    file.persist(path).map(drop).map_err(|error| error.error)
+}
+
+/// The message, its file, line and column, and the line itself.
+pub fn located(error: warpsmith::Error, path: &Path, source: &[u8]) -> anyhow::Error {
+    let Some(location) = error.location else { return error.into() };
+    let name = if is_standard(path) { "<stdin>".into() } else { path.to_string_lossy() };
+    let (before, after) = source.split_at(location.offset);
+    let before = String::from_utf8_lossy(before.rsplit(|&byte| byte == b'\n').next().unwrap_or_default());
+    let after = String::from_utf8_lossy(after.split(|&byte| byte == b'\n').next().unwrap_or_default());
+    let before = before.trim_start_matches('\u{feff}');
+    let line = format!("{before}{} ", after.trim_end());
+    let mark = AnnotationKind::Primary.span(before.len()..before.len());
+    let snippet = Snippet::source(line).path(name).line_start(location.line).annotation(mark);
+    let report = Renderer::plain().render(&[Level::ERROR.no_name().primary_title(&error.message).element(snippet)]);
+    anyhow!(report)
+}

@@ -1,0 +1,160 @@
+//! Parses llc's flags. Each is honoured, or known to change no result, or an error.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use anyhow::{Context, Error, Result, anyhow, bail, ensure};
+use warpsmith::{Contraction, Division, Options, PtxVersion, Target};
+
+use super::tuning;
+use crate::compile::reflect_answer;
+
+const DEFAULT_GPU: &str = "sm_30";
+
+pub enum Request {
+    Help,
+    Version,
+    Compile(Box<Settings>),
+}
+
+pub struct Settings {
+    pub input: Option<PathBuf>,
+    pub output: Option<PathBuf>,
+    /// From `-march`, or else the whole of `-mtriple`.
+    pub architecture: Option<String>,
+    pub target: Target,
+    pub options: Options,
+    pub discards_output: bool,
+}
+
+/// Flags that take precedence over others, wherever they stand.
+#[derive(Default)]
+struct Overrides {
+    march: Option<String>,
+    fuses: Option<bool>,
+    flushes_f32: Option<bool>,
+}
+
+/// One flag, and the arguments behind it from which it may take its value.
+struct Flag<'a> {
+    name: &'a str,
+    attached: Option<&'a str>,
+    rest: &'a mut dyn Iterator<Item = OsString>,
+}
+
+impl Flag<'_> {
+    fn path(&mut self) -> Result<PathBuf> {
+        self.attached.map(OsString::from).or_else(|| self.rest.next()).map(PathBuf::from).context("it needs a value")
+    }
+
+    fn value(&mut self) -> Result<String> {
+        Ok(self.path()?.to_string_lossy().into_owned())
+    }
+
+    fn choice<T: Copy>(&mut self, choices: &[(&str, T)]) -> Result<T> {
+        let value = self.value()?;
+        let names = || choices.iter().map(|&(name, _)| name).collect::<Vec<_>>().join(", ");
+        let found = choices.iter().find(|(name, _)| *name == value);
+        found.map(|&(_, meaning)| meaning).ok_or_else(|| anyhow!("`{value}` is none of {}", names()))
+    }
+
+    fn switch(&self) -> Result<bool> {
+        match self.attached.map(str::to_lowercase).as_deref() {
+            None | Some("1" | "true") => Ok(true),
+            Some("0" | "false") => Ok(false),
+            Some(other) => bail!("`{other}` is neither true nor false"),
+        }
+    }
+
+    /// Whether a denormal mode flushes results. LLVM allows, but never demands, flushing to positive zero.
+    fn flushes(&mut self) -> Result<bool> {
+        self.choice(&[("ieee", false), ("preserve-sign", true), ("positive-zero", false), ("dynamic", false)])
+    }
+}
+
+pub fn parse(arguments: Vec<OsString>) -> Result<Request> {
+    let (target, options) = (DEFAULT_GPU.parse()?, Options::default());
+    let mut settings =
+        Settings { input: None, output: None, architecture: None, target, options, discards_output: false };
+    let (mut overrides, mut arguments, mut takes_flags) = (Overrides::default(), arguments.into_iter(), true);
+    while let Some(argument) = arguments.next() {
+        let dashless = argument.to_str().and_then(|text| text.strip_prefix("--").or(text.strip_prefix('-')));
+        match dashless.filter(|_| takes_flags && argument != "-") {
+            None => ensure!(settings.input.replace(argument.into()).is_none(), "there is more than one input file"),
+            Some("") => takes_flags = false,
+            Some("h" | "help" | "help-hidden") => return Ok(Request::Help),
+            Some("version") => return Ok(Request::Version),
+            Some(text) => {
+                let (name, attached) = text.split_once('=').map_or((text, None), |(name, value)| (name, Some(value)));
+                let mut flag = Flag { name, attached, rest: &mut arguments };
+                settings.apply(&mut flag, &mut overrides).with_context(|| format!("the flag `-{name}`"))?;
+            }
+        }
+    }
+    settings.architecture = overrides.march.or(settings.architecture);
+    let float = &mut settings.options.float;
+    float.flush_denormals = overrides.flushes_f32.unwrap_or(float.flush_denormals);
+    float.contraction = match (overrides.fuses, float.contraction) {
+        (Some(true), _) => Contraction::Fast,
+        (Some(false), Contraction::Fast) => Contraction::On,
+        (_, contraction) => contraction,
+    };
+    Ok(Request::Compile(Box::new(settings)))
+}
+
+impl Settings {
+    fn apply(&mut self, flag: &mut Flag, overrides: &mut Overrides) -> Result<()> {
+        use Division::{Approximate, Exact, ExactWithDenormals, Full};
+        let float = &mut self.options.float;
+        match flag.name {
+            "o" => self.output = Some(flag.path()?),
+            "mtriple" => self.architecture = Some(flag.value()?),
+            "march" => overrides.march = Some(flag.value()?),
+            "mcpu" => self.target.gpu = flag.value()?.parse().map_err(Error::msg)?,
+            "mattr" => flag.value()?.split(',').try_for_each(|feature| self.enable(feature))?,
+            "filetype" => self.discards_output = flag.choice(&[("asm", false), ("null", true)])?,
+            "O" => self.options.unoptimized = flag.choice(&[("0", true), ("1", false), ("2", false), ("3", false)])?,
+            "O0" | "O1" | "O2" | "O3" if flag.attached.is_none() => self.options.unoptimized = flag.name == "O0",
+            "nvptx-short-ptr" => self.target.short_pointers = flag.switch()?,
+            "nvvm-reflect-add" => {
+                self.options.reflect.extend(flag.value()?.split(',').map(reflect_answer).collect::<Result<Vec<_>>>()?);
+            }
+            "nvvm-reflect-enable" => ensure!(flag.switch()?, "reflection cannot be turned off"),
+
+            "fp-contract" => {
+                float.contraction =
+                    flag.choice(&[("off", Contraction::Off), ("on", Contraction::On), ("fast", Contraction::Fast)])?;
+            }
+            "nvptx-fma-level" => overrides.fuses = Some(flag.choice(&[("0", false), ("1", true), ("2", true)])?),
+            "nvptx-prec-divf32" => {
+                float.division =
+                    flag.choice(&[("0", Approximate), ("1", Full), ("2", Exact), ("3", ExactWithDenormals)])?;
+            }
+            "nvptx-prec-sqrtf32" => float.approximate_sqrt = !flag.switch()?,
+            "nvptx-approx-log2f32" => float.approximate_log2 = flag.switch()?,
+            "denormal-fp-math" => float.flush_denormals = flag.flushes()?,
+            "denormal-fp-math-f32" => overrides.flushes_f32 = Some(flag.flushes()?),
+            "enable-unsafe-fp-math" => float.unsafe_math = flag.switch()?,
+            "nvptx-no-f16-math" => float.half_through_float = flag.switch()?,
+            "inexact-like-llc" => float.inexact_like_llc = flag.switch()?,
+
+            name if tuning::SWITCHES.contains(&name) => _ = flag.switch()?,
+            name if tuning::WITH_VALUES.contains(&name) => _ = flag.value()?,
+            _ => bail!("it is unknown, or not supported; `-help` lists those that are"),
+        }
+        Ok(())
+    }
+
+    fn enable(&mut self, feature: &str) -> Result<()> {
+        let name = feature.strip_prefix('+').unwrap_or(feature);
+        if let Some(version) = name.strip_prefix("ptx") {
+            let version: PtxVersion = version.parse().map_err(Error::msg)?;
+            self.target.ptx_version = self.target.ptx_version.max(Some(version));
+        } else if name.starts_with("sm_") {
+            self.target.gpu = name.parse().map_err(Error::msg)?;
+        } else {
+            ensure!(name.is_empty(), "unknown feature `{feature}`");
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,83 @@
+//! The call that does the job.
+
+use std::borrow::Cow;
+
+use warpsmith_ir::{Flags, Module};
+use warpsmith_passes::FloatRules;
+
+use crate::{Contraction, Emit, Error, Options, Target};
+
+/// Keeps its buffers from one call to the next, and nothing else. It has no start-up cost and no global state.
+#[derive(Default)]
+pub struct Compiler {
+    module: Module,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Output {
+    pub bytes: Vec<u8>,
+}
+
+impl Output {
+    /// The bytes as text. Only inline assembly can make them anything but ASCII.
+    pub fn text(&self) -> Cow<'_, str> {
+        String::from_utf8_lossy(&self.bytes)
+    }
+}
+
+impl Compiler {
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Compiles a module of LLVM IR, given as text.
+    pub fn compile(&mut self, source: &[u8], target: &Target, options: &Options) -> Result<Output, Error> {
+        let (gpu, first_version) = (target.gpu, target.gpu.first_version());
+        if let Some(version) = target.ptx_version.filter(|&version| version < first_version) {
+            return Err(Error::in_options(format!(
+                "{gpu} needs PTX {first_version} or newer, and {version} was asked for"
+            )));
+        }
+        let mut bytes = Vec::with_capacity(source.len().min(1 << 20));
+        warpsmith_llvm::read_text(source, &reader_options(target, options), &mut self.module)
+            .and_then(|()| warpsmith_ptx::compile(&mut self.module, &ptx_options(target, options), &mut bytes))
+            .map_err(|error| Error::in_source(&error, source))?;
+        match options.emit {
+            Emit::Assembly => Ok(Output { bytes }),
+            Emit::Ir => Ok(Output { bytes: self.module.to_string().into_bytes() }),
+        }
+    }
+}
+
+fn reader_options(target: &Target, options: &Options) -> warpsmith_llvm::Options {
+    let mut float_flags = if options.float.unsafe_math { Flags::UNSAFE_MATH } else { Flags::NONE };
+    if options.float.contraction == Contraction::Fast {
+        float_flags |= Flags::CONTRACT;
+    }
+    warpsmith_llvm::Options {
+        pointer_bits: target.is_32_bit.map(|is_32_bit| if is_32_bit { 32 } else { 64 }),
+        short_pointers: target.short_pointers,
+        float_flags,
+        verbatim: false,
+    }
+}
+
+fn ptx_options(target: &Target, options: &Options) -> warpsmith_ptx::Options {
+    let float = &options.float;
+    warpsmith_ptx::Options {
+        gpu: target.gpu,
+        version: target.ptx_version,
+        improve: !options.unoptimized,
+        float_rules: FloatRules {
+            never_fuse: float.contraction == Contraction::Off,
+            inexact_like_llc: float.inexact_like_llc,
+        },
+        flush_denormals: float.flush_denormals,
+        division: float.division,
+        approximate_sqrt: float.approximate_sqrt,
+        approximate_log2: float.approximate_log2,
+        half_arithmetic: !float.half_through_float,
+        reflect: options.reflect.clone(),
+    }
+}

@@ -1,0 +1,47 @@
+//! Why a compile failed, and where.
+
+use std::fmt;
+
+/// A place in the input.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Location {
+    /// Counted from 1.
+    pub line: usize,
+    /// In characters, counted from 1.
+    pub column: usize,
+    /// In bytes, counted from 0.
+    pub offset: usize,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Error {
+    pub message: String,
+    /// `None` if the fault is in the options.
+    pub location: Option<Location>,
+}
+
+impl Error {
+    pub(crate) fn in_options(message: String) -> Self {
+        Self { message, location: None }
+    }
+
+    pub(crate) fn in_source(error: &warpsmith_ir::Error, source: &[u8]) -> Self {
+        let offset = error.loc().0 as usize;
+        let mut lines = source[..offset].rsplit(|&byte| byte == b'\n');
+        let before = String::from_utf8_lossy(lines.next().unwrap_or_default());
+        let column = before.trim_start_matches('\u{feff}').chars().count() + 1;
+        Self { message: error.message().into(), location: Some(Location { line: lines.count() + 1, column, offset }) }
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(Location { line, column, .. }) = self.location {
+            write!(f, "{line}:{column}: ")?;
+        }
+        f.write_str(&self.message)
+    }
+}
+
+impl std::error::Error for Error {}

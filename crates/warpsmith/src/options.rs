@@ -1,0 +1,85 @@
+//! What to compile for, and how.
+
+use std::str::FromStr;
+
+use crate::{Division, Error, Gpu, PtxVersion};
+
+/// The machine. Parse one from a GPU's name, such as `sm_90`, and then set what differs.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Target {
+    pub gpu: Gpu,
+    /// `None` for the lowest version that the GPU and the code need.
+    pub ptx_version: Option<PtxVersion>,
+    /// Whether addresses have 32 bits. `None` follows the module, and means 64 if that does not say.
+    pub is_32_bit: Option<bool>,
+    /// Gives shared, constant and local pointers 32 bits, even if the module's data layout does not.
+    pub short_pointers: bool,
+}
+
+impl From<Gpu> for Target {
+    fn from(gpu: Gpu) -> Self {
+        Self { gpu, ptx_version: None, is_32_bit: None, short_pointers: false }
+    }
+}
+
+impl FromStr for Target {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self, Error> {
+        name.parse::<Gpu>().map(Self::from).map_err(Error::in_options)
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Options {
+    pub emit: Emit,
+    pub float: FloatOptions,
+    /// Leaves out the passes that only make the code better, like `llc -O0`.
+    pub unoptimized: bool,
+    /// Answers for `__nvvm_reflect`, besides or instead of those for `__CUDA_ARCH` and `__CUDA_FTZ`.
+    pub reflect: Vec<(String, i32)>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Emit {
+    /// PTX.
+    #[default]
+    Assembly,
+    /// warpsmith's own IR as it is after the last pass, for people to read.
+    Ir,
+}
+
+/// By default, arithmetic is exact IEEE 754 wherever the IR's own flags and attributes allow nothing else.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct FloatOptions {
+    pub contraction: Contraction,
+    /// How `float` is divided.
+    pub division: Division,
+    /// Makes `float` denormals zero, in functions that have no `denormal-fp-math` attribute.
+    pub flush_denormals: bool,
+    /// Uses `sqrt.approx` for `float`.
+    pub approximate_sqrt: bool,
+    /// Uses `lg2.approx` for `float`.
+    pub approximate_log2: bool,
+    /// Treats every operation as if it had the flags `afn`, `arcp`, `contract`, `nsz` and `reassoc`.
+    pub unsafe_math: bool,
+    /// Computes with `half` by way of `float`, even on GPUs that have `half` arithmetic.
+    pub half_through_float: bool,
+    /// Takes llc's inexact shortcuts: for `frem`, and for a 16-bit `fma` on GPUs that have none.
+    pub inexact_like_llc: bool,
+}
+
+/// When a product and a sum may be rounded once instead of twice.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Contraction {
+    /// Never, but for `llvm.fma`.
+    Off,
+    /// Where the IR allows it, by `llvm.fmuladd` or the `contract` flag.
+    #[default]
+    On,
+    /// Anywhere.
+    Fast,
+}
