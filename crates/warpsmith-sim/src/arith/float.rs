@@ -175,18 +175,28 @@ impl Float {
         match (self, rounding) {
             (Float::Double, _) => double_bits(value),
             (Float::Single, Rounding::Nearest) => single_bits(value as f32),
-            _ => match Float::Double.unpack(value.to_bits()) {
-                Some(finite) => self.round(finite, rounding),
-                None if value.is_nan() => self.nan(),
-                None => self.infinity() | if value < 0.0 { self.sign_bit() } else { 0 },
-            },
+            _ => self.encode_in_software(value, rounding),
         }
     }
 
+    fn encode_in_software(self, value: f64, rounding: Rounding) -> u64 {
+        match Float::Double.unpack(value.to_bits()) {
+            Some(finite) => self.round(finite, rounding),
+            None if value.is_nan() => self.nan(),
+            None => self.infinity() | if value < 0.0 { self.sign_bit() } else { 0 },
+        }
+    }
+
+    #[inline]
     pub fn encode_whole(self, negative: bool, magnitude: u128, rounding: Rounding) -> u64 {
+        if magnitude >> f64::MANTISSA_DIGITS == 0 {
+            let exact = magnitude as i64;
+            return self.encode(if negative { -exact } else { exact } as f64, rounding);
+        }
         self.round(Exact { negative, significand: magnitude, exponent: 0 }, rounding)
     }
 
+    #[inline]
     pub fn encode_integer(self, value: i128, rounding: Rounding) -> u64 {
         self.encode_whole(value < 0, value.unsigned_abs(), rounding)
     }

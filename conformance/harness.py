@@ -1,0 +1,148 @@
+"""Compiles a launch's IR, runs it with `warpsmith run`, and judges what it leaves."""
+
+import argparse
+import re
+import subprocess
+import tempfile
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from launches import Argument, Buffer, Buffers, Launch, Shared, Value
+
+INTERPRETER = "none"
+GPU_TOLERANCE = 1e-5
+"""On a GPU, `ptxas` may fuse and approximate differently for two compilers' code."""
+
+Suite = Callable[[Path, int], Iterable[Launch]]
+"""Makes launches from the corpus folder, with inputs that grow with a scale."""
+
+
+class Failure(Exception):
+    pass
+
+
+@dataclass(frozen=True)
+class Result:
+    buffers: Buffers
+    milliseconds: float | None
+    """Of the kernel, on a GPU."""
+    instructions: int | None
+    """Executed by all threads, in the simulator."""
+
+
+@dataclass
+class Runner:
+    tool: str
+    device: str
+    folder: Path
+    rounds: int = 1
+    constants_are_global: bool = False
+    """Moves constant memory to global memory first: the CUDA driver cannot pass a pointer to constant memory."""
+    compiled: dict[tuple[Path, str], Path] = field(default_factory=dict)
+
+    def code(self, launch: Launch, compiler: str) -> Path:
+        if compiler == INTERPRETER:
+            return launch.ir
+        if (launch.ir, compiler) not in self.compiled:
+            self.compiled[launch.ir, compiler] = self.compile(launch.ir, launch.target, compiler)
+        return self.compiled[launch.ir, compiler]
+
+    def compile(self, ir: Path, target: str, compiler: str) -> Path:
+        ptx = self.folder / f"{ir.stem}.{target}.{compiler}.ptx"
+        if self.constants_are_global or self.device == "cuda":
+            text = re.sub(r"(?<=[.\d])p4(?=[.(])", "p1", ir.read_text().replace("addrspace(4)", "addrspace(1)"))
+            ir = ptx.with_suffix(".ll")
+            ir.write_text(text)
+        if compiler == "llc":
+            call("llc-22", "-O3", "-mtriple=nvptx64-nvidia-cuda", f"-mcpu={target}", "-mattr=+ptx87", ir, "-o", ptx)
+            # `debug` would keep the driver from optimising.
+            ptx.write_text(ptx.read_text().replace(f".target {target}, debug", f".target {target}"))
+        else:
+            call(self.tool, "compile", ir, "--target", target, "-o", ptx)
+        return ptx
+
+    def run(self, launch: Launch, compiler: str) -> Result:
+        device = "sim" if compiler == INTERPRETER else self.device
+        command = [self.tool, "run", str(self.code(launch, compiler)), "--kernel", launch.kernel, "--device", device]
+        command += [
+            "--grid",
+            commas(launch.grid),
+            "--block",
+            commas(launch.block),
+            "--shared",
+            str(launch.shared_bytes),
+        ]
+        command += ["--rounds", str(self.rounds), "--stats", "--out", str(self.folder)]
+        for index, argument in enumerate(launch.arguments):
+            command += self.spell(index, argument)
+        stats = call(*command)
+        time, total = re.search(r"kernel time: (\S+) ms", stats), re.search(r"total +(\d+)", stats)
+        indices = [index for index, argument in enumerate(launch.arguments) if isinstance(argument, Buffer)]
+        buffers = {index: np.load(self.folder / f"arg{index}.npy") for index in indices}
+        return Result(buffers, float(time[1]) if time else None, int(total[1]) if total else None)
+
+    def spell(self, index: int, argument: Argument) -> list[str]:
+        match argument:
+            case Buffer(data, pointee):
+                path = self.folder / f"in{index}.npy"
+                np.save(path, np.ascontiguousarray(data))
+                return [str(path), *([] if pointee is None else [f"--pointer={index}={index}+{pointee}"])]
+            case Value(data):
+                return [f"u8:{commas(data.tobytes())}"]
+            case Shared(size):
+                return [f"shared:{size}"]
+            case _:
+                return [f"i32:{argument}" if isinstance(argument, int) else f"f32:{argument}"]
+
+    def judge(self, launch: Launch, result: Result, reference: Result | None) -> None:
+        tolerance = GPU_TOLERANCE if self.device == "cuda" else 0.0
+        if problem := launch.mismatch(result.buffers, reference.buffers if reference else {}, tolerance):
+            raise Failure(problem)
+
+
+def commas(numbers: Iterable[int]) -> str:
+    return ",".join(map(str, numbers))
+
+
+def call(*command: str | Path) -> str:
+    try:
+        done = subprocess.run(command, capture_output=True, text=True, errors="replace", timeout=600, check=False)
+    except (OSError, subprocess.TimeoutExpired) as error:
+        raise Failure(str(error)) from None
+    if done.returncode != 0:
+        raise Failure(" ".join(done.stderr.split())[:400] or f"{command[0]} ended with {done.returncode}")
+    return done.stdout
+
+
+def options(description: str | None, device: str) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("corpus", type=Path, help="the folder that holds triton/ and applications/")
+    parser.add_argument("--tool", default="target/release/warpsmith")
+    parser.add_argument("--device", choices=["sim", "cuda"], default=device)
+    parser.add_argument("--only", default="", help="a regular expression for the names of launches")
+    return parser
+
+
+def check(description: str | None, suite: Suite) -> int:
+    """The whole of a command that checks one compiler's code. Returns its exit status."""
+    parser = options(description, "sim")
+    compilers = ["warpsmith", "llc", INTERPRETER]
+    parser.add_argument("--compiler", choices=compilers, default="warpsmith", help="`none` interprets the IR")
+    args = parser.parse_args()
+    witness = INTERPRETER if args.compiler == "llc" else "llc"
+    launches = [launch for launch in suite(args.corpus, 1) if re.search(args.only, launch.name)]
+    failed = 0
+    with tempfile.TemporaryDirectory() as folder:
+        runner = Runner(args.tool, args.device, Path(folder))
+        for launch in launches:
+            try:
+                reference = runner.run(launch, witness) if launch.needs_reference else None
+                runner.judge(launch, runner.run(launch, args.compiler), reference)
+            except Failure as failure:
+                print(f"FAIL {launch.name}: {failure}", flush=True)
+                failed += 1
+    print(f"{len(launches) - failed} passed, {failed} failed")
+    return int(failed > 0 or not launches)
