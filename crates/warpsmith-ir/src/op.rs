@@ -48,6 +48,8 @@ pub enum Op {
     Shr(Sign),
     FunnelLeft,
     FunnelRight,
+    /// Takes a value and two constant `i32`s: the first bit of a field in it, and its length. Only back ends make it.
+    ExtractBits(Sign),
     /// Leaves the smallest number as it is.
     Abs,
     CountOnes,

@@ -1,4 +1,4 @@
-//! Joins a multiplication with its neighbour, where a GPU does both in one instruction.
+//! Joins two instructions, where a GPU does both in one.
 
 use warpsmith_ir::analysis::UseCounts;
 use warpsmith_ir::{Builder, Flags, Function, Op, Sign, Type, Value};
@@ -51,4 +51,22 @@ pub fn widen_multiply(b: &mut Builder, inst: Value) -> Option<Value> {
         _ => return None,
     };
     Some(b.op(Op::MulWide(sign), Type::I64, &[left, right]))
+}
+
+/// The `ExtractBits` for 32 bits that are shifted down and masked, or shifted up and then down with their sign.
+pub fn extract_bits(b: &mut Builder, inst: Value) -> Option<Value> {
+    let op = b[inst].op;
+    let (shifted, constant) = b.with_constant(inst, op).filter(|_| b.ty(inst) == Type::I32)?;
+    let (sign, whole, start, length) = match op {
+        Op::And if (constant + 1).is_power_of_two() => {
+            let (whole, start) = b.with_constant(shifted, Op::Shr(Sign::Unsigned))?;
+            (Sign::Unsigned, whole, start, constant.count_ones().into())
+        }
+        Op::Shr(Sign::Signed) => {
+            let (whole, raised) = b.with_constant(shifted, Op::Shl)?;
+            (Sign::Signed, whole, constant.checked_sub(raised)?, 32u128.checked_sub(constant)?)
+        }
+        _ => return None,
+    };
+    (start + length <= 32).then(|| b.ternary(Op::ExtractBits(sign), whole, start, length))
 }

@@ -3,6 +3,7 @@
 //! They know a GPU only through [`Machine`]. Each takes and leaves a function that passes the verifier, and runs in
 //! time that is about linear in the function's size.
 
+mod counters;
 mod dead_code;
 mod fuse;
 mod legalize;
@@ -11,8 +12,9 @@ mod rewrite;
 mod simplify;
 mod ssa;
 
+pub use counters::test_counters_after_step;
 pub use dead_code::remove_dead_code;
-pub use fuse::{fuse_multiply_adds, widen_multiply};
+pub use fuse::{extract_bits, fuse_multiply_adds, widen_multiply};
 pub use legalize::{FloatRules, Machine, legalize};
 pub use memory::{
     expand_memory_intrinsics, fix_allocas, hoist_constant_offsets, infer_address_spaces, mark_invariant_loads,

@@ -79,6 +79,7 @@ fn lower(decls: &Declarations, intrinsics: &Intrinsics, options: &Options, func:
         if improve { passes::infer_address_spaces(func) };
         if improve { passes::hoist_constant_offsets(func) };
         passes::simplify(decls, func);
+        if improve { passes::test_counters_after_step(func) };
         if improve { passes::mark_invariant_loads(decls, func) };
         passes::split_accesses(decls, func);
         passes::remove_dead_code(decls, func);

@@ -13,6 +13,13 @@ pub(super) fn conversion(b: &mut Builder, op: Op, ty: Type, x: Value) -> Option<
         (Op::Extend(Sign::Signed), Op::Extend(sign)) | (Op::Extend(_), Op::Extend(sign @ Sign::Unsigned)) => {
             Some(b.resize(sign, ty, inner(b)))
         }
+        // An index that was widened for a pointer which turns out to be short.
+        (Op::Trunc, scale @ (Op::Shl | Op::Mul)) if matches!(b[inner(b)].op, Op::Extend(_)) => {
+            let (wide, factor) =
+                b.with_constant(x, scale).filter(|&(_, factor)| scale == Op::Mul || factor < ty.bits().into())?;
+            let narrow = Some(b.arg(wide, 0)).filter(|&narrow| b.ty(narrow) == ty)?;
+            Some(b.binary(scale, narrow, factor))
+        }
         (Op::Trunc, Op::Pack) if ty.bits() <= b.ty(inner(b)).bits() => {
             let low = b.bits_of(inner(b));
             Some(b.zresize(ty, low))

@@ -24,6 +24,13 @@ pub(super) fn with_constant(b: &mut Builder, op: Op, ty: Type, flags: Flags, x: 
             let amount = b.literal(ty, c.ilog2());
             b.flagged(Op::Shl, ty, if c == ty.sign_bit() { flags & Flags::NUW } else { flags }, &[x, amount])
         }
+        Op::Shl | Op::Shr(_)
+            if let Some((y, d)) = b.with_constant(x, op)
+                && c.saturating_add(d) < ty.bits().into() =>
+        {
+            let amount = b.constant(ty, c + d);
+            b.flagged(op, ty, flags & b[x].flags, &[y, amount])
+        }
         Op::Div(Unsigned) if c.is_power_of_two() => b.lshr(x, c.ilog2()),
         Op::Rem(Unsigned) if c.is_power_of_two() => b.and(x, c - 1),
         Op::Xor if ty == Type::I1 && matches!(b[x].op, Op::ICmp(_) | Op::FCmp(_)) => negate_comparison(b, x),

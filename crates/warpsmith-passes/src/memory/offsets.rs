@@ -36,8 +36,8 @@ fn peel(b: &mut Builder, value: Value, ty: Type, sign: Option<Sign>, depth: u32)
     // An extension goes inside an operation that does not wrap.
     let distributes = match (op, sign) {
         (Op::Or, _) => flags.contains(Flags::DISJOINT),
-        (Op::Add | Op::Mul | Op::Shl, None) => true,
-        (Op::Add | Op::Mul | Op::Shl, Some(Sign::Signed)) => flags.contains(Flags::NSW),
+        (Op::Add | Op::Sub | Op::Mul | Op::Shl, None) => true,
+        (Op::Add | Op::Sub | Op::Mul | Op::Shl, Some(Sign::Signed)) => flags.contains(Flags::NSW),
         (Op::Add | Op::Mul | Op::Shl, Some(Sign::Unsigned)) => flags.contains(Flags::NUW),
         _ => false,
     };
@@ -58,6 +58,11 @@ fn peel(b: &mut Builder, value: Value, ty: Type, sign: Option<Sign>, depth: u32)
         }
         (Op::Shl, Some(amount @ ..64)) => {
             peel(b, x, ty, sign, depth).map(|(rest, c)| (b.shl(rest, amount), c << amount))
+        }
+        (Op::Sub, None) => {
+            let minuend = b.signed_constant(x).filter(|&minuend| minuend != 0)?;
+            let subtrahend = b.resize(Sign::Signed, ty, y);
+            Some((b.sub_from(0, subtrahend), minuend as u128))
         }
         (Op::Add, None) if sign.is_none() => {
             let ((rest, constant), other) = match peel(b, x, ty, sign, depth) {

@@ -1,5 +1,6 @@
 //! Moves values through the parameter space: parameters, results and calls.
 
+use warpsmith_ir::analysis::UseCounts;
 use warpsmith_ir::{FunctionDecl, Op, Param, ParamKind, Signature, SignatureId, Type, Value, ValueList};
 
 use super::function::FunctionWriter;
@@ -27,12 +28,12 @@ impl FunctionWriter<'_, '_> {
 
     pub(super) fn load_parameters(&mut self) {
         let (func, function) = (self.func, self.context.name(self.func.symbol));
-        let mut rest = &func.params[..];
+        let (mut rest, uses) = (&func.params[..], UseCounts::of(func));
         for (index, param) in self.context.decls.signature_of(func).params.iter().enumerate() {
             let name = (function, "_param_", index);
             for step in self.convention().moves(param) {
                 let values = rest.split_off(..step.count).expect("the signature lists every register");
-                if param.kind == ParamKind::ByVal || !values.iter().any(|&value| self.registers.is_used(value)) {
+                if param.kind == ParamKind::ByVal || values.iter().all(|&value| uses.get(value) == Some(0)) {
                     continue;
                 }
                 if !step.is_aligned {

@@ -1,15 +1,31 @@
 //! Blocks, branches, and the copies that phis leave on edges.
 
-use smallvec::SmallVec;
-use warpsmith_ir::{Block, EntityRef, Op, Result, Sign, Type, Unroll, Value};
+use warpsmith_ir::{Block, EntityRef, Function, Op, Result, Sign, Type, Unroll, Value};
 
 use super::function::FunctionWriter;
 use super::put;
-use super::registers::Edge;
+
 use super::text::{Operand, Piece, as_moved, as_number};
 
 /// Up to this many cases of a switch are tested one by one. More are halved first.
 const LINEAR_CASES: usize = 3;
+
+/// An edge into a block that has phis.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Edge {
+    from: Block,
+    to: Block,
+    /// Which of the phis' operands it carries.
+    position: usize,
+}
+
+/// Sorted.
+fn edges_to_phis(func: &Function) -> Vec<Edge> {
+    let into = |to| func.preds(to).iter().enumerate().map(move |(position, &from)| Edge { from, to, position });
+    let mut edges: Vec<Edge> = func.blocks().filter(|&block| func.first_phi(block).is_some()).flat_map(into).collect();
+    edges.sort_unstable();
+    edges
+}
 
 impl FunctionWriter<'_, '_> {
     fn label(&self, block: Block) -> impl Piece + Copy + use<> {
@@ -17,7 +33,7 @@ impl FunctionWriter<'_, '_> {
     }
 
     pub(super) fn blocks(&mut self) -> Result<()> {
-        let func = self.func;
+        let (func, edges) = (self.func, edges_to_phis(self.func));
         let mut is_written = vec![false; func.block_count()];
         for block in func.blocks() {
             if block != func.entry() {
@@ -36,7 +52,11 @@ impl FunctionWriter<'_, '_> {
             }
             for inst in func.body(block) {
                 match func[inst].op {
-                    Op::Jump | Op::Branch | Op::Switch => self.leave(block, inst),
+                    Op::Jump | Op::Branch | Op::Switch => {
+                        let own = edges.partition_point(|edge| edge.from < block)
+                            ..edges.partition_point(|edge| edge.from <= block);
+                        self.leave(block, inst, &edges[own]);
+                    }
                     Op::Return => self.ret(inst),
                     // Without this `ptxas` would see an edge into whatever comes next.
                     Op::Unreachable => inst!(self, "exit"),
@@ -49,7 +69,7 @@ impl FunctionWriter<'_, '_> {
 
     fn copy_to_phis(&mut self, edge: Edge) {
         for phi in self.func.phis(edge.to) {
-            let value = self.func.arg(phi, edge.position as usize);
+            let value = self.func.arg(phi, edge.position);
             if self.func[value].op != Op::Undef {
                 let entry = self.registers.entry_of(self.func, phi);
                 self.copy(entry, value);
@@ -57,11 +77,11 @@ impl FunctionWriter<'_, '_> {
         }
     }
 
-    fn leave(&mut self, block: Block, terminator: Value) {
+    fn leave(&mut self, block: Block, terminator: Value, edges: &[Edge]) {
         let (func, targets) = (self.func, self.func.succs(block));
-        let edges: SmallVec<[Edge; 2]> = self.registers.edges_from(block).collect();
+
         let Op::Branch = func[terminator].op else {
-            edges.into_iter().for_each(|edge| self.copy_to_phis(edge));
+            edges.iter().for_each(|&edge| self.copy_to_phis(edge));
             return match func.args(terminator) {
                 [selector, cases @ ..] => self.switch(*selector, cases, targets),
                 [] => self.jump(block, targets[0]),

@@ -36,6 +36,7 @@ impl FunctionWriter<'_, '_> {
             Op::Xor => ("xor", bits),
             Op::Shl => ("shl", bits),
             Op::Shr(sign) => ("shr", as_number(ty, sign)),
+            Op::ExtractBits(sign) => ("bfe", as_number(ty, sign)),
             Op::ReverseBits => ("brev", bits),
             Op::ICmp(cond) => (condition_mnemonic(cond), compared_type(cond, func.ty(first))),
             _ => return self.irregular_integer_instruction(inst),

@@ -13,6 +13,7 @@ macro_rules! inst {
 }
 
 mod calls;
+mod coalesce;
 mod control;
 mod float;
 mod function;

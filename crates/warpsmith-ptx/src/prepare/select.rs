@@ -1,7 +1,7 @@
 //! Combines instructions into those that PTX has, so that the emitter can write one for one.
 
 use warpsmith_ir::{Builder, Flags, Function, Op, Type, Value};
-use warpsmith_passes::{Machine, rewrite, widen_multiply};
+use warpsmith_passes::{Machine, extract_bits, rewrite, widen_multiply};
 
 use crate::Options;
 
@@ -9,6 +9,7 @@ pub(crate) fn select(func: &mut Function, options: &Options) {
     rewrite(func, |b, inst| {
         let combined = match b[inst].op {
             Op::Mul | Op::Shl => widen_multiply(b, inst),
+            Op::And | Op::Shr(_) => extract_bits(b, inst),
             Op::Pack => round_pair(b, inst, options),
             Op::Branch => return fall_through(b, inst),
             _ => None,
