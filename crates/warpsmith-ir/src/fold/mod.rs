@@ -11,7 +11,7 @@ mod pointer;
 pub(crate) use bits::unpack;
 pub(crate) use pointer::address;
 
-use crate::{Builder, Flags, FloatCond, Op, Type, Value};
+use crate::{Builder, Flags, Op, Type, Value};
 
 /// A value equal to the given instruction, if there is a better one than the instruction itself.
 #[inline]
@@ -46,13 +46,17 @@ fn unary(b: &mut Builder, op: Op, ty: Type, x: Value) -> Option<Value> {
 fn binary(b: &mut Builder, op: Op, ty: Type, flags: Flags, x: Value, y: Value) -> Option<Value> {
     match (b.constant_bits(x), b.constant_bits(y)) {
         _ if matches!(op, Op::PtrAdd) => pointer::add(b, ty, flags, x, y),
+        _ if let Op::FCmp(cond) = op
+            && (cond.is_empty() || cond.is_all()) =>
+        {
+            Some(b.constant(ty, cond.is_all().into()))
+        }
         (Some(left), Some(right)) => Some(b.func.constant(ty, constants::binary(op, b.func.ty(x), left, right)?)),
         (Some(_), None) => match op {
             Op::ICmp(cond) => Some(b.icmp(cond.swapped(), y, x)),
             _ => op.is_commutative().then(|| b.flagged(op, ty, flags, &[y, x])),
         },
-        _ if op == Op::FCmp(FloatCond::empty()) => Some(b.constant(ty, 0)),
-        _ if op == Op::FCmp(FloatCond::all()) => Some(b.constant(ty, 1)),
+
         (None, Some(right)) if matches!(op, Op::FDiv) => {
             let reciprocal = b.func.constant(ty, constants::reciprocal(ty, right, flags)?);
             Some(b.flagged(Op::FMul, ty, flags, &[x, reciprocal]))

@@ -75,6 +75,9 @@ impl<M: Machine> Legalizer<'_, M> {
     #[inline]
     fn visit(&mut self, decls: &Declarations, b: &mut Builder, inst: Value) -> Result<()> {
         let (op, ty, flags) = (b[inst].op, b[inst].ty, b[inst].flags);
+        if let Op::Shl | Op::Shr(_) = op {
+            b.args_mut(inst)[1] = b.zresize(Type::I32, b.arg(inst, 1));
+        }
         let operand = b.args(inst).first().map_or(Type::Void, |&arg| b.ty(arg));
         let is_typed_legally =
             || b.args(inst).iter().copied().chain(b.results(inst)).all(|it| Self::is_legal(b.ty(it)));
@@ -82,9 +85,7 @@ impl<M: Machine> Legalizer<'_, M> {
             Op::Phi if Self::is_legal(ty) => {}
             Op::Phi => self.phi(b, inst),
             Op::Call(_) | Op::Return => self.call_or_return(decls, b, inst),
-            Op::Shl | Op::Shr(_) if b.ty(b.arg(inst, 1)) != Type::I32 => {
-                b.args_mut(inst)[1] = b.zresize(Type::I32, b.arg(inst, 1));
-            }
+
             Op::Pack | Op::Unpack => self.pack_or_unpack(b, inst),
             _ if is_typed_legally() && self.machine.has(op, ty, operand, flags) => {}
             Op::Trunc if !Self::is_legal(ty) => {}

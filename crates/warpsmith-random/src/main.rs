@@ -1,0 +1,67 @@
+//! Checks a range of seeds, and prints each failure with its kernel shrunk.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitCode, Stdio};
+
+use clap::Parser;
+use warpsmith::Compiler;
+use warpsmith_random::{Kernel, check, compile, shrink};
+
+/// Check compiled random kernels against the interpreter
+#[derive(Parser)]
+struct Args {
+    /// The first seed
+    #[arg(long, default_value_t = 0)]
+    seed: u64,
+    /// How many kernels to check
+    #[arg(long, default_value_t = 1000)]
+    count: u64,
+    /// Go on after a failure, and shrink nothing
+    #[arg(long)]
+    keep_going: bool,
+    /// Print the first kernel instead
+    #[arg(long)]
+    print: bool,
+    /// Check this llc's code instead, which tests the reader and the interpreter
+    #[arg(long, value_name = "PROGRAM")]
+    llc: Option<PathBuf>,
+}
+
+fn compile_with_llc(llc: &Path, kernel: &Kernel) -> std::io::Result<Result<String, String>> {
+    let mut command = Command::new(llc);
+    command.args([&format!("-mcpu={}", kernel.gpu), "-mattr=+ptx87"]);
+    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
+    child.stdin.take().expect("it was piped").write_all(kernel.text.as_bytes())?;
+    let output = child.wait_with_output()?;
+    Ok(if output.status.success() {
+        Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+    } else {
+        Err("llc refused".into())
+    })
+}
+
+fn main() -> ExitCode {
+    let (args, mut compiler) = (Args::parse(), Compiler::new());
+    if args.print {
+        print!("{}", Kernel::generate(args.seed).text);
+        return ExitCode::SUCCESS;
+    }
+    let mut compile = |kernel: &Kernel| match &args.llc {
+        Some(llc) => compile_with_llc(llc, kernel).unwrap_or_else(|error| Err(format!("cannot run llc: {error}"))),
+        None => compile(&mut compiler, kernel),
+    };
+    let mut failed = 0;
+    for seed in (args.seed..).take(args.count as usize) {
+        let kernel = Kernel::generate(seed);
+        let Err(problem) = check(&kernel, &mut compile) else { continue };
+        println!("; seed {seed}: {problem}");
+        if !args.keep_going {
+            print!("{}", shrink(kernel, &mut compile).text);
+            return ExitCode::FAILURE;
+        }
+        failed += 1;
+    }
+    println!("{} passed, {failed} failed", args.count - failed);
+    if failed == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+}

@@ -1,0 +1,23 @@
+//! A short run of random kernels, and a check that such a run can fail.
+
+use warpsmith::Compiler;
+use warpsmith_random::{Kernel, check, compile, shrink};
+
+#[test]
+fn compiled_kernels_agree_with_the_interpreter() {
+    let mut compiler = Compiler::new();
+    for seed in 0..150 {
+        assert_eq!(check(&Kernel::generate(seed), &mut |kernel| compile(&mut compiler, kernel)), Ok(()), "seed {seed}");
+    }
+}
+
+#[test]
+fn a_wrong_instruction_is_caught_and_shrunk() {
+    let mut compiler = Compiler::new();
+    let mut faulty = |kernel: &Kernel| Ok(compile(&mut compiler, kernel)?.replace("xor.b32", "or.b32"));
+    let kernel = (0..100).map(Kernel::generate).find(|kernel| check(kernel, &mut faulty).is_err()).unwrap();
+    let statements = kernel.statements.len();
+    let shrunk = shrink(kernel, &mut faulty);
+    assert!(check(&shrunk, &mut faulty).unwrap_err().contains("of the output"));
+    assert!(shrunk.statements.len() <= 4 && shrunk.statements.len() < statements);
+}
