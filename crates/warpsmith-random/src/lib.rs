@@ -11,6 +11,8 @@ mod threads;
 mod types;
 mod writer;
 
+use std::fmt;
+use std::mem::discriminant;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use warpsmith::sim::{Arg, Launch, Program};
@@ -27,21 +29,39 @@ pub fn compile(compiler: &mut Compiler, kernel: &Kernel) -> Result<String, Strin
     let mut options = Options::default();
     options.unoptimized = kernel.is_unoptimized;
     let outcome = catch_unwind(AssertUnwindSafe(|| compiler.compile(kernel.text.as_bytes(), &target, &options)));
-    Ok(outcome
-        .map_err(|_| "the compiler panicked")?
-        .map_err(|error| format!("the compiler refused: {error}"))?
-        .text()
-        .into_owned())
+    Ok(outcome.map_err(|_| "it panicked")?.map_err(|error| error.to_string())?.text().into_owned())
 }
 
-/// Runs the kernel both ways, and says how they differ.
-pub fn check(kernel: &Kernel, compile: &mut Compile) -> Result<(), String> {
+#[derive(Debug, PartialEq, Eq)]
+pub enum Failure {
+    Interpreter(String),
+    Compiler(String),
+    Simulator(String),
+    Output { offset: usize, expected: u8, found: u8 },
+}
+
+impl fmt::Display for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Interpreter(error) => write!(f, "the interpreter failed: {error}"),
+            Self::Compiler(error) => write!(f, "the compiler failed: {error}"),
+            Self::Simulator(error) => write!(f, "the compiled code failed: {error}"),
+            Self::Output { offset, expected, found } => {
+                write!(f, "byte {offset} of the output is {found}, not {expected}")
+            }
+        }
+    }
+}
+
+/// Runs the kernel both ways.
+pub fn check(kernel: &Kernel, compile: &mut Compile) -> Result<(), Failure> {
     let interpreted = Program::from_llvm(&kernel.text).and_then(|program| run(kernel, &program));
-    let expected = interpreted.map_err(|error| format!("the interpreter failed: {error}"))?;
-    let simulated = Program::from_ptx(&compile(kernel)?).and_then(|program| run(kernel, &program));
-    let found = simulated.map_err(|error| format!("the compiled code failed: {error}"))?;
+    let expected = interpreted.map_err(|error| Failure::Interpreter(error.to_string()))?;
+    let ptx = compile(kernel).map_err(Failure::Compiler)?;
+    let simulated = Program::from_ptx(&ptx).and_then(|program| run(kernel, &program));
+    let found = simulated.map_err(|error| Failure::Simulator(error.to_string()))?;
     match expected.iter().zip(&found).position(|(expected, found)| expected != found) {
-        Some(at) => Err(format!("byte {at} of the output is {:#04x}, not {:#04x}", found[at], expected[at])),
+        Some(offset) => Err(Failure::Output { offset, expected: expected[offset], found: found[offset] }),
         None => Ok(()),
     }
 }
@@ -53,12 +73,14 @@ fn run(kernel: &Kernel, program: &Program) -> Result<Vec<u8>, warpsmith::sim::Er
     Ok(output)
 }
 
-/// Leaves out one statement after another, for as long as the kernel still fails.
-pub fn shrink(mut kernel: Kernel, compile: &mut Compile) -> Kernel {
+/// Leaves out one statement after another, for as long as the kernel still fails in the same way.
+pub fn shrink(mut kernel: Kernel, failure: &Failure, compile: &mut Compile) -> Kernel {
+    let mut still_fails =
+        |kernel: &Kernel| check(kernel, compile).is_err_and(|it| discriminant(&it) == discriminant(failure));
     loop {
         let size = kernel.statements.len();
         for statement in kernel.statements.clone() {
-            if let Some(smaller) = kernel.without(statement).filter(|smaller| check(smaller, compile).is_err()) {
+            if let Some(smaller) = kernel.without(statement).filter(&mut still_fails) {
                 kernel = smaller;
             }
         }

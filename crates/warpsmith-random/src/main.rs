@@ -57,7 +57,7 @@ fn main() -> ExitCode {
         let Err(problem) = check(&kernel, &mut compile) else { continue };
         println!("; seed {seed}: {problem}");
         if !args.keep_going {
-            print!("{}", shrink(kernel, &mut compile).text);
+            print!("{}", shrink(kernel, &problem, &mut compile).text);
             return ExitCode::FAILURE;
         }
         failed += 1;

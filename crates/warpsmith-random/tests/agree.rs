@@ -1,7 +1,7 @@
 //! A short run of random kernels, and a check that such a run can fail.
 
 use warpsmith::Compiler;
-use warpsmith_random::{Kernel, check, compile, shrink};
+use warpsmith_random::{Failure, Kernel, check, compile, shrink};
 
 #[test]
 fn compiled_kernels_agree_with_the_interpreter() {
@@ -15,9 +15,10 @@ fn compiled_kernels_agree_with_the_interpreter() {
 fn a_wrong_instruction_is_caught_and_shrunk() {
     let mut compiler = Compiler::new();
     let mut faulty = |kernel: &Kernel| Ok(compile(&mut compiler, kernel)?.replace("xor.b32", "or.b32"));
-    let kernel = (0..100).map(Kernel::generate).find(|kernel| check(kernel, &mut faulty).is_err()).unwrap();
+    let is_wrong = |kernel: Kernel| check(&kernel, &mut faulty).err().map(|failure| (kernel, failure));
+    let (kernel, failure) = (0..100).map(Kernel::generate).find_map(is_wrong).unwrap();
     let statements = kernel.statements.len();
-    let shrunk = shrink(kernel, &mut faulty);
-    assert!(check(&shrunk, &mut faulty).unwrap_err().contains("of the output"));
+    let shrunk = shrink(kernel, &failure, &mut faulty);
+    assert!(matches!(check(&shrunk, &mut faulty), Err(Failure::Output { .. })));
     assert!(shrunk.statements.len() <= 4 && shrunk.statements.len() < statements);
 }
