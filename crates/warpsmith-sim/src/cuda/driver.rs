@@ -27,7 +27,8 @@ macro_rules! call {
         let name = stringify!($name);
         // SAFETY: the types are those of the declaration, and each pointer is valid for what the function does.
         let status = unsafe {
-            $gpu.library.get::<unsafe extern "system" fn($($ty),*) -> Status>(name.as_bytes()).map(|f| f($($argument),*))
+            let function = $gpu.library.get::<unsafe extern "system" fn($($ty),*) -> Status>(name.as_bytes());
+            function.map(|function| function($($argument),*))
         };
         $gpu.check(name, status)
     }};
@@ -97,13 +98,14 @@ impl Gpu {
             let log = CStr::from_bytes_until_nul(&log).unwrap_or_default().to_string_lossy();
             Error::Driver(format!("{error}: {}", log.trim_end()))
         })?;
-        call!(self, cuModuleGetFunction(&mut function => *mut Handle, module => Handle, name.as_ptr() => *const c_char))?;
+        let name = name.as_ptr();
+        call!(self, cuModuleGetFunction(&mut function => *mut Handle, module => Handle, name => *const c_char))?;
         Ok(Kernel(function))
     }
 
     pub fn static_shared_bytes(&self, kernel: &Kernel) -> Result<u64, Error> {
-        let mut bytes = 0;
-        call!(self, cuFuncGetAttribute(&mut bytes => *mut c_int, FUNCTION_SHARED_SIZE_BYTES => c_int, kernel.0 => Handle))?;
+        let (mut bytes, attribute) = (0, FUNCTION_SHARED_SIZE_BYTES);
+        call!(self, cuFuncGetAttribute(&mut bytes => *mut c_int, attribute => c_int, kernel.0 => Handle))?;
         Ok(bytes as u64)
     }
 

@@ -105,7 +105,8 @@ fn place(data: &SymbolData, decls: &Declarations, program: &mut Program) -> Deco
     };
     Ok(match (space(variable.space, data.loc)?, data.linkage) {
         (Space::Shared, Linkage::Imported) => Some((Space::Shared, DYNAMIC_SHARED)),
-        (_, Linkage::Imported) => None,
+        // `llvm.global_ctors` and its like stay in the generic space, and nothing refers to them.
+        (_, Linkage::Imported) | (Space::Generic, _) => None,
         (space @ (Space::Global | Space::Shared | Space::Constant), _) => {
             let address = program.image.place(&data.name, space, variable.size, alignment(variable.align));
             Some((space, address.map_err(|message| ir::Error::new(data.loc, message))?))

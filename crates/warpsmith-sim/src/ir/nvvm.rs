@@ -92,7 +92,8 @@ impl Call<'_> {
         let modifiers = dotted(modifiers).replace(".nan", ".NaN");
         let whole = |rounding| format!("cvt.{rounding}{modifiers}.{ty}.{ty}");
         Some(self.in_order(&match operation {
-            "add" | "mul" | "div" | "fma" | "neg" | "sqrt" | "rcp" | "rsqrt" | "sin" | "cos" | "ex2" | "lg2" => {
+            "add" | "mul" | "div" | "fma" | "neg" | "abs" | "sqrt" | "rcp" | "rsqrt" | "sin" | "cos" | "ex2"
+            | "lg2" => {
                 format!("{operation}{modifiers}.{ty}")
             }
             "fabs" | "fmin" | "fmax" => format!("{}{modifiers}.{ty}", &operation[1..]),

@@ -19,6 +19,9 @@ use crate::launch::{position, volume, with_pointers};
 use crate::memory::{AddressMap, Image, Memory};
 use crate::{Arg, Dim3, Error, Fault, Launch, Location, Signature, Stats};
 
+/// Of all the calls that a warp is in. They take 256 MiB.
+const MAX_REGISTERS: usize = 1 << 20;
+
 /// Decoded kernels, ready to be launched any number of times and from any thread.
 pub struct Program {
     /// The text that faults point into.
@@ -73,6 +76,9 @@ impl Program {
     pub fn run(&self, launch: &Launch, args: &mut [Arg]) -> Result<Stats, Error> {
         let index = launch.check(&self.kernels, args)?;
         let (kernel, entry) = (&self.kernels[index], &self.entries[index]);
+        if self.functions[entry.function].body.as_ref().is_some_and(|body| body.initial.len() > MAX_REGISTERS) {
+            return Err(Error::Launch(format!("`{}` has more than {MAX_REGISTERS} registers", kernel.name)));
+        }
         let addresses = self.image.place_arguments(kernel, args)?;
         with_pointers(launch, kernel, &addresses, args, |args| {
             let memory = self.image.instantiate(kernel, &entry.slots, args, &addresses, launch.shared_bytes);

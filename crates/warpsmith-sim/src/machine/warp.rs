@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use super::access::{Progress, Thread};
 use super::code::{Body, Call, Control, Inst, Op, Prototype, Reg, Special};
-use super::{Context, Incident, Outcome};
+use super::{Context, Incident, MAX_REGISTERS, Outcome};
 use crate::FaultKind;
 use crate::arith::{Lanes, Row, WARP_SIZE};
 use crate::error::Problem;
@@ -16,7 +16,6 @@ const TURN: u64 = 1 << 18;
 /// What a look at memory that changes nothing takes from a turn, so that a spin lock soon gives way.
 const POLL: u64 = TURN / 32;
 const MAX_CALL_DEPTH: u32 = 4096;
-const MAX_CALL_REGISTERS: usize = 1 << 19;
 
 /// Lanes that stand at the same instruction of the same call.
 #[derive(Debug, Clone, Copy)]
@@ -236,7 +235,7 @@ impl<'a> Warp<'a> {
             return self.fault(path, FaultKind::BadCall, message);
         }
         let caller = &self.frames[path.frame];
-        if caller.depth == MAX_CALL_DEPTH || caller.registers + body.initial.len() > MAX_CALL_REGISTERS {
+        if caller.depth == MAX_CALL_DEPTH || caller.registers + body.initial.len() > MAX_REGISTERS {
             let message = format!("stack overflow: calls are nested {} deep", caller.depth);
             return self.fault(path, FaultKind::StackOverflow, message);
         }
@@ -250,7 +249,8 @@ impl<'a> Warp<'a> {
 
     fn open_frame(&mut self, function: usize, body: &'a Body, lanes: Lanes, caller: Option<(Path, &'a Call)>) -> Path {
         let outer = caller.map(|(path, _)| &self.frames[path.frame]);
-        let (depth, registers) = outer.map_or((0, 0), |outer| (outer.depth + 1, outer.registers + body.initial.len()));
+        let (depth, registers) = outer.map_or((0, 0), |outer| (outer.depth + 1, outer.registers));
+        let registers = registers + body.initial.len();
         let stack_tops = std::array::from_fn(|lane| self.threads[lane].stack.top());
         let mut frame = Frame { function, body, rows: Vec::new(), lanes, caller, depth, registers, stack_tops };
         let index = self.frames.iter().position(|frame| frame.lanes.is_empty()).unwrap_or(self.frames.len());

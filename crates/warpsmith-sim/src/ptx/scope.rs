@@ -12,6 +12,7 @@ use crate::machine::code::{Label, Prototype, Reg};
 const MAX_NESTING: usize = 256;
 const MAX_SLOT_BYTES: u64 = 1 << 16;
 pub const WORD_BYTES: u32 = 8;
+pub const MAX_VECTOR_BYTES: u32 = 32;
 
 #[derive(Debug, Clone)]
 pub enum Binding {
@@ -40,6 +41,13 @@ pub struct Slot {
     pub copy: Option<Reg>,
 }
 
+impl Slot {
+    /// A vector load may read on into the padding that the alignment implies.
+    pub fn padded(size: u32, align: u32) -> u32 {
+        size.next_multiple_of(align.min(MAX_VECTOR_BYTES))
+    }
+}
+
 impl Binding {
     /// A register or a slot, as declared in a function's head or body.
     pub fn in_registers(declaration: &Declaration, is_incoming: bool, code: &mut Builder) -> Parsed<Self> {
@@ -47,7 +55,8 @@ impl Binding {
             (None, Shape::Scalar) => Ok(Binding::Register(code.register(declaration.ty.bits()), declaration.ty)),
             (Some(Space::Parameter), _) => {
                 let size = passed_size(declaration)?;
-                let words = (0..size.div_ceil(WORD_BYTES)).map(|_| code.register(u64::BITS)).collect();
+                let readable = Slot::padded(size, declaration.align);
+                let words = (0..readable.div_ceil(WORD_BYTES)).map(|_| code.register(u64::BITS)).collect();
                 Ok(Binding::Slot(Slot { words, size, align: declaration.align, is_incoming, copy: None }))
             }
             _ => declaration.mistake("must be a `.param` variable or a single register"),
@@ -58,7 +67,7 @@ impl Binding {
     pub fn passed(&self) -> Option<(&[Reg], u32)> {
         match self {
             Binding::Register(register, ty) => Some((std::slice::from_ref(register), ty.bytes())),
-            Binding::Slot(slot) => Some((&slot.words, slot.size)),
+            Binding::Slot(slot) => Some((&slot.words[..slot.size.div_ceil(WORD_BYTES) as usize], slot.size)),
             _ => None,
         }
     }

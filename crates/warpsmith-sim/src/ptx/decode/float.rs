@@ -23,10 +23,12 @@ pub(super) struct Trim {
 }
 
 impl Trim {
+    #[inline]
     pub fn operand(self, format: Float, x: u64) -> u64 {
         if self.flush { format.flush(x) } else { x }
     }
 
+    #[inline]
     pub fn result(self, format: Float, x: u64) -> u64 {
         match self.operand(format, x) {
             x if self.saturate => format.saturate(x),

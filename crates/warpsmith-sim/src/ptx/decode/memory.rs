@@ -7,18 +7,18 @@ use crate::Space;
 use crate::arith::exchange::Reduction;
 use crate::arith::integer::{decrement_wrapping, increment_wrapping, on_halves};
 use crate::arith::{Float, Rounding, low_bits};
+use crate::error::counted;
 use crate::machine::code::{Address, MemoryOp, Reg, Update};
 use crate::memory::{Intent, Request};
 use crate::ptx::Parsed;
 use crate::ptx::body::Role;
-use crate::ptx::scope::{Binding, WORD_BYTES};
+use crate::ptx::scope::{Binding, MAX_VECTOR_BYTES, Slot, WORD_BYTES};
 use crate::ptx::syntax::Operand;
 use crate::ptx::types::{B32, B64, BITS, FLOATS, S32, S64, SPACES, STORABLE, Type, U32, U64};
 
 const SCOPES: [&str; 4] = ["cta", "cluster", "gpu", "sys"];
 const LENGTHS: [(&str, usize); 3] = [("v2", 2), ("v4", 4), ("v8", 8)];
 const EVICTIONS: [&str; 5] = ["evict_normal", "evict_unchanged", "evict_first", "evict_last", "no_allocate"];
-const MAX_VECTOR_BYTES: usize = 32;
 
 pub(super) const REDUCTIONS: [(&str, Reduction); 6] = [
     ("add", Reduction::Add),
@@ -64,7 +64,7 @@ impl Decoder<'_, '_, '_> {
     fn transfer(&mut self, intent: Intent) -> Parsed<(Type, usize, Request)> {
         let (space, length, ty) = (self.space(), self.option(&LENGTHS).unwrap_or(1), self.ty(&STORABLE)?);
         let size = length * ty.bytes() as usize;
-        if size > MAX_VECTOR_BYTES {
+        if size > MAX_VECTOR_BYTES as usize {
             return self.refuse(&format!("cannot move {size} bytes at once"));
         }
         Ok((ty, length, Request { space, intent, size, align: size as u32 }))
@@ -77,9 +77,14 @@ impl Decoder<'_, '_, '_> {
         };
         let (name, offset, size) = (*name, *offset, request.size as u64);
         let Binding::Slot(slot) = self.binding(name)? else { return Ok(None) };
-        if offset.saturating_add(size) > slot.size.into() || !offset.is_multiple_of(size) {
+        let end = if request.intent == Intent::Write { slot.size } else { Slot::padded(slot.size, slot.align) };
+        if offset.saturating_add(size) > end.into() || !offset.is_multiple_of(size) {
             let problem = if offset.is_multiple_of(size) { "beyond the end" } else { "misaligned" };
-            return self.refuse(&format!("of {size} bytes at offset {} of `{name}` is {problem}", offset as i64));
+            return self.refuse(&format!(
+                "of {} at offset {} of `{name}` is {problem}",
+                counted(size, "byte"),
+                offset as i64
+            ));
         }
         self.operand()?;
         let starts = (offset as u32..).step_by(ty.bytes() as usize).take(request.size / ty.bytes() as usize);

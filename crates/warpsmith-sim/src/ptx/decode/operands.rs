@@ -45,6 +45,7 @@ impl<'s> Decoder<'_, '_, 's> {
                 Binding::Register(_, own) => self.refuse(&format!("needs a {ty} operand, and `{name}` is {own}")),
                 _ => self.refuse(&format!("needs a register, and `{name}` is none")),
             },
+            Operand::Component(name, component) => self.mistake(format!("the simulator has no `{name}.{component}`")),
             _ => self.refuse(&format!("needs a {ty} register")),
         }
     }
@@ -79,6 +80,7 @@ impl<'s> Decoder<'_, '_, 's> {
             Some((code.derive([lane], move |[lane]| mask(1 << lane) & low_bits(WARP_SIZE as u32)), U32))
         };
         let special = match *operand {
+            Operand::Component("%tid" | "%ntid" | "%ctaid" | "%nctaid", "w") => return Some((code.constant(0), U32)),
             Operand::Component(name, component) => {
                 let axis = look_up(&[("x", 0), ("y", 1), ("z", 2)], component)?;
                 match name {
