@@ -81,9 +81,8 @@ def main() -> int:
             ratios.append(ours / theirs)
             print(f"{launch.name:<48}{ours:>14.1f}{theirs:>14.1f}{ratios[-1]:>8.2f}", flush=True)
     if ratios:
-        print(
-            f"{len(ratios)} passed, {failed} failed; geometric mean of the ratios {statistics.geometric_mean(ratios):.3f}"
-        )
+        print(f"geometric mean of the ratios: {statistics.geometric_mean(ratios):.3f}")
+    print(f"{len(ratios)} passed, {failed} failed")
     piglit = [piglit_passes(args, level) for level in ("O2", "O0")]
     return int(failed > 0 or not ratios or not all(piglit))
 

@@ -32,14 +32,31 @@ class Mode:
     """A hash of one block, whose kernels get the block already padded."""
 
     number: str
-    byte_order: str
-    pad: Callable[[bytes], bytes]
     digest: Callable[[bytes], Digest]
+    byte_order: str
+    end_mark: bytes
+    ends_with_length: bool
     kinds: str = "ms"
     """`m` kernels look for many digests, and `s` kernels for a single one."""
 
+    def block(self, text: bytes) -> Array:
+        length = struct.pack(f"{self.byte_order}Q", 8 * len(text) if self.ends_with_length else 0)
+        return np.frombuffer((text + self.end_mark).ljust(56, b"\0") + length, f"{self.byte_order}u4")
 
-def pick(digest: bytes, order: str, indices: Digest, initial: Digest = (0, 0, 0, 0)) -> Digest:
+
+def md5(text: bytes) -> Digest:
+    return pick(hashlib.md5(text).digest(), "<", (0, 3, 2, 1), (0x67452301, 0x10325476, 0x98BADCFE, 0xEFCDAB89))
+
+
+def sha256(text: bytes) -> Digest:
+    return pick(hashlib.sha256(text).digest(), ">", (3, 7, 2, 6), (0xA54FF53A, 0x5BE0CD19, 0x3C6EF372, 0x1F83D9AB))
+
+
+def sha3_256(text: bytes) -> Digest:
+    return pick(hashlib.sha3_256(text).digest(), "<", (6, 7, 4, 5), (0, 0, 0, 0))
+
+
+def pick(digest: bytes, order: str, indices: Digest, initial: Digest) -> Digest:
     """The kernels skip the final addition of the initial state."""
     words = np.frombuffer(digest, f"{order}u4")
     a, b, c, d = ((int(words[index]) - start) & WORD for index, start in zip(indices, initial, strict=True))
@@ -47,30 +64,10 @@ def pick(digest: bytes, order: str, indices: Digest, initial: Digest = (0, 0, 0,
 
 
 MODES = [
-    Mode(
-        "00000",
-        "<",
-        lambda text: (text + b"\x80").ljust(56, b"\0") + struct.pack("<Q", 8 * len(text)),
-        lambda text: pick(
-            hashlib.md5(text).digest(), "<", (0, 3, 2, 1), (0x67452301, 0x10325476, 0x98BADCFE, 0xEFCDAB89)
-        ),
-    ),
+    Mode("00000", md5, "<", end_mark=b"\x80", ends_with_length=True),
     # The `s` kernels read eight words of a digest, and the corpus builds them with four.
-    Mode(
-        "01400",
-        ">",
-        lambda text: (text + b"\x80").ljust(56, b"\0") + struct.pack(">Q", 8 * len(text)),
-        lambda text: pick(
-            hashlib.sha256(text).digest(), ">", (3, 7, 2, 6), (0xA54FF53A, 0x5BE0CD19, 0x3C6EF372, 0x1F83D9AB)
-        ),
-        kinds="m",
-    ),
-    Mode(
-        "17400",
-        "<",
-        lambda text: (text + b"\x06").ljust(64, b"\0"),
-        lambda text: pick(hashlib.sha3_256(text).digest(), "<", (6, 7, 4, 5)),
-    ),
+    Mode("01400", sha256, ">", end_mark=b"\x80", ends_with_length=True, kinds="m"),
+    Mode("17400", sha3_256, "<", end_mark=b"\x06", ends_with_length=False),
 ]
 
 
@@ -108,7 +105,7 @@ def brute_force(mode: Mode, many: bool, longest: int, threads: int, random: np.r
     tails = [random.bytes(length - 4) for length in random.integers(longest - 6, longest + 1, threads)]
     passwords = np.zeros((threads, PASSWORD_WORDS), np.uint32)
     for password, tail in zip(passwords, tails, strict=True):
-        password[:16], password[-1] = np.frombuffer(mode.pad(bytes(4) + tail), f"{mode.byte_order}u4"), 4 + len(tail)
+        password[:16], password[-1] = mode.block(bytes(4) + tail), 4 + len(tail)
     lucky = random.choice(threads * PREFIXES, MAX_PLANTED if many else 1, replace=False)
     candidates = [divmod(int(number), PREFIXES) for number in lucky]
     planted = {mode.digest(prefixes[prefix] + tails[thread]): (thread, prefix) for thread, prefix in candidates}
