@@ -14,11 +14,12 @@ use warpsmith::sim::{self, Arg, Dim3, Launch, Pointer, Program};
 
 use self::argument::Argument;
 
+const EXAMPLE: &str = "Example:
+  warpsmith run add.ptx --kernel add --grid 4 --block 256 --out results x.npy y.npy i32:1000";
+
 /// Run a kernel in the simulator or on a GPU
 #[derive(clap::Args)]
-#[command(
-    after_help = "Example:\n  warpsmith run add.ptx --kernel add --grid 4 --block 256 x.npy y.npy i32:1000 --out results"
-)]
+#[command(after_help = EXAMPLE)]
 pub struct Args {
     /// PTX (.ptx), or LLVM IR to interpret (.ll)
     file: PathBuf,
