@@ -131,6 +131,8 @@ pub struct Function {
     pub slots: PrimaryMap<Slot, SlotData>,
     /// How many low bits can be set in a value, where `!range` tells.
     pub significant_bits: FxHashMap<Value, u8>,
+    /// Whether an operand may be [`Op::Replaced`].
+    has_replacements: bool,
     insts: PrimaryMap<Value, Inst>,
     places: Vec<Place>,
     arg_pool: Vec<Value>,
@@ -150,6 +152,7 @@ impl Default for Function {
             params: Vec::new(),
             slots: PrimaryMap::new(),
             significant_bits: FxHashMap::default(),
+            has_replacements: false,
             insts: PrimaryMap::new(),
             places: Vec::new(),
             arg_pool: Vec::new(),
@@ -381,6 +384,7 @@ impl Function {
     pub fn replace_uses(&mut self, old: Value, new: Value) {
         debug_assert!(self.resolve(new) != old && self.ty(old) == self.ty(new));
         self[old].op = Op::Replaced(new);
+        self.has_replacements = true;
     }
 
     /// Takes an instruction out of its block, and puts the given values in the place of its results.
@@ -401,36 +405,43 @@ impl Function {
     }
 
     /// Updates the operands that were replaced, and tells whether there were any.
-    #[inline]
+    #[inline(always)]
     pub fn resolve_args(&mut self, inst: Value) -> bool {
-        let is_stale = self.args(inst).iter().any(|&arg| matches!(self[arg].op, Op::Replaced(_)));
+        let is_stale =
+            self.has_replacements && self.args(inst).iter().any(|&arg| matches!(self[arg].op, Op::Replaced(_)));
         if is_stale {
-            for index in 0..self.args(inst).len() {
-                let mut old = self.arg(inst, index);
-                let new = self.resolve(old);
-                self.args_mut(inst)[index] = new;
-                // Shorten the chain, so that no one walks it again.
-                while let Op::Replaced(next) = self[old].op {
-                    self[old].op = Op::Replaced(new);
-                    old = next;
-                }
-            }
+            self.update_args(inst);
         }
         is_stale
     }
 
-    /// [`Self::resolve_args`] for every phi and instruction.
-    pub fn resolve_all(&mut self) {
-        self.resolve_phis();
-        self.resolve_chains(Self::first_inst);
+    fn update_args(&mut self, inst: Value) {
+        for index in 0..self.args(inst).len() {
+            let mut old = self.arg(inst, index);
+            let new = self.resolve(old);
+            self.args_mut(inst)[index] = new;
+            // Shorten the chain, so that no one walks it again.
+            while let Op::Replaced(next) = self[old].op {
+                self[old].op = Op::Replaced(new);
+                old = next;
+            }
+        }
     }
 
+    /// [`Self::resolve_args`] for every phi and instruction.
+    pub fn resolve_all(&mut self) {
+        self.resolve_chains(Self::first_inst);
+        self.resolve_phis();
+    }
+
+    /// Ends a walk that has resolved the operands of everything else.
     pub fn resolve_phis(&mut self) {
         self.resolve_chains(Self::first_phi);
+        self.has_replacements = false;
     }
 
     fn resolve_chains(&mut self, first: impl Fn(&Self, Block) -> Option<Value>) {
-        let mut blocks = self.first_block.expand();
+        let mut blocks = self.first_block.expand().filter(|_| self.has_replacements);
         while let Some(block) = blocks {
             let mut insts = first(self, block);
             while let Some(inst) = insts {
@@ -489,7 +500,22 @@ impl Function {
     /// The phis and then the body of each block.
     #[inline]
     pub fn insts(&self) -> impl Iterator<Item = Value> {
-        self.blocks().flat_map(|block| self.phis(block).chain(self.body(block)))
+        std::iter::successors(self.following(None), |&inst| self.following(Some(inst)))
+    }
+
+    /// What comes after `inst` in [`Self::insts`], or first.
+    #[inline(always)]
+    pub fn following(&self, inst: Option<Value>) -> Option<Value> {
+        inst.and_then(|inst| self.next(inst)).or_else(|| self.start_of_next_chain(inst))
+    }
+
+    fn start_of_next_chain(&self, last: Option<Value>) -> Option<Value> {
+        let block = match last {
+            Some(phi) if matches!(self[phi].op, Op::Phi) => return self.first_inst(self.block_of(phi)?),
+            Some(terminator) => self.next_block(self.block_of(terminator)?)?,
+            None => self.entry(),
+        };
+        self.first_phi(block).or(self.first_inst(block))
     }
 
     #[inline]

@@ -186,13 +186,20 @@ pub struct InitialAddress {
 pub struct Signature {
     pub params: Vec<Param>,
     pub result: Option<Param>,
+    /// For each part of the parameters, the position of its parameter.
+    owners: Vec<u32>,
 }
 
 impl Signature {
+    pub fn new(params: Vec<Param>, result: Option<Param>) -> Self {
+        let owners =
+            (0..).zip(&params).flat_map(|(position, param)| param.parts.iter().map(move |_| position)).collect();
+        Self { params, result, owners }
+    }
+
     /// The parameter that an [`Op::Param`] is a part of.
     pub fn param_of_part(&self, part: u32) -> &Param {
-        let mut owners = self.params.iter().flat_map(|param| std::iter::repeat_n(param, param.parts.len()));
-        owners.nth(part as usize).expect("the signature lists every part")
+        &self.params[self.owners[part as usize] as usize]
     }
 }
 

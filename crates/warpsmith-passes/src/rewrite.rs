@@ -2,7 +2,7 @@
 
 use std::convert::Infallible;
 
-use warpsmith_ir::{Block, Builder, Function, Op, Value};
+use warpsmith_ir::{Builder, Function, Op, Value};
 
 /// Calls `visit` for each phi and instruction, definitions before uses, with the builder ahead of it.
 ///
@@ -16,7 +16,7 @@ pub fn try_rewrite<E>(
 ) -> Result<(), E> {
     let mut b = Builder::at_entry(func);
     let mut finished = None;
-    while let Some(inst) = following(&b, finished) {
+    while let Some(inst) = b.following(finished) {
         if matches!(b[inst].op, Op::Phi) {
             b.move_to_start(b.block_of(inst).expect("the walk stays inside blocks"));
         } else {
@@ -26,7 +26,7 @@ pub fn try_rewrite<E>(
             }
         }
         visit(&mut b, inst)?;
-        if following(&b, finished) == Some(inst) {
+        if b.following(finished) == Some(inst) {
             finished = Some(inst);
         }
     }
@@ -41,14 +41,4 @@ pub fn rewrite(func: &mut Function, mut visit: impl FnMut(&mut Builder, Value)) 
         visit(b, inst);
         Ok(())
     });
-}
-
-#[inline]
-fn following(func: &Function, inst: Option<Value>) -> Option<Value> {
-    let start = |block: Block| func.first_phi(block).or(func.first_inst(block));
-    let Some(inst) = inst else { return start(func.entry()) };
-    func.next(inst).or_else(|| {
-        let block = func.block_of(inst)?;
-        if func[inst].op == Op::Phi { func.first_inst(block) } else { start(func.next_block(block)?) }
-    })
 }

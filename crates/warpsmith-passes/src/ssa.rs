@@ -1,5 +1,8 @@
 //! Turns variables into SSA values: phis on the iterated dominance frontier, then renaming down the dominator tree
-//! (Cytron et al., 1991). A variable that no block reads before writing it gets no phis (Briggs et al., 1998).
+//! (Cytron et al., 1991). The frontier is found without being stored (Sreedhar and Gao, 1995), and only where the
+//! variable is live, so each variable costs what its live range covers.
+
+use std::collections::BinaryHeap;
 
 use warpsmith_ir::analysis::Dominators;
 use warpsmith_ir::{Block, Builder, EntityRef, Function, Type, Value, ValueList};
@@ -11,7 +14,8 @@ struct Declared {
     ty: Type,
     /// Each block once.
     written_in: Vec<Block>,
-    crosses_blocks: bool,
+    /// The blocks that read it before they write it.
+    read_in: Vec<Block>,
 }
 
 /// Collects the reads and writes, which must be told block by block and in order.
@@ -37,13 +41,15 @@ impl Renamer {
 
 impl Variables {
     pub fn declare(&mut self, ty: Type) -> Variable {
-        self.0.push(Declared { ty, written_in: Vec::new(), crosses_blocks: false });
+        self.0.push(Declared { ty, written_in: Vec::new(), read_in: Vec::new() });
         self.0.len() - 1
     }
 
     pub fn note_read(&mut self, variable: Variable, block: Block) {
         let declared = &mut self.0[variable];
-        declared.crosses_blocks |= declared.written_in.last() != Some(&block);
+        if declared.written_in.last() != Some(&block) && declared.read_in.last() != Some(&block) {
+            declared.read_in.push(block);
+        }
     }
 
     pub fn note_write(&mut self, variable: Variable, block: Block) {
@@ -95,40 +101,78 @@ impl Variables {
 
     /// The new phis of each block.
     fn place_phis(&self, b: &mut Builder, dominators: &Dominators) -> Vec<Vec<(Variable, Value)>> {
-        let frontiers = frontiers(b, dominators);
-        let mut phis = vec![Vec::<(Variable, Value)>::new(); b.block_count()];
-        let mut pending = Vec::new();
-        for (variable, declared) in self.0.iter().enumerate().filter(|(_, declared)| declared.crosses_blocks) {
-            pending.extend(&declared.written_in);
-            while let Some(writer) = pending.pop() {
-                for &join in &frontiers[Block::index(writer)] {
-                    if phis[join.index()].last().is_none_or(|&(last, _)| last != variable) {
-                        b.move_to_start(join);
-                        let (phi, count) = (b.phi(join, declared.ty), b.preds(join).len());
-                        b.set_args(phi, &ValueList::from_elem(phi, count));
-                        phis[join.index()].push((variable, phi));
-                        pending.push(join);
-                    }
-                }
+        let mut placer = Placer::new(b, dominators);
+        let mut phis = vec![Vec::new(); b.block_count()];
+        for (variable, declared) in self.0.iter().enumerate() {
+            // What only the entry writes reaches everywhere alone.
+            if declared.written_in.iter().all(|&block| block == b.entry()) {
+                continue;
+            }
+            for join in placer.joins(b, variable, declared) {
+                b.move_to_start(join);
+                let (phi, count) = (b.phi(join, declared.ty), b.preds(join).len());
+                b.set_args(phi, &ValueList::from_elem(phi, count));
+                phis[join.index()].push((variable, phi));
             }
         }
         phis
     }
 }
 
-/// For each block, the joins at which its dominance ends.
-fn frontiers(func: &Function, dominators: &Dominators) -> Vec<Vec<Block>> {
-    let mut frontiers = vec![Vec::new(); func.block_count()];
-    for join in func.blocks().filter(|&block| func.preds(block).len() > 1) {
-        for &pred in func.preds(join) {
-            let ancestors = std::iter::successors(Some(pred), |&block| dominators.parent(block));
-            for block in ancestors.take_while(|&block| Some(block) != dominators.parent(join)) {
-                if frontiers[block.index()].last() == Some(&join) {
-                    break;
-                }
-                frontiers[block.index()].push(join);
+/// Each mark names the last variable for which it held, so nothing is cleared between variables.
+#[derive(Clone, Default)]
+struct Node {
+    depth: u32,
+    children: Vec<Block>,
+    writes: Option<Variable>,
+    is_live_in: Option<Variable>,
+    is_searched: Option<Variable>,
+    has_phi: Option<Variable>,
+}
+
+struct Placer(Vec<Node>);
+
+impl Placer {
+    fn new(func: &Function, dominators: &Dominators) -> Self {
+        let mut nodes = vec![Node::default(); func.block_count()];
+        for (block, parent) in func.blocks().filter_map(|block| Some((block, dominators.parent(block)?))) {
+            nodes[block.index()].depth = nodes[parent.index()].depth + 1;
+            nodes[parent.index()].children.push(block);
+        }
+        Self(nodes)
+    }
+
+    /// The blocks in which the variable needs a phi.
+    fn joins(&mut self, func: &Function, variable: Variable, declared: &Declared) -> Vec<Block> {
+        let (nodes, this) = (&mut self.0, Some(variable));
+        declared.written_in.iter().for_each(|block| nodes[block.index()].writes = this);
+        let mut pending = declared.read_in.clone();
+        while let Some(block) = pending.pop() {
+            if nodes[block.index()].is_live_in.replace(variable) != this {
+                pending.extend(func.preds(block).iter().filter(|pred| nodes[pred.index()].writes != this));
             }
         }
+
+        // From the deepest definition up: an edge that leaves its subtree leads to its frontier.
+        let mut roots: BinaryHeap<_> =
+            declared.written_in.iter().map(|&block| (nodes[block.index()].depth, block)).collect();
+        let mut joins = Vec::new();
+        while let Some((root_depth, root)) = roots.pop() {
+            pending.push(root);
+            while let Some(block) = pending.pop() {
+                if nodes[block.index()].is_searched.replace(variable) == this {
+                    continue;
+                }
+                for &target in func.succs(block) {
+                    let node = &mut nodes[target.index()];
+                    if node.depth <= root_depth && node.is_live_in == this && node.has_phi.replace(variable) != this {
+                        joins.push(target);
+                        roots.push((node.depth, target));
+                    }
+                }
+                pending.extend(nodes[block.index()].children.iter().filter(|it| nodes[it.index()].is_live_in == this));
+            }
+        }
+        joins
     }
-    frontiers
 }

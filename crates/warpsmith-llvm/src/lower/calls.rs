@@ -42,7 +42,7 @@ impl Lowering<'_> {
         let result =
             if types[0].ty == Ty::Void { None } else { Some(self.param(ArgumentType { by_value: None, ..types[0] })?) };
         let params = types[1..].iter().map(|&ty| self.param(ty)).collect::<Result<_>>()?;
-        let id = self.module.decls.signatures.push(Signature { params, result });
+        let id = self.module.decls.signatures.push(Signature::new(params, result));
         self.signatures.insert(types.to_vec(), id);
         Ok(id)
     }

@@ -40,14 +40,21 @@ impl<'t> Locals<'t> {
         (self.is_in_body, self.has_far_numbers, self.next_number) = (true, false, 0);
     }
 
-    #[inline]
+    #[inline(always)]
     fn entry(&mut self, name: &Name<'t>) -> &mut Local {
+        match *name {
+            Name::Number(number) if (number as usize) < self.numbered.len() => &mut self.numbered[number as usize],
+            _ => self.far_entry(name),
+        }
+    }
+
+    fn far_entry(&mut self, name: &Name<'t>) -> &mut Local {
         if let Name::Number(number) = *name {
             let index = number as usize;
             if index >= self.numbered.len() {
                 self.has_far_numbers |= index > 2 * self.numbered.len() + LARGEST_GAP;
                 if !self.has_far_numbers {
-                    self.numbered.resize(index + 16, Local::Unseen);
+                    self.numbered.resize(index + index / 2 + 64, Local::Unseen);
                 }
             }
             if index < self.numbered.len() {

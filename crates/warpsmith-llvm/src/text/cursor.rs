@@ -5,22 +5,19 @@ use std::borrow::Cow;
 use memchr::{memchr, memchr3, memmem};
 use warpsmith_ir::{Error, Loc, Result};
 
-const fn byte_set(extra: &[u8]) -> [bool; 256] {
+const fn byte_set(members: &[u8]) -> [bool; 256] {
     let mut set = [false; 256];
-    let mut byte = 0;
-    while byte < 256 {
-        set[byte] = (byte as u8).is_ascii_alphanumeric();
-        byte += 1;
-    }
     let mut index = 0;
-    while index < extra.len() {
-        set[extra[index] as usize] = true;
+    while index < members.len() {
+        set[members[index] as usize] = true;
         index += 1;
     }
     set
 }
 
-static NAME_BYTES: [bool; 256] = byte_set(b"-$._");
+static NAME_BYTES: [bool; 256] = byte_set(b"-$._0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ");
+/// What may start white space or a comment.
+static TRIVIA_BYTES: [bool; 256] = byte_set(b" \t\r\n;/");
 
 /// What follows `%` or `@`, or comes before a label's colon.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -33,7 +30,7 @@ impl std::fmt::Display for Name<'_> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match self {
             Self::Number(number) => number.fmt(f),
-            Self::Text(text) => String::from_utf8_lossy(text).escape_debug().fmt(f),
+            Self::Text(text) => String::from_utf8_lossy(text).fmt(f),
         }
     }
 }
@@ -87,29 +84,14 @@ impl<'t> Cursor<'t> {
     }
 
     /// Steps over a token of `length` bytes, and the white space and comments after it.
-    #[inline]
+    #[inline(always)]
     pub fn advance(&mut self, length: usize) {
-        self.position += length;
-        if self.peek() == b' ' {
-            self.position += 1;
-        }
-        if matches!(self.peek(), 0..=b' ' | b';' | b'/') {
-            self.skip_trivia();
-        }
-    }
-
-    fn skip_trivia(&mut self) {
-        loop {
-            match self.peek() {
-                b' ' | b'\t' | b'\r' | b'\n' => self.position += 1,
-                b';' => self.position += memchr(b'\n', self.rest()).unwrap_or(self.rest().len()),
-                b'/' if self.peek_at(1) == b'*' => {
-                    let comment = memmem::find(&self.rest()[2..], b"*/");
-                    self.position += comment.map_or(self.rest().len(), |length| length + 4);
-                }
-                _ => return,
-            }
-        }
+        let end = self.position + length;
+        self.position = match self.text.get(end..end + 2) {
+            Some(&[next, _]) if !TRIVIA_BYTES[usize::from(next)] => end,
+            Some(&[b' ', next]) if !TRIVIA_BYTES[usize::from(next)] => end + 1,
+            _ => skip_trivia(self.text, end),
+        };
     }
 
     #[cold]
@@ -131,7 +113,7 @@ impl<'t> Cursor<'t> {
         self.error(format!("expected {wanted}, found {found}"))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn eat(&mut self, byte: u8) -> bool {
         let is_there = self.peek() == byte;
         if is_there {
@@ -140,9 +122,14 @@ impl<'t> Cursor<'t> {
         is_there
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn expect(&mut self, byte: u8) -> Result<()> {
-        if self.eat(byte) { Ok(()) } else { Err(self.expected(&format!("`{}`", byte as char))) }
+        if self.eat(byte) { Ok(()) } else { Err(self.missing(&[byte])) }
+    }
+
+    #[cold]
+    fn missing(&self, token: &[u8]) -> Error {
+        self.expected(&format!("`{}`", token.escape_ascii()))
     }
 
     /// Eats a comma that continues a list, but not one that starts an instruction's metadata.
@@ -175,7 +162,7 @@ impl<'t> Cursor<'t> {
         word
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn eat_word(&mut self, word: &str) -> bool {
         let is_there = self.rest().starts_with(word.as_bytes()) && !NAME_BYTES[usize::from(self.peek_at(word.len()))];
         if is_there {
@@ -184,9 +171,9 @@ impl<'t> Cursor<'t> {
         is_there
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn expect_word(&mut self, word: &str) -> Result<()> {
-        if self.eat_word(word) { Ok(()) } else { Err(self.expected(&format!("`{word}`"))) }
+        if self.eat_word(word) { Ok(()) } else { Err(self.missing(word.as_bytes())) }
     }
 
     /// Eats a comma and `word`, or nothing.
@@ -210,14 +197,15 @@ impl<'t> Cursor<'t> {
     /// The value of the digits that start `skip` bytes on, and how many they are. At most 18 are read.
     #[inline]
     pub fn digits(&self, skip: usize) -> (u64, usize) {
-        let (mut value, mut length) = (0, 0);
-        while let digit @ b'0'..=b'9' = self.peek_at(skip + length)
-            && length < 18
-        {
-            value = value * 10 + u64::from(digit - b'0');
-            length += 1;
+        let rest = self.text.get(self.position + skip..).unwrap_or_default();
+        let mut value = 0;
+        for (length, digit) in rest.iter().map(|byte| byte.wrapping_sub(b'0')).enumerate() {
+            if digit > 9 || length == 18 {
+                return (value, length);
+            }
+            value = value * 10 + u64::from(digit);
         }
-        (value, length)
+        (value, rest.len())
     }
 
     /// Whether a name or number that is `length` bytes long ends there.
@@ -262,19 +250,33 @@ impl<'t> Cursor<'t> {
         Ok(String::from_utf8_lossy(&self.string()?).into_owned())
     }
 
-    /// The name that starts `skip` bytes on, behind its sigil.
-    #[inline]
-    pub fn name(&mut self, skip: usize) -> Result<Name<'t>> {
+    /// The number that is the whole name `skip` bytes on, behind its sigil.
+    #[inline(always)]
+    pub fn numeric_name(&mut self, skip: usize) -> Option<u32> {
         let (number, length) = self.digits(skip);
-        if (1..10).contains(&length) && self.ends_after(skip + length) {
+        ((1..10).contains(&length) && self.ends_after(skip + length)).then(|| {
             self.advance(skip + length);
-            return Ok(Name::Number(number as u32));
+            number as u32
+        })
+    }
+
+    /// The name that starts `skip` bytes on.
+    #[inline(always)]
+    pub fn name(&mut self, skip: usize) -> Result<Name<'t>> {
+        match self.numeric_name(skip) {
+            Some(number) => Ok(Name::Number(number)),
+            None => self.textual_name(skip),
         }
+    }
+
+    fn textual_name(&mut self, skip: usize) -> Result<Name<'t>> {
         self.position += skip;
-        match self.peek_word() {
-            _ if self.peek() == b'"' => self.string().map(Name::Text),
+        if self.peek() == b'"' {
+            return self.string().map(Name::Text);
+        }
+        match self.word() {
             [] => Err(self.expected("a name")),
-            _ => Ok(Name::Text(self.word().into())),
+            word => Ok(Name::Text(word.into())),
         }
     }
 
@@ -309,6 +311,19 @@ impl<'t> Cursor<'t> {
                 return Ok(());
             }
         }
+    }
+}
+
+#[inline(never)]
+fn skip_trivia(text: &[u8], start: usize) -> usize {
+    let mut rest = &text[start..];
+    loop {
+        rest = match rest {
+            [b'\n', b' ', b' ', rest @ ..] | [b' ' | b'\t' | b'\r' | b'\n', rest @ ..] => rest,
+            [b';', ..] => &rest[memchr(b'\n', rest).unwrap_or(rest.len())..],
+            [b'/', b'*', rest @ ..] => &rest[memmem::find(rest, b"*/").map_or(rest.len(), |length| length + 2)..],
+            _ => return text.len() - rest.len(),
+        };
     }
 }
 

@@ -170,11 +170,20 @@ impl<'t> Parser<'t, '_> {
     }
 
     /// The metadata at the end of an instruction or a variable.
-    #[inline]
+    #[inline(always)]
     pub(super) fn attachments(&mut self) -> Result<Attachments> {
+        if self.cursor.peek() == b',' { self.attachment_list() } else { Ok(Attachments::default()) }
+    }
+
+    fn attachment_list(&mut self) -> Result<Attachments> {
         let mut found = Attachments::default();
-        while self.cursor.eat(b',') {
-            self.attachment(&mut found)?;
+        while self.cursor.peek() == b',' {
+            // By far the most common, and of no account.
+            const DEBUG: &[u8] = b", !dbg !";
+            if !(self.cursor.rest().starts_with(DEBUG) && self.cursor.numeric_name(DEBUG.len()).is_some()) {
+                self.cursor.advance(1);
+                self.attachment(&mut found)?;
+            }
         }
         Ok(found)
     }

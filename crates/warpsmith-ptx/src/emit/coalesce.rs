@@ -9,10 +9,12 @@
 use std::ops::Range;
 
 use smallvec::SmallVec;
-use warpsmith_ir::{AsmRole, Block, Declarations, EntityRef, Function, Op, Value};
+use warpsmith_ir::{AsmRole, Block, Declarations, EntityRef, Function, InlineAsm, Op, Value};
 
 /// Liveness visits at most this many blocks per value in the function. Values beyond that keep their copies.
 const EFFORT: usize = 16;
+/// A register with more segments takes no others in, since each would move them all.
+const MOST_SEGMENTS: usize = 2048;
 
 /// A register before any merging: a value's own, or a phi's entry.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -62,6 +64,10 @@ const NONE: u32 = u32::MAX;
 pub(super) fn coalesce(decls: &Declarations, func: &Function) -> Vec<Home> {
     let count = 2 * func.value_count();
     let mut leaders: Vec<Home> = (0..count as u32).map(Home).collect();
+    let has_ties = |asm: &InlineAsm| asm.operands.iter().any(|operand| matches!(operand.role, AsmRole::Tied(_)));
+    if !func.mentions(|op| matches!(op, Op::Phi) || matches!(op, Op::Asm(id) if has_ties(&decls.asms[id]))) {
+        return leaders;
+    }
     let mut coalescer = Coalescer {
         func,
         points: vec![0; func.value_count()],
@@ -73,9 +79,7 @@ pub(super) fn coalesce(decls: &Declarations, func: &Function) -> Vec<Home> {
     let asms = coalescer.number_points();
     asms.into_iter().for_each(|inst| coalescer.add_tied_copies(decls, inst));
     coalescer.add_phi_copies();
-    if coalescer.copies.is_empty() {
-        return leaders;
-    }
+
     coalescer.add_live_ranges(decls);
     for (a, b) in std::mem::take(&mut coalescer.copies) {
         let (a, b) = (leader(&mut leaders, a), leader(&mut leaders, b));
@@ -266,10 +270,9 @@ impl Coalescer<'_> {
             large.partition_point(|other| other.end <= segment.start)
                 ..large.partition_point(|other| other.start < segment.end)
         };
-        if small
-            .iter()
-            .any(|segment| large[overlapping(large, segment)].iter().any(|other| other.value != segment.value))
-        {
+        let conflicts =
+            |segment: &Segment| large[overlapping(large, segment)].iter().any(|it| it.value != segment.value);
+        if large.len() > MOST_SEGMENTS || small.iter().any(conflicts) {
             return None;
         }
         for segment in small.drain(..) {

@@ -41,7 +41,8 @@ impl<N: Piece> Piece for Declared<'_, N> {
 fn prototype(context: Context, symbol: Symbol, gap: &str, out: &mut Vec<u8>) {
     let (data, name) = (&context.decls.symbols[symbol], context.name(symbol));
     let convention = Convention::of(data);
-    let Signature { params, result } = &context.decls.signatures[data.function().expect("it is a function").signature];
+    let Signature { params, result, .. } =
+        &context.decls.signatures[data.function().expect("it is a function").signature];
     let result = result.as_ref().map(|param| (" (", Declared { param, convention, name: "func_retval0" }, ") "));
     let directive = if convention == Convention::Kernel { ".entry " } else { ".func " };
     put(out, ("\n", linkage_directive(data.linkage), directive, result, name, gap, "("));

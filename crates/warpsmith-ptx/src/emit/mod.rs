@@ -28,6 +28,7 @@ mod variables;
 
 use std::fmt::Display;
 
+use rustc_hash::FxHashMap;
 use warpsmith_ir::{Declarations, EntityRef, Error, Linkage, Loc, Module, Result, Space, Symbol};
 
 use self::function::FunctionWriter;
@@ -120,15 +121,13 @@ pub(crate) fn module(module: &Module, intrinsics: &Intrinsics, options: &Options
 
 fn preamble(context: Context, demands: &mut Demands) -> Result<Vec<u8>> {
     let decls = context.decls;
+    name_symbols_in_asm(decls, demands);
     let mut variables = Vec::new();
     let in_variables = variables::write_all(context, demands, &mut variables)?;
     let mut declarations = Vec::new();
-    for (symbol, data) in decls.symbols.iter().filter(|(_, data)| data.function().is_some()) {
+    for (symbol, _) in decls.symbols.iter().filter(|(_, data)| data.function().is_some()) {
         let is_early = matches!(demands.usage[symbol.index()], Usage::Named | Usage::NamedThenDefined);
-        if is_early
-            || in_variables.contains(&symbol)
-            || (data.linkage == Linkage::Imported && is_named_in_asm(decls, symbol))
-        {
+        if is_early || in_variables.contains(&symbol) {
             headers::declaration(context, symbol, &mut declarations);
         }
     }
@@ -140,10 +139,13 @@ fn preamble(context: Context, demands: &mut Demands) -> Result<Vec<u8>> {
 }
 
 /// Assembly can refer to a symbol without the IR knowing.
-fn is_named_in_asm(decls: &Declarations, symbol: Symbol) -> bool {
-    let name = decls.symbols[symbol].name.as_bytes();
-    let mut texts = decls.asms.values().map(|asm| &asm.template.text).chain([&decls.module_asm]);
-    texts.any(|text| memchr::memmem::find(text, name).is_some())
+fn name_symbols_in_asm(decls: &Declarations, demands: &mut Demands) {
+    let unused = decls.symbols.iter().filter(|(symbol, _)| demands.usage[symbol.index()] == Usage::Unused);
+    let unused: FxHashMap<&[u8], Symbol> = unused.map(|(symbol, data)| (data.name.as_bytes(), symbol)).collect();
+    let texts =
+        decls.asms.values().map(|asm| &asm.template.text).chain([&decls.module_asm]).filter(|_| !unused.is_empty());
+    let words = texts.flat_map(|text| text.split(|&byte| !names::is_plain(byte.into())));
+    words.filter_map(|word| unused.get(word)).for_each(|&symbol| demands.name(symbol));
 }
 
 fn linkage_directive(linkage: Linkage) -> &'static str {

@@ -32,7 +32,7 @@ pub(super) fn choose(decls: &Declarations) -> Result<Vec<String>> {
     decls.symbols.values().map(choose_one).collect()
 }
 
-fn is_plain(c: char) -> bool {
+pub(super) fn is_plain(c: char) -> bool {
     c.is_ascii_alphanumeric() || c == '_' || c == '$'
 }
 

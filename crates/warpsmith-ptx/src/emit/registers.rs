@@ -3,30 +3,37 @@
 use warpsmith_ir::{Declarations, Function, Type, Value};
 
 use super::coalesce::{Home, coalesce};
-use super::text::{Class, Operand};
+use super::text::{Class, Operand, Register};
 
 pub(super) struct Registers {
     leaders: Vec<Home>,
-    /// By home. Zero until the register is first named, so that the numbers count up through the text.
-    numbers: Vec<u32>,
+    /// By home, the place in `names`. Zero until the register is first named, so that numbers count up through the text.
+    places: Vec<u32>,
+    names: Vec<Register>,
     pub counts: [u32; Class::SPELLINGS.len()],
 }
 
 impl Registers {
     pub fn assign(decls: &Declarations, func: &Function) -> Self {
-        let leaders = coalesce(decls, func);
-        Self { numbers: vec![0; leaders.len()], leaders, counts: Default::default() }
+        let (leaders, names) = (coalesce(decls, func), Vec::with_capacity(func.value_count()));
+        Self { places: vec![0; leaders.len()], leaders, names, counts: Default::default() }
+    }
+
+    fn next(&mut self, ty: Type) -> Register {
+        let class = Class::of(ty);
+        self.counts[class as usize] += 1;
+        Register::new(class, self.counts[class as usize])
     }
 
     #[inline]
     fn named(&mut self, home: Home, ty: Type) -> Operand {
-        let class = Class::of(ty);
-        let number = &mut self.numbers[self.leaders[home.index()].index()];
-        if *number == 0 {
-            self.counts[class as usize] += 1;
-            *number = self.counts[class as usize];
+        let leader = self.leaders[home.index()].index();
+        if self.places[leader] == 0 {
+            let name = self.next(ty);
+            self.names.push(name);
+            self.places[leader] = self.names.len() as u32;
         }
-        Operand::Register(class, *number)
+        Operand::Register(self.names[self.places[leader] as usize - 1])
     }
 
     #[inline]
@@ -40,8 +47,6 @@ impl Registers {
     }
 
     pub fn temporary(&mut self, ty: Type) -> Operand {
-        let class = Class::of(ty);
-        self.counts[class as usize] += 1;
-        Operand::Register(class, self.counts[class as usize])
+        Operand::Register(self.next(ty))
     }
 }

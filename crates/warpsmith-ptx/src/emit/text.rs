@@ -7,23 +7,25 @@ pub(super) trait Piece {
 }
 
 impl Piece for str {
-    #[inline]
+    #[inline(always)]
     fn put(&self, out: &mut Vec<u8>) {
         out.extend_from_slice(self.as_bytes());
     }
 }
 
 impl<T: Piece + ?Sized> Piece for &T {
-    #[inline]
+    #[inline(always)]
     fn put(&self, out: &mut Vec<u8>) {
         T::put(self, out);
     }
 }
 
 impl<T: Piece> Piece for Option<T> {
-    #[inline]
+    #[inline(always)]
     fn put(&self, out: &mut Vec<u8>) {
-        self.iter().for_each(|piece| piece.put(out));
+        if let Some(piece) = self {
+            piece.put(out);
+        }
     }
 }
 
@@ -42,7 +44,7 @@ numbers!(u8, u32, u64, usize, i64);
 macro_rules! tuples {
     ($first:ident $(, $rest:ident)*) => {
         impl<$first: Piece, $($rest: Piece),*> Piece for ($first, $($rest),*) {
-            #[inline]
+            #[inline(always)]
             #[allow(non_snake_case)]
             fn put(&self, out: &mut Vec<u8>) {
                 let ($first, $($rest),*) = self;
@@ -128,7 +130,7 @@ impl Class {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Operand {
-    Register(Class, u32),
+    Register(Register),
     Integer(i64),
     /// The bits of a float, behind a prefix, in this many hexadecimal digits.
     Bits(&'static [u8; 2], u64, u8),
@@ -148,13 +150,41 @@ impl Operand {
 impl Piece for Operand {
     fn put(&self, out: &mut Vec<u8>) {
         match *self {
-            Self::Register(class, number) => (Class::SPELLINGS[class as usize].1, number).put(out),
+            Self::Register(register) => register.put(out),
             Self::Integer(number) => number.put(out),
             Self::Bits(prefix, bits, digits) => {
                 out.extend_from_slice(prefix);
                 out.extend((0..digits).rev().map(|digit| b"0123456789ABCDEF"[(bits >> (4 * digit)) as usize & 15]));
             }
         }
+    }
+}
+
+/// A register's name, spelled once: registers are most of the text.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Register {
+    text: [u8; 15],
+    length: u8,
+}
+
+impl Register {
+    pub fn new(class: Class, number: u32) -> Self {
+        let (mut buffer, mut register) = (itoa::Buffer::new(), Self { text: [0; 15], length: 0 });
+        for byte in Class::SPELLINGS[class as usize].1.bytes().chain(buffer.format(number).bytes()) {
+            register.text[usize::from(register.length)] = byte;
+            register.length += 1;
+        }
+        register
+    }
+}
+
+impl Piece for Register {
+    /// A copy of fixed length that is then cut short needs no call of `memcpy`.
+    #[inline(always)]
+    fn put(&self, out: &mut Vec<u8>) {
+        let end = out.len() + usize::from(self.length);
+        out.extend_from_slice(&self.text);
+        out.truncate(end);
     }
 }
 

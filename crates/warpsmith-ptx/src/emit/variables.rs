@@ -6,7 +6,7 @@ use warpsmith_ir::{
 };
 
 use super::text::{Commas, Operand, Piece, as_moved};
-use super::{Context, Demands, Usage, is_named_in_asm, linkage_directive, put};
+use super::{Context, Demands, Usage, linkage_directive, put};
 use crate::gpu::needs;
 
 /// Writes the variables that anything can reach, each after those whose addresses it holds. Returns all symbols seen.
@@ -16,7 +16,7 @@ pub(super) fn write_all(context: Context, demands: &mut Demands, out: &mut Vec<u
     for (root, data) in symbols.iter().filter(|(_, data)| data.variable().is_some()) {
         let is_exported = !matches!(data.linkage, Linkage::Internal | Linkage::Imported);
         let is_used = demands.usage[root.index()] != Usage::Unused || data.is_retained;
-        if !is_exported && !is_used && !is_named_in_asm(context.decls, root) {
+        if !is_exported && !is_used {
             continue;
         }
         let mut pending = vec![(root, false)];

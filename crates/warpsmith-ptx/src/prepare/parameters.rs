@@ -1,6 +1,6 @@
 //! Parameters that are pointers: `byval` ones on both sides of a call, and a kernel's generic ones.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use warpsmith_ir::analysis::{Origin, Origins};
 use warpsmith_ir::{
     Align, Builder, Declarations, Flags, Function, Inst, Loc, Module, Op, Param, ParamKind, Part, Result, Signature,
@@ -41,9 +41,10 @@ pub(crate) fn pass_byval_in_words(module: &mut Module) -> Result<()> {
             if !has_byval(&signatures[id]) {
                 return Ok(());
             }
-            let (mut signature, mut old) = (signatures[id].clone(), b.copy_args(inst).into_iter());
+            let (Signature { mut params, result, .. }, mut old) =
+                (signatures[id].clone(), b.copy_args(inst).into_iter());
             let mut args: ValueList = old.by_ref().take(1).collect();
-            for param in &mut signature.params {
+            for param in &mut params {
                 args.extend(old.by_ref().take(param.parts.len()));
                 if param.kind == ParamKind::ByVal {
                     let (pointer, align) = (args.pop().expect("it was just added"), param.attributes.pointee_align);
@@ -53,7 +54,8 @@ pub(crate) fn pass_byval_in_words(module: &mut Module) -> Result<()> {
                     );
                 }
             }
-            b[inst].op = Op::Call(*in_words.entry(id).or_insert_with(|| signatures.push(signature)));
+            b[inst].op =
+                Op::Call(*in_words.entry(id).or_insert_with(|| signatures.push(Signature::new(params, result))));
             b.set_args(inst, &args);
             Ok(())
         })
@@ -105,9 +107,9 @@ pub(crate) fn place_parameters(decls: &Declarations, func: &mut Function) -> Res
 }
 
 /// The parameters whose address is used for more than loads. Only a kernel can index its parameters by a variable.
-fn parameters_that_need_memory(decls: &Declarations, func: &mut Function, is_kernel: bool) -> ValueList {
+fn parameters_that_need_memory(decls: &Declarations, func: &mut Function, is_kernel: bool) -> FxHashSet<Value> {
     if !has_byval(decls.signature_of(func)) {
-        return ValueList::new();
+        return FxHashSet::default();
     }
     // Folds what forward references kept the reader from folding.
     rewrite(func, |b, inst| _ = b[inst].op != Op::Phi && b.refold(inst));
@@ -117,16 +119,12 @@ fn parameters_that_need_memory(decls: &Declarations, func: &mut Function, is_ker
         Op::PtrAdd => None,
         _ => Some(Origin::Mixed),
     });
-    let mut found = ValueList::new();
-    for inst in func.insts() {
-        let only_reads = matches!(func[inst].op, Op::Load(_)) || (is_kernel && func[inst].op == Op::PtrAdd);
-        for param in func.args(inst).iter().filter(|_| !only_reads).filter_map(|&arg| origins.known(arg)) {
-            if !found.contains(&param) {
-                found.push(param);
-            }
-        }
-    }
-    found
+    let only_reads = |inst| matches!(func[inst].op, Op::Load(_)) || (is_kernel && func[inst].op == Op::PtrAdd);
+    func.insts()
+        .filter(|&inst| !only_reads(inst))
+        .flat_map(|inst| func.args(inst))
+        .filter_map(|&arg| origins.known(arg))
+        .collect()
 }
 
 fn copy_to_slot(

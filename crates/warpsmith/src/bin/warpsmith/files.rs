@@ -46,8 +46,12 @@ pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
 fn replace(path: &Path, bytes: &[u8], permissions: Option<fs::Permissions>) -> io::Result<()> {
     let folder = path.parent().unwrap_or(Path::new("."));
     let mut file = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
-    permissions.map_or(Ok(()), |permissions| file.as_file().set_permissions(permissions))?;
     file.write_all(bytes)?;
+    if let Some(permissions) = permissions {
+        file.as_file().set_permissions(permissions)?;
+        // Renaming over a file makes ext4 write to the disk at once, which takes longer than a small compile.
+        fs::remove_file(path)?;
+    }
     file.persist(path).map(drop).map_err(|error| error.error)
 }
 
