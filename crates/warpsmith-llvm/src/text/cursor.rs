@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use memchr::{memchr, memchr3, memmem};
+use memchr::{memchr, memchr2, memchr3, memmem};
 use warpsmith_ir::{Error, Loc, Result};
 
 const fn byte_set(members: &[u8]) -> [bool; 256] {
@@ -107,6 +107,11 @@ impl<'t> Cursor<'t> {
             _ if self.is_at_end() => "the end of the input".into(),
             b',' | b'(' | b')' | b'[' | b']' | b'{' | b'}' | b'<' | b'>' | b'=' | b'*' => {
                 format!("`{}`", self.peek() as char)
+            }
+            0x80.. => {
+                let text = String::from_utf8_lossy(&self.rest()[..self.rest().len().min(4)]);
+                let letter = text.chars().next().unwrap_or_default();
+                format!("`{letter}` (U+{:04X}), which may only be in a comment or between quotes", u32::from(letter))
             }
             _ => format!("`{}`", self.rest()[..length].escape_ascii()),
         };
@@ -280,6 +285,16 @@ impl<'t> Cursor<'t> {
         }
     }
 
+    /// Steps over a function's body. If its braces do not match, it ends with the first line that starts with one:
+    /// reading the body then finds the fault itself.
+    pub fn skip_body(&mut self) -> Result<()> {
+        let start = *self;
+        self.skip_group().or_else(|error| {
+            *self = start;
+            memmem::find(self.rest(), b"\n}").map(|length| self.advance(length + 2)).ok_or(error)
+        })
+    }
+
     /// Steps over the bracket here and all up to its partner, at the speed of `memchr`.
     pub fn skip_group(&mut self) -> Result<()> {
         let (start, open) = (*self, self.peek());
@@ -295,7 +310,7 @@ impl<'t> Cursor<'t> {
             let found = self.position + memchr3(open, close, b'"', self.rest()).ok_or_else(unclosed)?;
             while let Some(comment) = self.text.get(self.position..found).and_then(|before| memchr(b';', before)) {
                 self.position += comment;
-                self.position += memchr(b'\n', self.rest()).ok_or_else(unclosed)?;
+                self.position += line_length(self.rest());
             }
             if self.position > found {
                 continue;
@@ -314,13 +329,17 @@ impl<'t> Cursor<'t> {
     }
 }
 
+fn line_length(text: &[u8]) -> usize {
+    memchr2(b'\n', b'\r', text).unwrap_or(text.len())
+}
+
 #[inline(never)]
 fn skip_trivia(text: &[u8], start: usize) -> usize {
     let mut rest = &text[start..];
     loop {
         rest = match rest {
             [b'\n', b' ', b' ', rest @ ..] | [b' ' | b'\t' | b'\r' | b'\n', rest @ ..] => rest,
-            [b';', ..] => &rest[memchr(b'\n', rest).unwrap_or(rest.len())..],
+            [b';', ..] => &rest[line_length(rest)..],
             [b'/', b'*', rest @ ..] => &rest[memmem::find(rest, b"*/").map_or(rest.len(), |length| length + 2)..],
             _ => return text.len() - rest.len(),
         };

@@ -240,6 +240,8 @@ impl<'t> Parser<'t, '_> {
     fn variable(&mut self) -> Result<()> {
         let (loc, name) = (self.cursor.loc(), self.cursor.name(1)?);
         self.cursor.expect(b'=')?;
+        // Such a variable has an initialiser here, but lives in another module.
+        let is_elsewhere = self.cursor.peek_word() == b"available_externally";
         let linkage = self.linkage().unwrap_or(Linkage::Exported);
         self.skip_unnamed_addr();
         let space = self.address_space()?;
@@ -270,6 +272,9 @@ impl<'t> Parser<'t, '_> {
             return self.special_variable(symbol, loc, initializer.unwrap_or_default());
         }
         let data = &mut self.ir.module.decls.symbols[symbol];
+        if is_elsewhere {
+            (data.linkage, initializer) = (Linkage::Imported, None);
+        }
         data.kind = SymbolKind::Variable(Variable {
             space: if space == Space::GENERIC { Space::GLOBAL } else { space },
             size: layout.size,
@@ -330,7 +335,7 @@ impl<'t> Parser<'t, '_> {
             if self.cursor.peek() != b'{' {
                 return Err(self.cursor.expected("`{`"));
             }
-            self.cursor.skip_group()?;
+            self.cursor.skip_body()?;
         } else if name.is_intrinsic() {
             return Ok(());
         }

@@ -1,0 +1,96 @@
+//! `warpsmith compile` and `warpsmith llc`, as a shell would call them.
+#![cfg(feature = "cli")]
+
+use std::fs;
+use std::io::Write;
+use std::path::Path;
+use std::process::{Command, Stdio};
+
+const WARPSMITH: &str = env!("CARGO_BIN_EXE_warpsmith");
+const KERNEL: &str = "target triple = \"nvptx64-nvidia-cuda\"\ndefine ptx_kernel void @k() {\n  ret void\n}\n";
+
+/// Standard output on success, and standard error on failure.
+fn run(program: impl AsRef<Path>, folder: &Path, args: &str, input: &str) -> Result<String, String> {
+    let mut command = Command::new(program.as_ref());
+    command.args(args.split_whitespace()).current_dir(folder);
+    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    // The command may have given up before it reads.
+    _ = child.stdin.take().unwrap().write_all(input.as_bytes());
+    let output = child.wait_with_output().unwrap();
+    let text = |bytes| String::from_utf8(bytes).unwrap();
+    if output.status.success() { Ok(text(output.stdout)) } else { Err(text(output.stderr)) }
+}
+
+fn piped(args: &str, input: &str) -> Result<String, String> {
+    run(WARPSMITH, Path::new("."), args, input)
+}
+
+#[test]
+fn an_error_is_located_and_leaves_the_output_as_it_was() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("bad.ll"), KERNEL.replace("ret void", "ret i32 0")).unwrap();
+    fs::write(folder.path().join("out.ptx"), "old").unwrap();
+    for command in ["compile bad.ll --target sm_90 -o out.ptx", "llc bad.ll -o out.ptx"] {
+        let error = run(WARPSMITH, folder.path(), command, "").unwrap_err();
+        let lines: Vec<&str> = error.lines().map(str::trim).collect();
+        assert_eq!(lines[..2], ["error: expected `void`, found `i32`", "--> bad.ll:3:3"]);
+        assert_eq!(fs::read_to_string(folder.path().join("out.ptx")).unwrap(), "old");
+        assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 2);
+    }
+}
+
+#[test]
+fn repeating_gives_the_same_text_once() {
+    let (folder, once) = (tempfile::tempdir().unwrap(), piped("compile - --target sm_90", KERNEL).unwrap());
+    assert_eq!(piped("compile - --target sm_90 --repeat=3", KERNEL).unwrap(), once);
+    run(WARPSMITH, folder.path(), "compile - --target sm_90 --repeat=3 -o k.ptx", KERNEL).unwrap();
+    assert_eq!(fs::read_to_string(folder.path().join("k.ptx")).unwrap(), once);
+}
+
+#[test]
+fn an_empty_file_is_an_empty_module() {
+    assert!(piped("compile - --target sm_20", "").unwrap().contains(".version 3.2\n.target sm_20\n.address_size 64"));
+}
+
+#[test]
+fn llc_writes_beside_its_input() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("k.ll"), KERNEL).unwrap();
+    assert_eq!(run(WARPSMITH, folder.path(), "llc k.ll", "").unwrap(), "");
+    assert!(fs::read_to_string(folder.path().join("k.s")).unwrap().contains(".target sm_30"));
+}
+
+#[test]
+fn llc_takes_flags_in_any_of_its_spellings() {
+    let expected = piped("llc -mcpu=sm_86 -mattr=+ptx78", KERNEL).unwrap();
+    assert!(expected.contains(".version 7.8\n.target sm_86"));
+    let spelled_otherwise =
+        "llc --mcpu sm_86 - -O3 --mattr +ptx70,+ptx78 -verify-machineinstrs -relocation-model pic -o=-";
+    assert_eq!(piped(spelled_otherwise, KERNEL).unwrap(), expected);
+}
+
+#[test]
+fn llc_refuses_what_it_does_not_know() {
+    for (flags, message) in [
+        ("-frobnicate", "the flag `-frobnicate`: it is unknown"),
+        ("-mcpu=sm_99", "unknown GPU `sm_99`"),
+        ("-mattr=+sse2", "unknown feature `+sse2`"),
+        ("-mtriple=x86_64-linux-gnu", "`x86_64-linux-gnu` is not supported"),
+        ("-fp-contract=maybe", "none of off, on, fast"),
+        ("-o", "needs a value"),
+        ("missing.ll", "cannot read missing.ll"),
+    ] {
+        let error = piped(&format!("llc {flags}"), KERNEL).unwrap_err();
+        assert!(error.contains(message), "{error}");
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_link_named_llc_is_llc() {
+    let folder = tempfile::tempdir().unwrap();
+    let link = folder.path().join("llc");
+    std::os::unix::fs::symlink(WARPSMITH, &link).unwrap();
+    assert!(run(&link, folder.path(), "-march=nvptx", KERNEL).unwrap().contains(".address_size 32"));
+    assert!(run(&link, folder.path(), "--version", "").unwrap().contains("LLVM version 22"));
+}
