@@ -79,6 +79,13 @@ fn a_function_indexes_its_parameter_through_its_address() {
 }
 
 #[test]
+fn a_parameter_may_have_128_bits() {
+    let upper = ".func (.reg .b32 %y) upper(.param .b128 x) { ld.param.u32 %y, [x+12]; }";
+    let body = ".param .b128 x; st.param.v2.b64 [x], {1, 0x500000002}; call (%result), upper, (x);";
+    assert_eq!(results(1, upper, body), [5]);
+}
+
+#[test]
 fn braces_have_their_own_registers_and_labels() {
     let step = "{ .reg .b32 %r0; mov.u32 %r0, 3; again: add.u32 %result, %result, %r0; sub.u32 %r0, %r0, 1;
                   setp.ne.u32 %p0, %r0, 0; @%p0 bra again; }";
