@@ -68,7 +68,8 @@ pub(crate) fn place_parameters(decls: &Declarations, func: &mut Function) -> Res
     let (signature, convention) = (decls.signature_of(func), Convention::of(&decls.symbols[func.symbol]));
     let (is_kernel, global) = (convention == Convention::Kernel, decls.pointers.pointer(Space::GLOBAL));
     let is_generic = |ty: Type| ty.space() == Some(Space::GENERIC);
-    if !has_byval(signature) && !(is_kernel && func.params.iter().any(|&param| is_generic(func.ty(param)))) {
+    let takes_host_pointer = is_kernel && func.params.iter().any(|&param| is_generic(func.ty(param)));
+    if !has_byval(signature) && !takes_host_pointer {
         return Ok(());
     }
     let needs_copy = parameters_that_need_memory(decls, func, is_kernel);

@@ -1,0 +1,83 @@
+"""The two compilers under comparison, behind one signature."""
+
+import re
+import shlex
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+from opencl import is_ptx
+
+Command = list[str]
+
+
+def suffix(target: str) -> str:
+    return ".ptx" if is_ptx(target) else ".hsaco"
+
+
+@dataclass
+class Warpsmith:
+    tool: str
+    optimize: bool
+    repeat_flag = "--repeat"
+
+    def command(self, ir: Path, target: str, out: Path) -> Command:
+        flags = ["--emit", "asm" if is_ptx(target) else "obj", *["--optimize"] * self.optimize]
+        return [self.tool, "compile", str(ir), "--target", with_features(target, ir), *flags, "-o", str(out)]
+
+    def compile(self, ir: Path, target: str, out: Path) -> None:
+        run(self.command(ir, target, out))
+
+
+@dataclass
+class Llc:
+    """`llc -O3`, behind `opt -O3` if `optimize`."""
+
+    optimize: bool
+
+    @property
+    def repeat_flag(self) -> str | None:
+        return None if self.optimize else "-time-compilations"
+
+    def command(self, ir: Path, target: str, out: Path) -> Command:
+        machine = [f"-mtriple={triple(target)}", f"-mcpu={with_features(target, ir)}"]
+        llc = ["llc-22", "-O3", *machine, "-mattr=+ptx87" if is_ptx(target) else "-filetype=obj", "-o", str(out)]
+        if not self.optimize:
+            return [*llc, str(ir)]
+        return ["sh", "-c", f"{shlex.join(['opt-22', '-O3', *machine, str(ir)])} | {shlex.join(llc)}"]
+
+    def compile(self, ir: Path, target: str, out: Path) -> None:
+        unlinked = out if is_ptx(target) else out.with_suffix(".o")
+        run(self.command(ir, target, unlinked))
+        if is_ptx(target):  # as Triton does: `debug` stops ptxas optimising
+            out.write_text(re.sub(r"(?m)^(\.target \w+), debug", r"\1", out.read_text()))
+        else:
+            run(["ld.lld-22", "-shared", str(unlinked), "-o", str(out)])
+
+
+Compiler = Warpsmith | Llc
+
+
+def triple(target: str) -> str:
+    return "nvptx64-nvidia-cuda" if is_ptx(target) else "amdgcn-amd-amdhsa"
+
+
+def with_features(target: str, ir: Path) -> str:
+    """`sm_90a` for a module that needs Hopper's own instructions."""
+    return "sm_90a" if target == "sm_90" and re.search(rb"wgmma|setmaxnreg", ir.read_bytes()) else target
+
+
+def run(command: Command, seconds: int = 600) -> str:
+    """Run to completion; raise `Failed` with the first line of the complaint."""
+    try:
+        done = subprocess.run(command, check=False, capture_output=True, text=True, errors="replace", timeout=seconds)
+    except subprocess.TimeoutExpired:
+        raise Failed(f"{Path(command[0]).name}: no answer in {seconds} s") from None
+    if done.returncode:
+        complaint = (done.stderr.strip().splitlines() or [f"exit {done.returncode}"])[0]
+        raise Failed(f"{Path(command[0]).name}: {complaint[:200]}")
+    return done.stdout + done.stderr
+
+
+class Failed(Exception):
+    pass
