@@ -58,3 +58,25 @@ define ptx_kernel void @grid_constant(ptr byval(%pair) "nvvm.grid_constant" %arg
   call void %callee(ptr %args)
   ret void
 }
+
+; CHECK-LABEL: as_parameter(
+; CHECK-NOT: .local
+; CHECK: ld.param.u32 {{%r[0-9]+}}, [as_parameter_param_0];
+define ptx_kernel void @as_parameter(ptr byval(%pair) %args, ptr %out) {
+  %in.place = addrspacecast ptr %args to ptr addrspace(101)
+  %first = load i32, ptr addrspace(101) %in.place
+  store i32 %first, ptr %out
+  ret void
+}
+
+declare void @unmarked(i8)
+
+; What a call says counts, where there is no declaration or that is silent.
+; CHECK-LABEL: said_at_the_call(
+; CHECK: st.param.b32 [param0+0], -2;
+; CHECK: .callprototype () _ (.param .align 16 .b8 _[8]);
+define void @said_at_the_call(ptr %callee) {
+  call void @unmarked(i8 signext -2)
+  call void %callee(%pair zeroinitializer), !callalign !{i32 65552}
+  ret void
+}

@@ -1,6 +1,7 @@
 //! A module: its functions, and everything that they refer to.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use cranelift_entity::{PrimaryMap, entity_impl};
 
@@ -138,13 +139,19 @@ pub enum Linkage {
 pub struct FunctionDecl {
     pub signature: SignatureId,
     pub is_kernel: bool,
-    /// LLVM's function attributes, such as `("noinline", "")` and `("target-features", "+ptx80")`.
-    pub attributes: Vec<(String, String)>,
+    pub attributes: Vec<AttributeGroup>,
 }
+
+/// LLVM's function attributes, such as `("noinline", "")` and `("target-features", "+ptx80")`. Functions share them.
+pub type AttributeGroup = Arc<[(String, String)]>;
 
 impl FunctionDecl {
     pub fn attribute(&self, key: &str) -> Option<&str> {
-        self.attributes.iter().rfind(|(name, _)| name == key).map(|(_, value)| value.as_str())
+        self.attributes
+            .iter()
+            .flat_map(|group| group.iter())
+            .rfind(|(name, _)| name == key)
+            .map(|(_, value)| value.as_str())
     }
 }
 

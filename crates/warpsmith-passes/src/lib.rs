@@ -1,7 +1,7 @@
 //! Passes from IR to IR, for every back end: clean-up, memory and legalisation.
 //!
 //! They know a GPU only through [`Machine`]. Each takes and leaves a function that passes the verifier, and runs in
-//! time that is about linear in the function's size.
+//! time that is about linear in the function's size; SSA construction, in the size of the variables' live ranges.
 
 mod counters;
 mod dead_code;

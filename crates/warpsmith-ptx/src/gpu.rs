@@ -22,7 +22,7 @@ impl FromStr for Version {
             format!(
                 "unknown PTX version `{text}`: the known ones run from {} to {}",
                 Self(VERSIONS[0]),
-                Self(VERSIONS[30])
+                Self(VERSIONS[VERSIONS.len() - 1])
             )
         })
     }
@@ -79,7 +79,7 @@ impl fmt::Display for Gpu {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Generations {
+enum Generations {
     From(u8),
     /// Just the `a` variant of this one.
     Only(u8),
@@ -90,8 +90,8 @@ pub(crate) enum Generations {
 /// What an instruction needs, as the PTX manual's notes on it say.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Needs {
-    pub generations: Generations,
-    pub version: Version,
+    generations: Generations,
+    version: Version,
 }
 
 /// `needs(80, 70)` is sm_80 or newer, with PTX 7.0 or newer.
@@ -99,16 +99,29 @@ pub(crate) const fn needs(sm: u8, version: u8) -> Needs {
     Needs { generations: Generations::From(sm), version: Version(version) }
 }
 
+/// For shuffles and votes without a mask, which independent thread scheduling did away with.
+pub(crate) const fn until_volta(first: u8) -> Needs {
+    Needs { generations: Generations::Between(first, 70), version: Version(32) }
+}
+
 impl Needs {
     pub const NOTHING: Self = needs(20, 32);
+    pub const AMPERE: Self = needs(80, 70);
+    pub const HOPPER: Self = needs(90, 78);
+    /// 8-bit floats came to Hopper first, and to sm_89 only with PTX 8.1.
+    pub const FP8: Self = needs(89, 78);
     pub const HOPPER_ONLY: Self = Self { generations: Generations::Only(90), version: Version(80) };
+
+    pub fn version_on(self, gpu: Gpu) -> Version {
+        if self == Self::FP8 && gpu.sm == 89 { Version(81) } else { self.version }
+    }
 
     /// Why a GPU, with the version that was asked for, falls short. It reads on from "... needs".
     pub fn shortfall(self, gpu: Gpu, asked: Option<Version>) -> Option<String> {
         let wanted = match self.generations {
             _ if self.is_met(gpu, asked) => return None,
             _ if self.is_met(gpu, None) => {
-                return Some(format!("PTX {} or newer, and {} was asked for", self.version, asked?));
+                return Some(format!("PTX {} or newer, and {} was asked for", self.version_on(gpu), asked?));
             }
             Generations::From(first) => format!("sm_{first} or newer"),
             Generations::Only(sm) => format!("sm_{sm}a"),
@@ -119,7 +132,7 @@ impl Needs {
 
     #[inline]
     pub fn is_met(self, gpu: Gpu, asked: Option<Version>) -> bool {
-        asked.is_none_or(|version| version >= self.version)
+        asked.is_none_or(|version| version >= self.version_on(gpu))
             && match self.generations {
                 Generations::From(first) => gpu.sm >= first,
                 Generations::Only(sm) => gpu.sm == sm && gpu.is_specific,

@@ -11,7 +11,7 @@ mod machine;
 mod prepare;
 
 pub use gpu::{Gpu, Version};
-use warpsmith_ir::{Declarations, Function, Module, Result};
+use warpsmith_ir::{Declarations, Function, Loc, Module, Result, Space, ensure};
 use warpsmith_passes::{self as passes, FloatRules};
 
 use self::intrinsics::Intrinsics;
@@ -51,6 +51,12 @@ pub enum Division {
 
 /// Appends the module's PTX to `out`. The module is left as it was emitted.
 pub fn compile(module: &mut Module, options: &Options, out: &mut Vec<u8>) -> Result<()> {
+    let is_too_wide = |space| module.decls.pointers.pointer(Space(space)).bits() > 64;
+    ensure!(
+        !(0..=u8::MAX).any(is_too_wide),
+        Loc(0),
+        "the data layout has pointers of more than 64 bits, which PTX has not"
+    );
     let intrinsics = Intrinsics::resolve(&mut module.decls)?;
     prepare::pass_byval_in_words(module)?;
     for func in &mut module.functions {

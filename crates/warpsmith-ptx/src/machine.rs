@@ -7,8 +7,6 @@ use crate::Options;
 use crate::gpu::{Needs, needs};
 
 const HALF: Needs = needs(53, 42);
-const AMPERE: Needs = needs(80, 70);
-const HOPPER: Needs = needs(90, 78);
 const KEPLER: Needs = needs(32, 32);
 
 pub(crate) const SHARED_CLUSTER: Space = Space(7);
@@ -45,7 +43,7 @@ impl Options {
             TrailingZeros | FRem | FMulAdd | Canonicalize | Ldexp | Round(Rounding::NearestAway) => None,
 
             FloatTrunc | FloatExtend | FloatToInt(_) | FloatToIntSat(_) | IntToFloat(_) => conversion(op, ty, operand),
-            FloatTruncPair => Some(AMPERE),
+            FloatTruncPair => Some(Needs::AMPERE),
             FAdd | FSub | FMul | FDiv | Fma | FNeg | FAbs | CopySign | MinNum | MaxNum | Minimum | Maximum | Sqrt
             | Round(_) | Math(_) | FCmp(_) => match operand.element() {
                 Type::F16 | Type::BF16 => self.narrow_float(op, operand),
@@ -69,7 +67,7 @@ impl Options {
     fn wide_float(&self, op: Op, ty: Type, flags: Flags) -> Option<Needs> {
         let may_approximate = ty == Type::F32 && flags.contains(Flags::AFN);
         match op {
-            Op::Minimum | Op::Maximum => (ty == Type::F32).then_some(AMPERE),
+            Op::Minimum | Op::Maximum => (ty == Type::F32).then_some(Needs::AMPERE),
             // The manual puts `ex2.approx.f32` within 2 ulp over its whole range.
             Op::Math(MathFn::Exp2) => if_so(ty == Type::F32),
             Op::Math(MathFn::Log2) => if_so(may_approximate || (ty == Type::F32 && self.approximate_log2)),
@@ -82,12 +80,12 @@ impl Options {
     fn narrow_float(&self, op: Op, ty: Type) -> Option<Needs> {
         let is_half = ty.element() == Type::F16;
         let (half, bfloat) = match op {
-            Op::Round(_) => return Some(if is_half { Needs::NOTHING } else { HOPPER }),
-            Op::FAdd | Op::FSub | Op::FMul | Op::FCmp(_) => (HALF, HOPPER),
-            Op::Fma => (HALF, AMPERE),
-            Op::FNeg => (needs(53, 60), AMPERE),
-            Op::FAbs => (needs(53, 65), AMPERE),
-            Op::MinNum | Op::MaxNum | Op::Minimum | Op::Maximum => (AMPERE, AMPERE),
+            Op::Round(_) => return Some(if is_half { Needs::NOTHING } else { Needs::HOPPER }),
+            Op::FAdd | Op::FSub | Op::FMul | Op::FCmp(_) => (HALF, Needs::HOPPER),
+            Op::Fma => (HALF, Needs::AMPERE),
+            Op::FNeg => (needs(53, 60), Needs::AMPERE),
+            Op::FAbs => (needs(53, 65), Needs::AMPERE),
+            Op::MinNum | Op::MaxNum | Op::Minimum | Op::Maximum => (Needs::AMPERE, Needs::AMPERE),
             _ => return None,
         };
         if is_half { self.half_arithmetic.then_some(half) } else { Some(bfloat) }
@@ -99,8 +97,8 @@ fn conversion(op: Op, to: Type, from: Type) -> Option<Needs> {
         _ if to == Type::I1 || from == Type::I1 => None,
         // `cvt` always saturates, but with 64 bits on either side it does not give zero for a NaN.
         Op::FloatToIntSat(_) if to.bits() == 64 || from.bits() == 64 || from == Type::BF16 => None,
-        Op::FloatTrunc if (from, to) == (Type::F32, Type::BF16) => Some(AMPERE),
-        _ if to == Type::BF16 || from == Type::BF16 => Some(HOPPER),
+        Op::FloatTrunc if (from, to) == (Type::F32, Type::BF16) => Some(Needs::AMPERE),
+        _ if to == Type::BF16 || from == Type::BF16 => Some(Needs::HOPPER),
         _ => Some(Needs::NOTHING),
     }
 }
@@ -116,7 +114,7 @@ fn atomic(op: AtomicOp, ty: Type) -> Option<Needs> {
         (FAdd, Type::F64) => Some(needs(60, 50)),
         (FAdd, Type::F16x2) => Some(needs(60, 62)),
         (FAdd, Type::F16) => Some(needs(70, 63)),
-        (FAdd, Type::BF16 | Type::BF16x2) => Some(HOPPER),
+        (FAdd, Type::BF16 | Type::BF16x2) => Some(Needs::HOPPER),
         _ => None,
     }
 }

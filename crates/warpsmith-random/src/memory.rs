@@ -56,10 +56,10 @@ impl Writer<'_> {
         let (base, size) = if is_input { ("%input".into(), INPUT_BYTES) } else { (self.area(), AREA_BYTES) };
         let (first, volatile) =
             (self.address(&base, size, count * stride, align), if self.one_in(12) { "volatile" } else { "" });
-        let mut indices: Vec<u32> =
-            (0..count).chain(self.rng.choice(0..2 * count).filter(|&again| again < count)).collect();
+        let again = self.pick(&[0, 0, 1, 2 * count]);
+        let mut indices: Vec<u32> = (0..count).chain((0..again).map(|_| self.rng.u32(..count))).collect();
         self.rng.shuffle(&mut indices);
-        let stores_in_eight = if is_input { 0 } else { self.pick(&[0, 4, 8]) };
+        let stores_in_eight = if is_input { 0 } else { self.pick(&[0, 4, 4, 8]) };
         for offset in indices.into_iter().map(|index| index * stride) {
             let pointer = value!(self, "getelementptr inbounds i8, ptr {first}, i32 {offset}");
             let align = 1 << (align | offset).trailing_zeros();

@@ -60,6 +60,7 @@ fn names_that_are_missing_or_taken() {
 fn wrong_types() {
     assert_body_refused("%y = add i64 ^%i, 1", "`%i` has type `i32`, but is used as `i64`");
     assert_body_refused("%y = ^add float %x, %x", "expected an integer, found `float`");
+    assert_body_refused("%y = ^add fast i32 %i, 1", "no fast-math flags");
     assert_body_refused("%y = ^zext i32 %i to i8", "cannot turn `i32` into `i8`");
     assert_body_refused("%y = ^select i32 %i, i32 1, i32 2", "expected `i1`");
     assert_body_refused("^store i32 1, i32 %i", "expected a pointer");
@@ -84,6 +85,10 @@ fn broken_control_flow() {
         "lacks a value",
     );
     assert_body_refused("br label %a\na:\n %y = ^phi i32 [ 1, %entry ], [ 2, %a ]", "does not branch here");
+    assert_body_refused(
+        "br i1 %c, label %a, label %a\na:\n %y = ^phi i32 [ 1, %entry ], [ 2, %entry ]",
+        "two different",
+    );
     assert_body_refused("^br label %entry\nnext:", "the entry block cannot be the target");
     assert_body_refused("^switch i32 %i, label %a [ i32 1, label %a i32 1, label %a ]\na:", "same case twice");
 }
@@ -95,6 +100,14 @@ fn what_is_not_supported() {
         "%y = ^call float @llvm.sin.f32(float %x)\n store float %y, ptr %p",
         "only approximates `llvm.sin`",
     );
+    assert_body_refused("%y = ^call float @llvm.sqrt.of.kinds(float %x)", "`llvm.sqrt.of.kinds` is unknown");
+    assert_body_refused("^call void asm \"\", \"r\"({} zeroinitializer)", "must fill one register");
+    assert_refused("^target datalayout = \"p3:128:128\"", "more than 64 bits");
+    assert_refused("@s = addrspace(3) global i8 undef\n^@p = global ptr addrspace(3) @s", "a shared variable");
+    assert_refused("^define ptx_kernel void @k(ptr byval([8192 x i32]) %p) { ret void }", "at most 32764 bytes");
+    let huge = "add <50000 x i32> %v, %v\n";
+    let body = format!("%v = load <50000 x i32>, ptr %p\n{}^{huge}", huge.repeat(34));
+    assert_body_refused(&body, "more scalars than the limit");
     assert_body_refused("%y = ^load i256, ptr %p", "wider than 128 bits");
     assert_body_refused("^call void asm \"\", \"v\"(i32 %i)", "no constraint `v`");
     assert_body_refused("^call void asm \"$1\", \"r\"(i32 %i)", "names `$1`");

@@ -103,6 +103,37 @@ fn remainders_are_exact() {
     }
 }
 
+#[test]
+fn an_approximate_remainder_by_infinity_is_the_dividend() {
+    assert_eq!(map("%y = frem afn double 1.5, %x", "sm_80", &[f64::INFINITY, 1.0]), [1.5, 0.5]);
+}
+
+#[test]
+fn division_by_constants_is_exact() {
+    let inputs: Vec<f64> = (i16::MIN..=i16::MAX).map(f64::from).collect();
+    for divisor in [3, 5, 7, 10, 19, 64, 641, 32767, -2, -7, -1000, i16::MIN] {
+        let body =
+            |op| format!("%i = fptosi double %x to i16\n%r = {op} i16 %i, {divisor}\n%y = sitofp i16 %r to double");
+        let signed = (i16::MIN..=i16::MAX).map(|x| f64::from(x / divisor));
+        assert!(signed.eq(map(&body("sdiv"), "sm_80", &inputs)), "{divisor}");
+        let unsigned = (i16::MIN..=i16::MAX).map(|x| f64::from((x as u16 % divisor as u16) as i16));
+        assert!(unsigned.eq(map(&body("urem"), "sm_80", &inputs)), "{divisor}");
+    }
+}
+
+/// Merged, the stores would move down past the place that the loads move up to.
+#[test]
+fn a_load_sees_an_earlier_store_among_its_neighbours() {
+    let body = "%high = getelementptr i8, ptr %place, i32 4
+                store i32 11, ptr %high
+                %first = load i32, ptr %place, align 8
+                store i32 22, ptr %place, align 8
+                %second = load i32, ptr %high
+                %sum = add i32 %first, %second
+                %y = sitofp i32 %sum to double";
+    assert_eq!(map(body, "sm_80", &[0.0]), [11.0]);
+}
+
 /// Each exact result lies just beside a tie, onto which rounding to `float` first would put it.
 #[test]
 fn narrow_results_are_rounded_once() {

@@ -1,7 +1,7 @@
 //! Operations that work lane by lane: arithmetic, comparisons, selects and casts.
 
 use smallvec::SmallVec;
-use warpsmith_ir::{Builder, Error, Flags, FloatCond, IntCond, Op, Result, Sign, Type, Value, ValueList};
+use warpsmith_ir::{Builder, Error, Flags, FloatCond, IntCond, Op, Result, Sign, Type, Value, ValueList, ensure};
 
 use super::parts::Packing;
 use super::{Lowering, Operand};
@@ -74,6 +74,7 @@ impl Lowering<'_> {
     #[inline]
     pub fn integer_op<const N: usize>(&mut self, op: Op, flags: Flags, operands: [Operand; N]) -> Result<Operand> {
         self.element_of(operands[0].ty, "an integer", Type::is_int)?;
+        ensure!(!flags.intersects(Flags::FAST), self.b.loc, "an integer operation takes no fast-math flags");
         self.uniform(op, flags, operands)
     }
 

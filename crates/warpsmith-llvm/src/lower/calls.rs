@@ -21,6 +21,12 @@ pub struct ArgumentType {
 }
 
 impl ArgumentType {
+    /// Applies one of NVVM's alignments: a position in `types`, where the result is first, above 16 bits of alignment.
+    pub fn align_on_stack<'a>(mut types: impl Iterator<Item = &'a mut Self>, number: i128) {
+        if let Some(ty) = types.nth((number >> 16) as usize) {
+            ty.stack_align = Some(Align::of((number as u16).into()));
+        }
+    }
     pub fn plain(ty: Ty) -> Self {
         Self { ty, by_value: None, align: None, stack_align: None, attributes: ParamAttributes::default() }
     }
@@ -64,13 +70,22 @@ impl Lowering<'_> {
         Ok(Param { kind, size: layout.size as u32, align: param.stack_align.unwrap_or(align), parts, attributes })
     }
 
-    /// A call of a function whose own signature has the types of `arguments`.
-    pub fn direct_call(&mut self, callee: Symbol, result: Ty, arguments: &[Argument]) -> Result<Operand> {
+    /// A call of a function whose own `types`, the result's first, are those of the call.
+    pub fn direct_call(&mut self, callee: Symbol, types: &[ArgumentType], arguments: &[Argument]) -> Result<Operand> {
         let symbol = &self.module.decls.symbols[callee];
         let function = symbol.function().expect("the reader looked up a function");
         ensure!(!function.is_kernel, self.b.loc, "the kernel `{}` cannot be called", symbol.name);
         let address = self.b.leaf(Op::Symbol(callee), self.module.decls.pointers.pointer(Space::GENERIC));
-        self.call(Op::Call(function.signature), ValueList::from_slice(&[address]), result, arguments)
+        let mut signature = function.signature;
+        // The call may ask for an extension of which the declaration says nothing.
+        if arguments.iter().any(|argument| argument.ty.attributes.extension.is_some()) {
+            let mut types = types.to_vec();
+            for (param, argument) in types[1..].iter_mut().zip(arguments) {
+                param.attributes.extension = param.attributes.extension.or(argument.ty.attributes.extension);
+            }
+            signature = self.signature(&types, false)?;
+        }
+        self.call(Op::Call(signature), ValueList::from_slice(&[address]), types[0].ty, arguments)
     }
 
     pub fn indirect_call(&mut self, callee: Operand, result: ArgumentType, arguments: &[Argument]) -> Result<Operand> {

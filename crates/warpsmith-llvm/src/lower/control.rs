@@ -60,7 +60,21 @@ impl Lowering<'_> {
             func.retain(|func, inst| !matches!(func[inst].op, Op::LifetimeStart(_) | Op::LifetimeEnd(_)));
         }
         verify_dominance(&func)?;
+        self.finished_size += func.value_count();
         self.module.functions.push(func);
+        Ok(())
+    }
+
+    /// A short text can describe huge vectors. This bounds the scalars that come of an input of the given size.
+    #[inline]
+    pub fn check_size(&self, input_bytes: usize) -> Result<()> {
+        const ALLOWANCE: usize = 2_000_000;
+        let size = self.finished_size + self.b.value_count() + self.lanes.len() / 8;
+        ensure!(
+            size <= ALLOWANCE + input_bytes,
+            self.b.loc,
+            "the module has more scalars than the limit: two million, and one for each byte of input"
+        );
         Ok(())
     }
 
@@ -91,7 +105,7 @@ impl Lowering<'_> {
         let (mut phis, mut incoming) = (std::mem::take(&mut self.phis), std::mem::take(&mut self.incoming));
         let mut position_of = vec![0; self.b.block_count()];
         let (mut sources, mut parts, mut args) = (Vec::new(), ValueList::new(), ValueList::new());
-        let mut start = 0;
+        let (mut start, mut repeated) = (0, Vec::new());
         for PendingPhi { block, loc, parts: results, incoming_end } in phis.drain(..) {
             let preds = self.b.preds(block);
             preds.iter().enumerate().for_each(|(position, pred)| position_of[pred.index()] = position);
@@ -100,7 +114,15 @@ impl Lowering<'_> {
             for &(value, from) in &incoming[std::mem::replace(&mut start, incoming_end)..incoming_end] {
                 let position = position_of[from.index()];
                 ensure!(preds.get(position) == Some(&from), loc, "the phi names a block that does not branch here");
-                sources[position] = Some((value, from));
+                if let Some((other, _)) = sources[position].replace((value, from)) {
+                    repeated.push((value, other));
+                }
+            }
+            for (value, other) in repeated.drain(..) {
+                let [value, other] = [value, other].map(|operand| self.lanes(operand));
+                // A constant expression is built anew each time, in the entry block.
+                let is_same = |(&a, &b): (&Value, &Value)| a == b || self.b.block_of(a) == Some(self.b.entry());
+                ensure!(value.iter().zip(&other).all(is_same), loc, "the phi has two different values for one block");
             }
             parts.clear();
             for source in &sources {

@@ -18,7 +18,8 @@ pub enum Builtin {
     /// Gives its first operand.
     Identity,
     Zero,
-    /// A hint without a result.
+    Assume,
+    /// Any other hint without a result.
     Ignored,
     /// A hint whose operands are metadata, which the reader skips.
     Annotation,
@@ -35,16 +36,24 @@ pub enum Builtin {
     StackRestore,
 }
 
+/// Whether a type comes first: mangled, as in `v4f32` or `p0i8`, or spelled out.
+fn starts_with_type(words: &str) -> bool {
+    let word = words.split('.').next().unwrap_or_default();
+    matches!(word.as_bytes(), [b'i' | b'f' | b'p' | b'v' | b'a', b'0'..=b'9', ..])
+        || ["bf16", "half", "bfloat", "float", "double"].contains(&word)
+}
+
 impl Builtin {
     /// `name` comes without `llvm.`.
     pub fn named(name: &str) -> Option<Self> {
-        let prefixes = std::iter::successors(Some(name), |name| Some(name.rsplit_once('.')?.0));
-        prefixes.into_iter().find_map(|base| match base.strip_prefix("nvvm.") {
+        let types = name.match_indices('.').find(|&(dot, _)| starts_with_type(&name[dot + 1..]));
+        let base = types.map_or(name, |(dot, _)| &name[..dot]);
+        match base.strip_prefix("nvvm.") {
             Some(base) => Self::from_nvvm(base),
             None => Self::arithmetic(base)
                 .or_else(|| Self::other(base))
                 .or_else(|| Expansion::named(base).map(Self::Expansion)),
-        })
+        }
     }
 
     fn arithmetic(base: &str) -> Option<Self> {
@@ -99,16 +108,18 @@ impl Builtin {
 
     fn other(base: &str) -> Option<Self> {
         Some(match base {
-            "expect" | "ssa.copy" | "arithmetic.fence" | "annotation" | "ptr.annotation" => Self::Identity,
+            "expect" | "expect.with.probability" | "ssa.copy" | "annotation" | "ptr.annotation" => Self::Identity,
             "launder.invariant.group" | "strip.invariant.group" => Self::Identity,
             "is.constant" | "invariant.start" => Self::Zero,
-            "assume" | "donothing" | "sideeffect" | "prefetch" | "invariant.end" | "var.annotation" => Self::Ignored,
-            "dbg" | "experimental.noalias.scope.decl" | "fake.use" => Self::Annotation,
+            "assume" => Self::Assume,
+            "donothing" | "sideeffect" | "prefetch" | "invariant.end" | "var.annotation" => Self::Ignored,
+            "dbg.value" | "dbg.declare" | "dbg.addr" | "dbg.assign" | "dbg.label" => Self::Annotation,
+            "experimental.noalias.scope.decl" | "fake.use" => Self::Annotation,
             "lifetime.start" => Self::Lifetime { starts: true },
             "lifetime.end" => Self::Lifetime { starts: false },
-            "memcpy" => Self::MemCopy,
+            "memcpy" | "memcpy.inline" => Self::MemCopy,
             "memmove" => Self::MemMove,
-            "memset" => Self::MemSet,
+            "memset" | "memset.inline" => Self::MemSet,
             "trap" | "ubsantrap" => Self::Trap,
             "stacksave" => Self::StackSave,
             "stackrestore" => Self::StackRestore,
@@ -134,14 +145,22 @@ impl Builtin {
             "rotate.right.b64" => Self::Expansion(Expansion::Rotate(Op::FunnelRight)),
             "h2f" => Self::Expansion(Expansion::FromHalfBits),
             "sqrt.f" => Self::Float(Op::Sqrt, 1),
-            "bitcast" => Self::Cast(Cast::Bits),
-            "ptr.gen.to" | "ptr.global.to.gen" | "ptr.shared.to.gen" | "ptr.constant.to.gen" | "ptr.local.to.gen" => {
-                Self::Cast(Cast::Space)
-            }
+            "bitcast" | "bitcast.ll2d" | "bitcast.d2ll" => Self::Cast(Cast::Bits),
+            "ptr.gen.to.global"
+            | "ptr.gen.to.shared"
+            | "ptr.gen.to.constant"
+            | "ptr.gen.to.local"
+            | "ptr.gen.to.param"
+            | "ptr.global.to.gen"
+            | "ptr.shared.to.gen"
+            | "ptr.constant.to.gen"
+            | "ptr.local.to.gen" => Self::Cast(Cast::Space),
             "atomic.load.add" => Self::Atomic(AtomicOp::FAdd),
             "atomic.load.inc.32" => Self::Atomic(AtomicOp::Increment),
             "atomic.load.dec.32" => Self::Atomic(AtomicOp::Decrement),
-            "ldg.global" | "ldu.global" => Self::InvariantLoad,
+            "ldg.global.i" | "ldg.global.f" | "ldg.global.p" | "ldu.global.i" | "ldu.global.f" | "ldu.global.p" => {
+                Self::InvariantLoad
+            }
             _ => return None,
         })
     }
@@ -215,6 +234,7 @@ impl Lowering<'_> {
                 let args = [self.pointer(target)?, source, self.integer(length)?];
                 self.b.effect(op, flags, &args);
             }
+            Builtin::Assume => self.expect_type(self.operands::<1>(arguments, 0)?[0], Ty::I1)?,
             Builtin::Trap => self.b.effect(Op::Trap, Flags::NONE, &[]),
             Builtin::StackRestore => {
                 let saved = self.pointer(self.operands::<1>(arguments, 0)?[0])?;

@@ -41,6 +41,10 @@ fn wide(range: &Range<u32>) -> Range<usize> {
 }
 
 impl LaneStore {
+    pub fn len(&self) -> usize {
+        self.pool.len()
+    }
+
     pub fn clear(&mut self) {
         self.versions.truncate(1);
         self.pool.clear();

@@ -62,6 +62,8 @@ pub struct Lowering<'m> {
     /// What the options and the function's attributes add to each floating-point instruction.
     float_flags: Flags,
     lanes: LaneStore,
+    /// The number of values in the bodies before the current one.
+    finished_size: usize,
     phis: Vec<PendingPhi>,
     incoming: Vec<Incoming>,
     /// Set when a lifetime marker's slot is unknown, which makes the others worthless.
@@ -84,6 +86,7 @@ impl<'m> Lowering<'m> {
             options,
             float_flags: options.float_flags,
             lanes: LaneStore::default(),
+            finished_size: 0,
             phis: Vec::new(),
             incoming: Vec::new(),
             has_vague_lifetimes: false,

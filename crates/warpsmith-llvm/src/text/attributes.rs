@@ -89,7 +89,6 @@ impl Parser<'_, '_> {
         mut group: impl FnMut(u64),
     ) -> Result<()> {
         loop {
-            let before = self.cursor;
             match self.cursor.peek() {
                 b'#' if self.cursor.peek_at(1).is_ascii_digit() => {
                     self.cursor.advance(1);
@@ -98,11 +97,6 @@ impl Parser<'_, '_> {
                 b'"' => attributes.push(self.string_attribute()?),
                 b'a'..=b'z' if is_function_attribute(self.cursor.peek_word()) => self.word_attribute(attributes)?,
                 _ => return Ok(()),
-            }
-            // What looked like an attribute of a call was the next block's label.
-            if self.cursor.peek() == b':' {
-                self.cursor = before;
-                return Ok(());
             }
         }
     }
@@ -122,7 +116,7 @@ impl Parser<'_, '_> {
         let id = self.cursor.unsigned()?;
         self.cursor.expect(b'=')?;
         self.cursor.expect(b'{')?;
-        let mut attributes = self.attribute_groups.remove(&id).unwrap_or_default();
+        let mut attributes = Attributes::new();
         while !self.cursor.eat(b'}') {
             match self.cursor.peek() {
                 b'"' => attributes.push(self.string_attribute()?),
@@ -130,7 +124,7 @@ impl Parser<'_, '_> {
                 _ => return Err(self.cursor.expected("an attribute")),
             }
         }
-        self.attribute_groups.insert(id, attributes);
+        self.attribute_groups.entry(id).or_default().push(attributes.into());
         Ok(())
     }
 

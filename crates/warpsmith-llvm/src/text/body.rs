@@ -167,6 +167,7 @@ impl<'t> Parser<'t, '_> {
                 return Err(super::instructions::unknown(start, opcode));
             };
             self.attachments()?;
+            self.ir.check_size(self.cursor.input_bytes())?;
             if value.ty != Ty::Void {
                 self.define_value(name, loc, value)?;
             } else if let Some(name) = name {

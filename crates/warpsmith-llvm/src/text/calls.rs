@@ -33,7 +33,11 @@ impl<'t> Parser<'t, '_> {
                     self.arguments()?;
                     let types = self.headers[header].types.iter().map(|param| param.ty);
                     if types.eq([result.ty].into_iter().chain(self.arguments.iter().map(|it| it.value.ty))) {
-                        return self.ir.direct_call(self.headers[header].symbol, result.ty, &self.arguments);
+                        return self.ir.direct_call(
+                            self.headers[header].symbol,
+                            &self.headers[header].types,
+                            &self.arguments,
+                        );
                     }
                 }
                 _ => {}
@@ -42,7 +46,13 @@ impl<'t> Parser<'t, '_> {
         // That leaves pointers, and functions that are called with other types than their own.
         self.cursor = callee;
         let address = self.operand(Ty::Scalar(self.ir.pointer_type(Space::GENERIC)))?;
-        self.arguments()?;
+        let alignments = self.arguments()?.call_alignments;
+        for number in alignments.map_or(Ok(Vec::new()), |node| self.integers(node))? {
+            ArgumentType::align_on_stack(
+                [&mut result].into_iter().chain(self.arguments.iter_mut().map(|it| &mut it.ty)),
+                number,
+            );
+        }
         self.ir.indirect_call(address, result, &self.arguments)
     }
 

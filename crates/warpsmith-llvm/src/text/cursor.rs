@@ -68,6 +68,10 @@ impl<'t> Cursor<'t> {
         &self.text[start.0 as usize..self.position]
     }
 
+    pub fn input_bytes(&self) -> usize {
+        self.text.len()
+    }
+
     pub fn is_at_end(&self) -> bool {
         self.position == self.text.len()
     }

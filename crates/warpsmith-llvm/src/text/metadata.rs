@@ -24,6 +24,8 @@ pub struct Attachments {
     /// The value lies in `0..end`.
     pub range_end: Option<u128>,
     pub unroll: Option<Unroll>,
+    /// The node of `!callalign`.
+    pub call_alignments: Option<Loc>,
 }
 
 /// Where the named nodes that matter are.
@@ -109,6 +111,14 @@ impl<'t> Parser<'t, '_> {
         })
     }
 
+    pub(super) fn integers(&mut self, node: Loc) -> Result<Vec<i128>> {
+        Ok(self
+            .items(node)?
+            .iter()
+            .filter_map(|item| if let Item::Integer(number) = *item { Some(number) } else { None })
+            .collect())
+    }
+
     /// The items of each node that a named node lists.
     fn entries(&mut self, lists: &[Loc]) -> Result<Vec<Vec<Item<'t>>>> {
         let mut entries = Vec::new();
@@ -155,10 +165,8 @@ impl<'t> Parser<'t, '_> {
         };
         match (key, value) {
             ("grid_constant", &Item::Node(list)) => {
-                for item in self.items(list)? {
-                    if let Item::Integer(position @ 1..) = item
-                        && let Some(param) = self.headers[header].types.get_mut(position as usize)
-                    {
+                for position in self.integers(list)? {
+                    if let Some(param) = self.headers[header].types.get_mut(position as usize) {
                         param.attributes.grid_constant = true;
                     }
                 }
@@ -195,6 +203,7 @@ impl<'t> Parser<'t, '_> {
         match self.cursor.word() {
             b"invariant.load" => found.flags |= Flags::INVARIANT,
             b"nontemporal" => found.flags |= Flags::NONTEMPORAL,
+            b"callalign" => return self.node().map(|node| found.call_alignments = Some(node)),
             kind @ (b"fpmath" | b"range" | b"llvm.loop") => {
                 let node = self.node()?;
                 match (kind, &self.items(node)?[..]) {

@@ -15,9 +15,8 @@ mod outline;
 mod types;
 
 use rustc_hash::FxHashMap;
-use warpsmith_ir::{AsmId, Function, IntrinsicId, Loc, Module, Result};
+use warpsmith_ir::{AsmId, AttributeGroup, Function, IntrinsicId, Loc, Module, Result};
 
-use self::attributes::Attributes;
 use self::body::Locals;
 use self::cursor::{Cursor, Name};
 use self::outline::{Global, Header};
@@ -44,7 +43,8 @@ struct Parser<'t, 'm> {
     function_result: Ty,
     globals: FxHashMap<Name<'t>, Global>,
     headers: Vec<Header<'t>>,
-    attribute_groups: FxHashMap<u64, Attributes>,
+    /// A group may be defined more than once, and then has all that is said.
+    attribute_groups: FxHashMap<u64, Vec<AttributeGroup>>,
     metadata_nodes: FxHashMap<u64, Loc>,
     intrinsics: FxHashMap<Name<'t>, IntrinsicUse>,
     /// By their text, from the keyword to the end of the constraints, with the types that they were used with.

@@ -43,12 +43,7 @@ impl Header<'_> {
             .map(|base| (base.trim_end_matches('_'), key.as_bytes()[base.len()] - b'x'));
         match (key, axis) {
             ("kernel", _) => self.is_kernel |= value == 1,
-            ("align", _) => {
-                // The position, where 0 is the result, is in the high half.
-                if let Some(param) = self.types.get_mut((value >> 16) as usize) {
-                    param.stack_align = Some(Align::of(value as u16 as u64));
-                }
-            }
+            ("align", _) => ArgumentType::align_on_stack(self.types.iter_mut(), value),
             (_, Some((base @ ("maxntid" | "reqntid" | "cluster_dim"), axis))) => {
                 let key = format!("nvvm.{base}");
                 let known = self.attributes.iter().rfind(|(name, _)| *name == key).map_or("1", |(_, sizes)| sizes);
@@ -80,6 +75,7 @@ impl<'t> Parser<'t, '_> {
                 (b'!', _) => self.metadata_definition(&mut named)?,
                 (b'%', _) => self.type_definition()?,
                 (b'@', _) => self.variable()?,
+                (b'^', _) => self.summary_entry()?,
                 (b'$', name) => self.comdat(name)?,
                 (_, b"define") => self.header(true)?,
                 (_, b"declare") => self.header(false)?,
@@ -121,6 +117,15 @@ impl<'t> Parser<'t, '_> {
         let is_harmless = is_triple && widths == self.ir.module.decls.pointers;
         ensure!(is_early || is_harmless, self.ir.b.loc, "`target` must come before all types, variables and functions");
         Ok(())
+    }
+
+    /// `^1 = kind: (...)`, for ThinLTO.
+    fn summary_entry(&mut self) -> Result<()> {
+        self.cursor.name(1)?;
+        self.cursor.expect(b'=')?;
+        self.cursor.word();
+        self.cursor.expect(b':')?;
+        if self.cursor.peek() == b'(' { self.cursor.skip_group() } else { self.cursor.unsigned().map(drop) }
     }
 
     /// A GPU's linker has no comdats: the linkage of their members says enough.
@@ -395,7 +400,7 @@ impl<'t> Parser<'t, '_> {
         };
         ensure!(!header.is_kernel || header.types[0].ty == Ty::Void, loc, "a kernel cannot return a value");
         let groups = header.groups.iter().filter_map(|group| self.attribute_groups.get(group));
-        let attributes = groups.flatten().cloned().chain(header.attributes.drain(..)).collect();
+        let attributes = groups.flatten().cloned().chain([std::mem::take(&mut header.attributes).into()]).collect();
         let function = FunctionDecl { signature, is_kernel: header.is_kernel, attributes };
         self.ir.module.decls.symbols[header.symbol].kind = SymbolKind::Function(function);
         Ok(())

@@ -32,7 +32,14 @@ impl<M: Machine> Legalizer<'_, M> {
                 b.select(is_nan, f64::NAN, number)
             }
             (Op::Round(Rounding::NearestAway), &[x]) => round_half_away(b, x),
-            (Op::FRem, &[x, y]) if may_be_inexact => quick_remainder(b, x, y),
+            (Op::FRem, &[x, y]) if self.rules.inexact_like_llc || flags.contains(Flags::AFN | Flags::NINF) => {
+                quick_remainder(b, x, y)
+            }
+            (Op::FRem, &[x, y]) if may_be_inexact => {
+                let (quick, size) = (quick_remainder(b, x, y), b.unary(Op::FAbs, y));
+                let is_infinite = b.fcmp(FloatCond::EQ, size, f64::INFINITY);
+                b.select(is_infinite, x, quick)
+            }
             (Op::FRem, &[x, y]) => remainder(b, x, y),
             (Op::Ldexp, &[x, power]) => ldexp(b, x, power),
             (Op::Math(function), &[x]) => return self.math(b, function, flags, x),

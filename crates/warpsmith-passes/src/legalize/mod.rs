@@ -10,6 +10,7 @@ mod atomics;
 mod bits;
 mod boundaries;
 mod conversions;
+mod division;
 mod float;
 mod integer;
 mod math;
@@ -80,14 +81,20 @@ impl<M: Machine> Legalizer<'_, M> {
         }
         let operand = b.args(inst).first().map_or(Type::Void, |&arg| b.ty(arg));
         let is_typed_legally =
-            || b.args(inst).iter().copied().chain(b.results(inst)).all(|it| Self::is_legal(b.ty(it)));
+            |b: &Builder| b.args(inst).iter().copied().chain(b.results(inst)).all(|it| Self::is_legal(b.ty(it)));
         match op {
             Op::Phi if Self::is_legal(ty) => {}
             Op::Phi => self.phi(b, inst),
             Op::Call(_) | Op::Return => self.call_or_return(decls, b, inst),
 
             Op::Pack | Op::Unpack => self.pack_or_unpack(b, inst),
-            _ if is_typed_legally() && self.machine.has(op, ty, operand, flags) => {}
+            Op::Div(_) | Op::Rem(_)
+                if Self::is_legal(ty)
+                    && let Some(value) = division::by_constant(b, inst) =>
+            {
+                b.replace(inst, &[value])
+            }
+            _ if is_typed_legally(b) && self.machine.has(op, ty, operand, flags) => {}
             Op::Trunc if !Self::is_legal(ty) => {}
             Op::Atomic(..) | Op::CompareSwap(_) => self.atomic(b, inst)?,
             Op::Load(_) | Op::Store(_) if ty.bits() > 64 || b.args(inst).iter().any(|&arg| b.ty(arg).bits() > 64) => {

@@ -77,6 +77,13 @@ impl<M: Machine> Legalizer<'_, M> {
                 let (x, y) = (extended(b, cond.sign(), 0), extended(b, cond.sign(), 1));
                 return Some(b.icmp(cond, x, y));
             }
+            Op::AddSat(sign) | Op::SubSat(sign) if spare > 1 => {
+                let (x, y) = (extended(b, sign, 0), extended(b, sign, 1));
+                let exact = b.binary(if let Op::AddSat(_) = op { Op::Add } else { Op::Sub }, x, y);
+                let most = if sign == Sign::Signed { ty.mask() >> 1 } else { ty.mask() };
+                let raised = b.binary(Op::Max(Sign::Signed), exact, if sign == Sign::Signed { !most } else { 0 });
+                b.binary(Op::Min(Sign::Signed), raised, most)
+            }
             Op::MulHigh(sign) => {
                 let (x, y) = (raised(b), extended(b, sign, 1));
                 b.binary(op, x, y)

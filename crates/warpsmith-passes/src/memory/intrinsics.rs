@@ -113,7 +113,7 @@ impl Transfer {
         let (to, from) = (b.ty(self.target), b.ty(self.source));
         let widest = Type::Ptr { space: Space::GENERIC, bits: to.bits().max(from.bits()) as u8 };
         let goes_down = match to.space().zip(from.space()) {
-            Some((a, c)) if a == c || a == Space::GENERIC || c == Space::GENERIC => {
+            Some((a, c)) if a.may_overlap(c) && !c.is_read_only() => {
                 let common = if a == c { to } else { widest };
                 let [target, source] = [self.target, self.source].map(|it| b.convert(Op::SpaceCast, common, it));
                 b.icmp(IntCond::Gt(Sign::Unsigned), target, source)

@@ -31,7 +31,7 @@ struct Group {
     is_store: bool,
     flags: Flags,
     members: SmallVec<[Member; 4]>,
-    /// For loads: what was stored through the same pointer since the first of them.
+    /// For loads: what is stored through the same pointer after the first of them, or may yet move there.
     overwritten: Vec<Range<i64>>,
 }
 
@@ -109,7 +109,10 @@ impl Merger<'_, '_> {
                 let oldest = self.groups.remove(0);
                 self.merge_group(oldest);
             }
-            self.groups.push(Group { pointee, is_store, flags, members: SmallVec::new(), overwritten: Vec::new() });
+            let stores =
+                self.groups.iter().filter(|it| !is_store && it.is_store && it.pointee.pointer == pointee.pointer);
+            let overwritten = stores.flat_map(|group| &group.members).map(|member| member.bytes.clone()).collect();
+            self.groups.push(Group { pointee, is_store, flags, members: SmallVec::new(), overwritten });
             self.groups.len() - 1
         });
         let members = &mut self.groups[home].members;

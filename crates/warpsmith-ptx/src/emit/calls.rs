@@ -30,7 +30,7 @@ impl FunctionWriter<'_, '_> {
         let (func, function) = (self.func, self.context.name(self.func.symbol));
         let (mut rest, uses) = (&func.params[..], UseCounts::of(func));
         for (index, param) in self.context.decls.signature_of(func).params.iter().enumerate() {
-            let name = (function, "_param_", index);
+            let name = (function, "_param_", index, self.context.suffix);
             for step in self.convention().moves(param) {
                 let values = rest.split_off(..step.count).expect("the signature lists every register");
                 if param.kind == ParamKind::ByVal || values.iter().all(|&value| uses.get(value) == Some(0)) {
@@ -62,16 +62,16 @@ impl FunctionWriter<'_, '_> {
         }
     }
 
-    fn receive(&mut self, param: &Param, convention: Convention, mut values: &[Value]) {
+    fn receive(&mut self, name: impl Piece + Copy, param: &Param, convention: Convention, mut values: &[Value]) {
         for step in convention.moves(param) {
             let values = values.split_off(..step.count).expect("the signature lists every register");
             if !step.is_aligned {
-                self.load_bytes("retval0", step, values[0]);
+                self.load_bytes(name, step, values[0]);
                 continue;
             }
             let ty = self.move_type(values, width_of(param, step, self.func.ty(values[0])));
             let registers: Operands = values.iter().map(|&value| self.result(value)).collect();
-            inst!(self, ("ld.param", ty), Vector(&registers), ("[retval0+", step.offset, "]"));
+            inst!(self, ("ld.param", ty), Vector(&registers), ("[", name, "+", step.offset, "]"));
         }
     }
 
@@ -99,13 +99,13 @@ impl FunctionWriter<'_, '_> {
 
     pub(super) fn ret(&mut self, inst: Value) {
         if let Some(result) = &self.context.decls.signature_of(self.func).result {
-            self.send("func_retval0", result, self.convention(), &mut self.func.args(inst));
+            self.send(("func_retval0", self.context.suffix), result, self.convention(), &mut self.func.args(inst));
         }
         inst!(self, "ret");
     }
 
     pub(super) fn call(&mut self, inst: Value, signature: SignatureId) {
-        let (func, decls) = (self.func, self.context.decls);
+        let (func, decls, suffix) = (self.func, self.context.decls, self.context.suffix);
         let (signature, callee) = (&decls.signatures[signature], func.arg(inst, 0));
         let fits = |function: &FunctionDecl| {
             !function.is_kernel && is_same_layout(&decls.signatures[function.signature], signature)
@@ -121,11 +121,11 @@ impl FunctionWriter<'_, '_> {
         put(self.out, "\t{\n");
         let mut args = &func.args(inst)[1..];
         for (index, param) in signature.params.iter().enumerate() {
-            inst!(self, Declared { param, convention, name: ("param", index) });
-            self.send(("param", index), param, convention, &mut args);
+            inst!(self, Declared { param, convention, name: ("param", index, suffix) });
+            self.send(("param", index, suffix), param, convention, &mut args);
         }
         if let Some(param) = &signature.result {
-            inst!(self, Declared { param, convention, name: "retval0" });
+            inst!(self, Declared { param, convention, name: ("retval0", suffix) });
         }
         let prototype = direct.is_none().then(|| {
             self.demands.unique += 1;
@@ -137,12 +137,14 @@ impl FunctionWriter<'_, '_> {
             (", ", label)
         });
         // All threads that reach a direct call make the same one.
-        let head =
-            (if direct.is_some() { "call.uni" } else { "call" }, signature.result.as_ref().map(|_| " (retval0),"));
-        let names = Commas((0..signature.params.len()).map(|index| ("param", index)));
+        let head = (
+            if direct.is_some() { "call.uni" } else { "call" },
+            signature.result.as_ref().map(|_| (" (retval0", suffix, "),")),
+        );
+        let names = Commas((0..signature.params.len()).map(|index| ("param", index, suffix)));
         inst!(self, (head, "\n\t", target, ",\n\t(\n\t", names, "\n\t)", prototype));
         if let Some(param) = &signature.result {
-            self.receive(param, convention, &func.results(inst).collect::<ValueList>());
+            self.receive(("retval0", suffix), param, convention, &func.results(inst).collect::<ValueList>());
         }
         put(self.out, "\t}\n");
     }

@@ -27,7 +27,7 @@ pub(super) struct FunctionWriter<'m, 'o> {
 pub(super) enum Place<'m> {
     Symbol(&'m str),
     Slot(usize, Slot),
-    Param(&'m str, u32),
+    Param(&'m str, u32, &'m str),
 }
 
 impl Piece for Place<'_> {
@@ -35,7 +35,7 @@ impl Piece for Place<'_> {
         match *self {
             Self::Symbol(name) => name.put(out),
             Self::Slot(function, slot) => ("__local_depot", function, "_", slot.index()).put(out),
-            Self::Param(function, index) => (function, "_param_", index).put(out),
+            Self::Param(function, index, suffix) => (function, "_param_", index, suffix).put(out),
         }
     }
 }
@@ -123,7 +123,9 @@ impl<'m, 'o> FunctionWriter<'m, 'o> {
                 self.is_slot_used[slot.index()] = true;
                 Some(Place::Slot(self.index, slot))
             }
-            Op::ParamAddress(index) => Some(Place::Param(self.context.name(self.func.symbol), index)),
+            Op::ParamAddress(index) => {
+                Some(Place::Param(self.context.name(self.func.symbol), index, self.context.suffix))
+            }
             _ => None,
         }
     }

@@ -1,6 +1,6 @@
 //! The header of a function: its parameters, and a kernel's launch bounds.
 
-use warpsmith_ir::{Error, Param, Result, Signature, Space, Symbol, Type};
+use warpsmith_ir::{Error, Param, Result, Signature, Space, Symbol, Type, ensure};
 
 use super::text::{Commas, Piece, as_bits, as_moved};
 use super::{Context, Demands, linkage_directive, put};
@@ -43,11 +43,20 @@ fn prototype(context: Context, symbol: Symbol, gap: &str, out: &mut Vec<u8>) {
     let convention = Convention::of(data);
     let Signature { params, result, .. } =
         &context.decls.signatures[data.function().expect("it is a function").signature];
-    let result = result.as_ref().map(|param| (" (", Declared { param, convention, name: "func_retval0" }, ") "));
+    let result = result
+        .as_ref()
+        .map(|param| (" (", Declared { param, convention, name: ("func_retval0", context.suffix) }, ") "));
     let directive = if convention == Convention::Kernel { ".entry " } else { ".func " };
     put(out, ("\n", linkage_directive(data.linkage), directive, result, name, gap, "("));
     for (index, param) in params.iter().enumerate() {
-        put(out, ((index > 0).then_some(","), "\n\t", Declared { param, convention, name: (name, "_param_", index) }));
+        put(
+            out,
+            (
+                (index > 0).then_some(","),
+                "\n\t",
+                Declared { param, convention, name: (name, "_param_", index, context.suffix) },
+            ),
+        );
     }
     put(out, if params.is_empty() { ")\n" } else { "\n)\n" });
 }
@@ -57,20 +66,43 @@ pub(super) fn declaration(context: Context, symbol: Symbol, out: &mut Vec<u8>) {
     put(out, ";\n");
 }
 
+const USUAL_PARAMETER_BYTES: u64 = 4352;
+const MOST_PARAMETER_BYTES: u64 = 32_764;
+
 /// The attribute, its directive, how many numbers it takes at most, and what it needs.
 const LAUNCH_BOUNDS: [(&str, &str, usize, Needs); 6] = [
     ("nvvm.reqntid", ".reqntid ", 3, Needs::NOTHING),
     ("nvvm.maxntid", ".maxntid ", 3, Needs::NOTHING),
     ("nvvm.minctasm", ".minnctapersm ", 1, Needs::NOTHING),
     ("nvvm.maxnreg", ".maxnreg ", 1, Needs::NOTHING),
-    ("nvvm.cluster_dim", ".explicitcluster\n.reqnctapercluster ", 3, needs(90, 78)),
-    ("nvvm.maxclusterrank", ".maxclusterrank ", 1, needs(90, 78)),
+    ("nvvm.cluster_dim", ".explicitcluster\n.reqnctapercluster ", 3, Needs::HOPPER),
+    ("nvvm.maxclusterrank", ".maxclusterrank ", 1, Needs::HOPPER),
 ];
 
 pub(super) fn definition(context: Context, demands: &mut Demands, symbol: Symbol, out: &mut Vec<u8>) -> Result<()> {
     prototype(context, symbol, "", out);
     let data = &context.decls.symbols[symbol];
     let Some(kernel) = data.function().filter(|function| function.is_kernel) else { return Ok(()) };
+    let params = context.decls.signatures[kernel.signature].params.iter();
+    let bytes =
+        params.fold(0, |end: u64, it| end.next_multiple_of(Convention::Kernel.align(it).bytes()) + u64::from(it.size));
+    ensure!(
+        bytes <= MOST_PARAMETER_BYTES,
+        data.loc,
+        "a kernel takes at most {MOST_PARAMETER_BYTES} bytes of parameters"
+    );
+    if bytes > USUAL_PARAMETER_BYTES {
+        demands.require(
+            context.options,
+            needs(70, 81),
+            data.loc,
+            format_args!("taking {bytes} bytes of parameters"),
+        )?;
+    }
+    if kernel.attribute("nvvm.blocksareclusters").is_some() {
+        demands.require(context.options, needs(90, 90), data.loc, "`nvvm.blocksareclusters`")?;
+        put(out, ".blocksareclusters\n");
+    }
     for (attribute, directive, most, needs) in LAUNCH_BOUNDS {
         let Some(text) = kernel.attribute(attribute) else { continue };
         let numbers: Option<Vec<u32>> = text.split(',').map(|number| number.trim().parse().ok()).collect();

@@ -12,7 +12,6 @@ use crate::machine::SHARED_CLUSTER;
 const MEMORY_MODEL: u8 = 70;
 const SCOPED_ATOMICS: u8 = 60;
 const NON_COHERENT_LOADS: u8 = 32;
-const CLUSTERS: Needs = needs(90, 78);
 
 pub(super) type Operands = SmallVec<[Operand; 4]>;
 
@@ -43,7 +42,7 @@ impl<'m> FunctionWriter<'m, '_> {
             Space::CONSTANT => ".const",
             Space::PRIVATE => ".local",
             Space::PARAM => ".param",
-            SHARED_CLUSTER => self.require(CLUSTERS, inst, "address space 7").map(|()| ".shared::cluster")?,
+            SHARED_CLUSTER => self.require(Needs::HOPPER, inst, "address space 7").map(|()| ".shared::cluster")?,
             other => bail!(self.func.loc(inst), "PTX has no address space {}", other.0),
         })
     }
@@ -67,7 +66,7 @@ impl<'m> FunctionWriter<'m, '_> {
     fn scope_name(&mut self, inst: Value, scope: Scope) -> Result<&'static str> {
         Ok(match scope {
             Scope::Thread | Scope::Warp | Scope::Block => ".cta",
-            Scope::Cluster => self.require(CLUSTERS, inst, "the cluster scope").map(|()| ".cluster")?,
+            Scope::Cluster => self.require(Needs::HOPPER, inst, "the cluster scope").map(|()| ".cluster")?,
             Scope::Device => ".gpu",
             Scope::System => ".sys",
         })
@@ -184,6 +183,12 @@ impl<'m> FunctionWriter<'m, '_> {
     pub(super) fn space_cast(&mut self, inst: Value) -> Result<()> {
         let (from, to) = (self.func.ty(self.func.arg(inst, 0)), self.func.ty(inst));
         let generic = self.context.decls.pointers.pointer(Space::GENERIC);
+        let is_from_copy = to.space() == Some(Space::PARAM) && self.func[self.func.arg(inst, 0)].op == Op::SpaceCast;
+        ensure!(
+            !is_from_copy,
+            self.func.loc(inst),
+            "only a kernel's parameter that is just read can be cast to address space 101"
+        );
         let mut current = self.register(self.func.arg(inst, 0));
         if [from, to].iter().any(|ty| ty.space() == Some(Space::PARAM)) {
             self.require(needs(70, 77), inst, "a generic pointer to a parameter")?;

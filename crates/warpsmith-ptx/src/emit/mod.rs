@@ -46,6 +46,8 @@ struct Context<'m> {
     options: &'m Options,
     /// By symbol.
     names: &'m [String],
+    /// Ends the names of parameters and results.
+    suffix: &'m str,
 }
 
 impl<'m> Context<'m> {
@@ -78,7 +80,7 @@ impl Demands {
         if let Some(shortfall) = needs.shortfall(options.gpu, options.version) {
             return Err(Error::new(loc, format!("{what} needs {shortfall}")));
         }
-        self.version = self.version.max(needs.version);
+        self.version = self.version.max(needs.version_on(options.gpu));
         Ok(())
     }
 
@@ -99,7 +101,7 @@ impl Demands {
 pub(crate) fn module(module: &Module, intrinsics: &Intrinsics, options: &Options, out: &mut Vec<u8>) -> Result<()> {
     let decls = &module.decls;
     let names = names::choose(decls)?;
-    let context = Context { decls, intrinsics, options, names: &names };
+    let context = Context { decls, intrinsics, options, names: &names, suffix: &names::parameter_suffix(&names) };
     let mut demands = Demands {
         version: options.version.unwrap_or(options.gpu.first_version()),
         usage: vec![Usage::Unused; decls.symbols.len()],
@@ -107,6 +109,7 @@ pub(crate) fn module(module: &Module, intrinsics: &Intrinsics, options: &Options
         unique: 0,
     };
     demands.require_for_asm(options, &decls.module_asm, Loc(0))?;
+    name_symbols_in_asm(decls, &mut demands);
     let start = out.len();
     for (index, func) in module.functions.iter().enumerate() {
         let usage = &mut demands.usage[func.symbol.index()];
@@ -121,7 +124,7 @@ pub(crate) fn module(module: &Module, intrinsics: &Intrinsics, options: &Options
 
 fn preamble(context: Context, demands: &mut Demands) -> Result<Vec<u8>> {
     let decls = context.decls;
-    name_symbols_in_asm(decls, demands);
+
     let mut variables = Vec::new();
     let in_variables = variables::write_all(context, demands, &mut variables)?;
     let mut declarations = Vec::new();
@@ -140,12 +143,11 @@ fn preamble(context: Context, demands: &mut Demands) -> Result<Vec<u8>> {
 
 /// Assembly can refer to a symbol without the IR knowing.
 fn name_symbols_in_asm(decls: &Declarations, demands: &mut Demands) {
-    let unused = decls.symbols.iter().filter(|(symbol, _)| demands.usage[symbol.index()] == Usage::Unused);
-    let unused: FxHashMap<&[u8], Symbol> = unused.map(|(symbol, data)| (data.name.as_bytes(), symbol)).collect();
-    let texts =
-        decls.asms.values().map(|asm| &asm.template.text).chain([&decls.module_asm]).filter(|_| !unused.is_empty());
+    let symbols: FxHashMap<&[u8], Symbol> =
+        decls.symbols.iter().map(|(symbol, data)| (data.name.as_bytes(), symbol)).collect();
+    let texts = decls.asms.values().map(|asm| &asm.template.text).chain([&decls.module_asm]);
     let words = texts.flat_map(|text| text.split(|&byte| !names::is_plain(byte.into())));
-    words.filter_map(|word| unused.get(word)).for_each(|&symbol| demands.name(symbol));
+    words.filter_map(|word| symbols.get(word)).for_each(|&symbol| demands.name(symbol));
 }
 
 fn linkage_directive(linkage: Linkage) -> &'static str {

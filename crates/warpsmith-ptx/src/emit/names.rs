@@ -36,12 +36,18 @@ pub(super) fn is_plain(c: char) -> bool {
     c.is_ascii_alphanumeric() || c == '_' || c == '$'
 }
 
+/// What keeps the names of parameters from hiding a symbol such as `param0`. Nearly always nothing.
+pub(super) fn parameter_suffix(names: &[String]) -> String {
+    let similar = names.iter().filter(|name| {
+        let numbered = name.trim_end_matches('$');
+        let stem = numbered.trim_end_matches(|c: char| c.is_ascii_digit());
+        stem != numbered && (matches!(stem, "param" | "retval" | "func_retval") || stem.ends_with("_param_"))
+    });
+    "$".repeat(similar.map(|name| name.len() - name.trim_end_matches('$').len() + 1).max().unwrap_or(0))
+}
+
 fn is_usable(name: &str) -> bool {
-    let stem = name.trim_end_matches(|c: char| c.is_ascii_digit());
-    let is_numbered = stem.len() < name.len();
-    // These are the emitter's own, and would hide the symbol inside a function.
-    let is_reserved = is_numbered && (matches!(stem, "param" | "retval" | "func_retval") || stem.ends_with("_param_"))
-        || ["__local_depot", "$L__", "$prototype"].iter().any(|start| name.starts_with(start));
+    let is_reserved = ["__local_depot", "$L__", "$prototype"].iter().any(|start| name.starts_with(start));
     let starts_well = !name.starts_with(|c: char| c.is_ascii_digit()) && !matches!(name, "" | "_" | "$" | "WARP_SZ");
     starts_well && !is_reserved && name.chars().all(is_plain)
 }

@@ -53,7 +53,11 @@ impl FunctionWriter<'_, '_> {
         }
         let mut fillings: Fillings = func.results(inst).map(|result| Filling::Plain(self.result(result))).collect();
         for &arg in func.args(inst) {
-            fillings.push(Filling::Plain(if func.ty(arg).is_int() { self.operand(arg) } else { self.register(arg) }));
+            fillings.push(Filling::Plain(if lowering.takes_immediates && func.ty(arg).is_int() {
+                self.operand(arg)
+            } else {
+                self.register(arg)
+            }));
         }
         self.fill(&lowering.template, &fillings);
         put(

@@ -77,6 +77,9 @@ fn write(
         address.ty.bits() == pointer.bits() && address.offset.is_multiple_of(pointer.bytes().into())
     };
     let addresses = initializer.map_or(&[][..], |initializer| &initializer.addresses);
+    let is_shared =
+        |it: &InitialAddress| context.decls.symbols[it.symbol].variable().is_some_and(|it| it.space == Space::SHARED);
+    ensure!(!addresses.iter().any(is_shared), data.loc, "an initialiser cannot hold the address of a shared variable");
     let is_in_words = !addresses.is_empty()
         && addresses.iter().all(fills_word)
         && variable.size.is_multiple_of(pointer.bytes().into())

@@ -6,7 +6,6 @@ use super::{Rule, Words};
 use crate::gpu::{Needs, needs};
 
 const ROUNDINGS: [&str; 4] = ["rn", "rz", "rm", "rp"];
-const AMPERE: Needs = needs(80, 70);
 
 /// The suffix of a name, with PTX's name and the letter for that type.
 #[rustfmt::skip]
@@ -36,21 +35,21 @@ pub(super) fn float(words: &mut Words, _: &Intrinsic) -> Option<Rule> {
         ("min" | "max", "", "f64", _) => return None,
         ("min" | "max", "", _, "") if !xorsign.is_empty() => needs(86, 72),
         ("min" | "max", "", "f32", "") if nan.is_empty() => Needs::NOTHING,
-        ("min" | "max", "", _, "") => AMPERE,
+        ("min" | "max", "", _, "") => Needs::AMPERE,
         _ if [nan, xorsign] != [""; 2] => return None,
         ("add" | "fma", _, "f32", "sat") if is_rounded => Needs::NOTHING,
         ("add" | "mul" | "fma" | "div" | "rcp" | "sqrt", _, "f32" | "f64", "") if is_rounded => Needs::NOTHING,
         ("fma", "rn", "f16" | "f16x2", "" | "sat") => needs(53, 42),
-        ("fma", "rn", "f16" | "f16x2" | "bf16" | "bf16x2", "" | "relu") => AMPERE,
+        ("fma", "rn", "f16" | "f16x2" | "bf16" | "bf16x2", "" | "relu") => Needs::AMPERE,
         ("div", "full", _, "") | ("div" | "rcp" | "sqrt" | "rsqrt", "approx", "f32", "") => Needs::NOTHING,
         ("ex2" | "lg2" | "sin" | "cos", "approx", "f32", "") => Needs::NOTHING,
         ("rsqrt", "approx", "f64", "") => needs(20, 40),
         ("rcp", "approx", "f64", "") if !ftz.is_empty() => Needs::NOTHING,
         ("ex2", "approx", "f16" | "f16x2", "") if ftz.is_empty() => needs(75, 70),
-        ("ex2", "approx", "bf16" | "bf16x2", "") if !ftz.is_empty() => needs(90, 78),
+        ("ex2", "approx", "bf16" | "bf16x2", "") if !ftz.is_empty() => Needs::HOPPER,
         ("abs", "", "f32" | "f64", "") => Needs::NOTHING,
         ("abs", "", "f16" | "f16x2", "") => needs(53, 65),
-        ("abs" | "neg", "", "bf16" | "bf16x2", "") => AMPERE,
+        ("abs" | "neg", "", "bf16" | "bf16x2", "") => Needs::AMPERE,
         _ => return None,
     };
     if !ftz.is_empty() && mode != "approx" && (is_bfloat || ty == "f64") {
@@ -112,9 +111,9 @@ pub(super) fn narrowing(words: &mut Words, _: &Intrinsic) -> Option<Rule> {
     let is_fp8 = formats.contains('e');
     let (mode, relu) = (words.one_of(&ROUNDINGS[..if is_fp8 { 1 } else { 2 }])?, words.maybe(".relu"));
     let (finite, needs) = match is_fp8 {
-        true => (if formats.starts_with('e') { ".satfinite" } else { "" }, needs(89, 81)),
+        true => (if formats.starts_with('e') { ".satfinite" } else { "" }, Needs::FP8),
         false if words.take("satfinite") => (".satfinite", needs(80, 81)),
-        false => ("", AMPERE),
+        false => ("", Needs::AMPERE),
     };
     Rule::plain(&format!("cvt.{mode}{relu}{finite}.{formats}"), types, needs)
 }

@@ -3,7 +3,7 @@
 use warpsmith_ir::{Effects, Intrinsic, Space, Type};
 
 use super::{Rule, Words, vector};
-use crate::gpu::needs;
+use crate::gpu::{Needs, needs};
 
 /// `ldmatrix.sync.aligned.m8n8.x4.trans.b16`, and `stmatrix` likewise.
 pub(super) fn matrix_move(words: &mut Words, intrinsic: &Intrinsic) -> Option<Rule> {
@@ -21,7 +21,7 @@ pub(super) fn matrix_move(words: &mut Words, intrinsic: &Intrinsic) -> Option<Ru
             format!("{mnemonic} \t[$0], {}", vector(1, count)),
             format!(":{pointer}{registers}"),
             Effects::Writes,
-            needs(90, 78),
+            Needs::HOPPER,
         )
     }
 }
@@ -31,7 +31,7 @@ pub(super) fn async_copy(words: &mut Words, _: &Intrinsic) -> Option<Rule> {
     let name = words.one_of(&["cp.async.ca.shared.global", "cp.async.cg.shared.global"])?;
     let bytes = words.one_of(if name.contains("cg") { &["16"] } else { &["4", "8", "16"] })?;
     let (source_size, types) = if words.take("s") { (", $2", ":Sgi") } else { ("", ":Sg") };
-    Rule::new(format!("{name} \t[$0], [$1], {bytes}{source_size}"), types, Effects::Writes, needs(80, 70))
+    Rule::new(format!("{name} \t[$0], [$1], {bytes}{source_size}"), types, Effects::Writes, Needs::AMPERE)
 }
 
 /// `atomic.max.gen.i.cta.i32.p0`, which CUDA's `atomicMax_block` becomes.

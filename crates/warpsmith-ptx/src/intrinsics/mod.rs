@@ -145,6 +145,8 @@ const FAMILIES: [Family; 15] = [
 pub(crate) struct Lowering {
     pub template: Template,
     pub needs: Needs,
+    /// Whether `ptxas` takes immediates: not for 16-bit data, and not in vectors.
+    pub takes_immediates: bool,
     /// The operands that must be constants.
     pub immediates: Vec<usize>,
 }
@@ -198,6 +200,7 @@ fn resolve(intrinsic: &mut Intrinsic) -> Result<Option<Lowering>> {
     Ok(Some(Lowering {
         template: Template::parse(rule.text.as_bytes()).expect("a rule's text is well formed"),
         needs: rule.needs,
+        takes_immediates: !params.contains(['s', 'y', 'Y']) && !rule.text.contains('{'),
         immediates: params.match_indices(['I', 'L']).map(|(index, _)| index).collect(),
     }))
 }

@@ -7,7 +7,6 @@ use super::{Rule, Words};
 use crate::gpu::{Needs, needs};
 
 const ANY: Needs = Needs::NOTHING;
-const AMPERE: Needs = needs(80, 70);
 
 /// The name, the text, the types, the effects and the needs.
 #[rustfmt::skip]
@@ -25,7 +24,7 @@ const ROWS: &[(&str, &str, &str, Effects, Needs)] = &[
     ("membar.cta", "membar.cta", ":", Writes, ANY),
     ("membar.gl", "membar.gl", ":", Writes, ANY),
     ("membar.sys", "membar.sys", ":", Writes, ANY),
-    ("fence.sc.cluster", "fence.sc.cluster", ":", Writes, needs(90, 78)),
+    ("fence.sc.cluster", "fence.sc.cluster", ":", Writes, Needs::HOPPER),
     ("fence.proxy.alias", "fence.proxy.alias", ":", Writes, needs(70, 75)),
     ("fence.proxy.async", "fence.proxy.async", ":", Writes, needs(90, 80)),
     ("fence.proxy.async.global", "fence.proxy.async.global", ":", Writes, needs(90, 80)),
@@ -39,20 +38,20 @@ const ROWS: &[(&str, &str, &str, Effects, Needs)] = &[
     ("match.all.sync.i32p", "match.all.sync.b32 \t$0|$1, $3, $2", "ib:ii", Pinned, needs(70, 60)),
     ("match.all.sync.i64p", "match.all.sync.b64 \t$0|$1, $3, $2", "ib:il", Pinned, needs(70, 60)),
     ("elect.sync", "elect.sync \t$0|$1, $2", "ib:i", Pinned, needs(90, 80)),
-    ("is_explicit_cluster", "mov.pred \t$0, %is_explicit_cluster", "b:", Pure, needs(90, 78)),
-    ("getctarank", "getctarank.u64 \t$0, $1", "i:p", Pure, needs(90, 78)),
-    ("mapa", "mapa.u64 \t$0, $1, $2", "p:pi", Pure, needs(90, 78)),
-    ("griddepcontrol.wait", "griddepcontrol.wait", ":", Writes, needs(90, 78)),
-    ("griddepcontrol.launch.dependents", "griddepcontrol.launch_dependents", ":", Writes, needs(90, 78)),
+    ("is_explicit_cluster", "mov.pred \t$0, %is_explicit_cluster", "b:", Pure, Needs::HOPPER),
+    ("getctarank", "getctarank.u64 \t$0, $1", "i:p", Pure, Needs::HOPPER),
+    ("mapa", "mapa.u64 \t$0, $1, $2", "p:pi", Pure, Needs::HOPPER),
+    ("griddepcontrol.wait", "griddepcontrol.wait", ":", Writes, Needs::HOPPER),
+    ("griddepcontrol.launch.dependents", "griddepcontrol.launch_dependents", ":", Writes, Needs::HOPPER),
     ("nanosleep", "nanosleep.u32 \t$0", ":i", Writes, needs(70, 63)),
     ("exit", "exit", ":", Writes, ANY),
     ("llvm.debugtrap", "brkpt", ":", Writes, ANY),
     ("llvm.readcyclecounter", "mov.u64 \t$0, %clock64", "l:", Writes, ANY),
     ("llvm.readsteadycounter", "mov.u64 \t$0, %globaltimer", "l:", Writes, needs(30, 32)),
 
-    ("cp.async.commit.group", "cp.async.commit_group", ":", Writes, AMPERE),
-    ("cp.async.wait.group", "cp.async.wait_group \t$0", ":I", Writes, AMPERE),
-    ("cp.async.wait.all", "cp.async.wait_all", ":", Writes, AMPERE),
+    ("cp.async.commit.group", "cp.async.commit_group", ":", Writes, Needs::AMPERE),
+    ("cp.async.wait.group", "cp.async.wait_group \t$0", ":I", Writes, Needs::AMPERE),
+    ("cp.async.wait.all", "cp.async.wait_all", ":", Writes, Needs::AMPERE),
     ("cp.async.bulk.commit.group", "cp.async.bulk.commit_group", ":", Writes, needs(90, 80)),
     ("cp.async.bulk.wait.group", "cp.async.bulk.wait_group \t$0", ":I", Writes, needs(90, 80)),
     ("cp.async.bulk.wait.group.read", "cp.async.bulk.wait_group.read \t$0", ":I", Writes, needs(90, 80)),
@@ -66,7 +65,7 @@ const ROWS: &[(&str, &str, &str, Effects, Needs)] = &[
     ("isspacep.shared", "isspacep.shared \t$0, $1", "b:p", Pure, ANY),
     ("isspacep.local", "isspacep.local \t$0, $1", "b:p", Pure, ANY),
     ("isspacep.const", "isspacep.const \t$0, $1", "b:p", Pure, ANY),
-    ("isspacep.shared.cluster", "isspacep.shared::cluster \t$0, $1", "b:p", Pure, needs(90, 78)),
+    ("isspacep.shared.cluster", "isspacep.shared::cluster \t$0, $1", "b:p", Pure, Needs::HOPPER),
 
     ("d2i.lo", "mov.b64 \t{$0, _}, $1", "i:d", Pure, ANY),
     ("d2i.hi", "mov.b64 \t{_, $0}, $1", "i:d", Pure, ANY),
@@ -75,7 +74,7 @@ const ROWS: &[(&str, &str, &str, Effects, Needs)] = &[
     ("clz.ll", "clz.b64 \t$0, $1", "i:l", Pure, ANY),
     ("popc.ll", "popc.b64 \t$0, $1", "i:l", Pure, ANY),
     ("fns", "fns.b32 \t$0, $1, $2, $3", "i:iii", Pure, needs(30, 60)),
-    ("f2tf32.rna", "cvt.rna.tf32.f32 \t$0, $1", "i:f", Pure, AMPERE),
+    ("f2tf32.rna", "cvt.rna.tf32.f32 \t$0, $1", "i:f", Pure, Needs::AMPERE),
 ];
 
 pub(super) fn row(words: &mut Words, _: &Intrinsic) -> Option<Rule> {

@@ -3,15 +3,9 @@
 use warpsmith_ir::{Effects, Intrinsic};
 
 use super::{Rule, Words, in_order};
-use crate::gpu::{Generations, Needs, Version, needs};
+use crate::gpu::{Needs, needs, until_volta};
 
 const WARP_SYNC: Needs = needs(30, 60);
-const CLUSTER: Needs = needs(90, 78);
-
-/// Shuffles and votes without a mask, which independent thread scheduling did away with.
-const fn until_volta(first: u8) -> Needs {
-    Needs { generations: Generations::Between(first, 70), version: Version(32) }
-}
 
 /// `read.ptx.sreg.tid.x` reads `%tid.x`.
 pub(super) fn special_register(words: &mut Words, _: &Intrinsic) -> Option<Rule> {
@@ -27,9 +21,9 @@ pub(super) fn special_register(words: &mut Words, _: &Intrinsic) -> Option<Rule>
     let (bits, effects, needs) = match (base, axis.is_empty()) {
         ("warpsize", true) => return Rule::new("mov.u32 \t$0, WARP_SZ", "i:", Pure, Needs::NOTHING),
         ("tid" | "ntid" | "ctaid" | "nctaid", false) => (32, Pure, Needs::NOTHING),
-        ("clusterid" | "nclusterid" | "cluster.ctaid" | "cluster.nctaid", false) => (32, Pure, CLUSTER),
+        ("clusterid" | "nclusterid" | "cluster.ctaid" | "cluster.nctaid", false) => (32, Pure, Needs::HOPPER),
         (_, false) => return None,
-        ("cluster.ctarank" | "cluster.nctarank", _) => (32, Pure, CLUSTER),
+        ("cluster.ctarank" | "cluster.nctarank", _) => (32, Pure, Needs::HOPPER),
         ("laneid" | "nwarpid" | "nsmid" | "gridid", _) => (32, Pure, Needs::NOTHING),
         ("lanemask.eq" | "lanemask.le" | "lanemask.lt" | "lanemask.ge" | "lanemask.gt", _) => {
             (32, Pure, Needs::NOTHING)
@@ -70,7 +64,7 @@ pub(super) fn barrier(words: &mut Words, _: &Intrinsic) -> Option<Rule> {
 pub(super) fn cluster_barrier(words: &mut Words, _: &Intrinsic) -> Option<Rule> {
     words.expect("barrier.cluster")?;
     let action = words.one_of(&["arrive.relaxed", "arrive", "wait"])?;
-    let needs = if action == "arrive.relaxed" { needs(90, 80) } else { CLUSTER };
+    let needs = if action == "arrive.relaxed" { needs(90, 80) } else { Needs::HOPPER };
     Rule::new(format!("barrier.cluster.{action}{}", words.maybe(".aligned")), ":", Effects::Writes, needs)
 }
 
@@ -109,5 +103,5 @@ pub(super) fn reduction(words: &mut Words, _: &Intrinsic) -> Option<Rule> {
         bitwise @ ("and" | "or" | "xor") => format!("{bitwise}.b32"),
         signed => format!("{signed}.s32"),
     };
-    Rule::new(format!("redux.sync.{operation} \t$0, $1, $2"), "i:ii", Effects::Pinned, needs(80, 70))
+    Rule::new(format!("redux.sync.{operation} \t$0, $1, $2"), "i:ii", Effects::Pinned, Needs::AMPERE)
 }

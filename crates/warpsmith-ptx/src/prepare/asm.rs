@@ -17,13 +17,14 @@ pub(crate) fn fit_asm_operands(decls: &Declarations, func: &mut Function) -> Res
         let Op::Asm(id) = b[inst].op else { return Ok(()) };
         let (asm, outputs) = (&decls.asms[id], b.results(inst));
         let mut types = SmallVec::<[Type; 8]>::new();
+        let is_scalar = |operand: &AsmOperand| operand.parts.len() == 1;
+        ensure!(asm.operands.iter().all(is_scalar), b.loc, "an operand of inline assembly must fill one register");
         for (operand, value) in asm.operands.iter().zip(outputs.chain(b.copy_args(inst))) {
-            ensure!(operand.parts.len() == 1, b.loc, "an operand of inline assembly must fit one register");
             let ty = register_type(b, asm, operand, value)?;
             if types.len() < outputs.len() {
                 types.push(ty);
             } else {
-                let sign = if is_immediate(operand) && b.ty(value) != Type::I1 { Sign::Signed } else { Sign::Unsigned };
+                let sign = if is_immediate(operand) { Sign::Signed } else { Sign::Unsigned };
                 b.args_mut(inst)[operand.parts.start as usize] = convert(b, sign, ty, value);
             }
         }
@@ -84,11 +85,12 @@ const INSTRUCTIONS: &[(&str, Needs)] = &[
     ("barrier.sync", needs(30, 60)), ("activemask.", needs(30, 62)), ("lop3.", needs(50, 43)),
     ("match.", needs(70, 60)), ("nanosleep.", needs(70, 63)), ("wmma.", needs(70, 63)), ("mma.sync.", needs(70, 64)),
     ("cvt.pack.", needs(72, 65)), ("ldmatrix.", needs(75, 65)), ("movmatrix.", needs(75, 78)), ("tanh.", needs(75, 70)),
-    ("mma.sync.aligned.m16n8k8.", needs(75, 65)), ("mma.sync.aligned.m16n8k16.", needs(80, 70)),
-    ("cp.async.", needs(80, 70)), ("redux.", needs(80, 70)), ("mbarrier.", needs(80, 70)), ("mma.sp", needs(80, 71)),
+    ("mma.sync.aligned.m16n8k8.", needs(75, 65)), ("mma.sync.aligned.m16n8k16.", Needs::AMPERE),
+    ("cp.async.", Needs::AMPERE), ("redux.", Needs::AMPERE), ("mbarrier.", Needs::AMPERE), ("mma.sp", needs(80, 71)),
     ("createpolicy.", needs(80, 74)), ("applypriority.", needs(80, 74)), ("discard.", needs(80, 74)),
-    ("bmsk.", needs(70, 76)), ("szext.", needs(70, 76)), ("stmatrix.", needs(90, 78)), ("mapa.", needs(90, 78)),
-    ("barrier.cluster.", needs(90, 80)), ("griddepcontrol.", needs(90, 78)), ("elect.", needs(90, 80)),
+    ("bmsk.", needs(70, 76)), ("szext.", needs(70, 76)), ("stmatrix.", Needs::HOPPER), ("mapa.", Needs::HOPPER),
+    ("barrier.cluster.", Needs::HOPPER),
+    ("barrier.cluster.arrive.rel", needs(90, 80)), ("barrier.cluster.wait.acquire", needs(90, 80)), ("griddepcontrol.", Needs::HOPPER), ("elect.", needs(90, 80)),
     ("cp.async.bulk.", needs(90, 80)), ("cp.reduce.async.", needs(90, 80)), ("fence.proxy.async", needs(90, 80)),
     ("fence.mbarrier_init.", needs(90, 80)), ("st.async.", needs(90, 81)), ("multimem.", needs(90, 81)),
     ("fence.proxy.tensormap", needs(90, 83)), ("tensormap.", needs(90, 83)),
@@ -98,8 +100,8 @@ const INSTRUCTIONS: &[(&str, Needs)] = &[
 /// The same for qualifiers, by how they start.
 #[rustfmt::skip]
 const QUALIFIERS: &[(&str, Needs)] = &[
-    ("L1::", needs(70, 74)), ("L2::", needs(70, 74)), ("shared::", needs(30, 78)), ("e4m3", needs(89, 81)),
-    ("e5m2", needs(89, 81)), ("expect_tx", needs(90, 80)), ("parity", needs(80, 71)), ("b128", needs(70, 83)),
+    ("L1::", needs(70, 74)), ("L2::", needs(70, 74)), ("shared::", needs(30, 78)), ("e4m3", Needs::FP8),
+    ("e5m2", Needs::FP8), ("expect_tx", needs(90, 80)), ("parity", needs(80, 71)), ("b128", needs(70, 83)),
 ];
 
 /// What the instructions in some assembly need, as far as the tables know them, each with its mnemonic.

@@ -120,7 +120,10 @@ fn parameters_that_need_memory(decls: &Declarations, func: &mut Function, is_ker
         Op::PtrAdd => None,
         _ => Some(Origin::Mixed),
     });
-    let only_reads = |inst| matches!(func[inst].op, Op::Load(_)) || (is_kernel && func[inst].op == Op::PtrAdd);
+    let only_reads = |inst| {
+        matches!(func[inst].op, Op::Load(_))
+            || (is_kernel && (func[inst].op == Op::PtrAdd || func.ty(inst).space() == Some(Space::PARAM)))
+    };
     func.insts()
         .filter(|&inst| !only_reads(inst))
         .flat_map(|inst| func.args(inst))
