@@ -29,7 +29,7 @@ class Output(Buffer):
     want: Array | None = None
     """The right contents. Without them, those that the reference's code leaves."""
     tolerance: float = 0.0
-    """Relative to each value, plus as much again of the mean magnitude, which covers cancellation."""
+    """Relative to each value, plus as much again of the mean magnitude, which covers cancellation. At 0, bits count."""
     is_bfloat: bool = False
     rows_are_unordered: bool = False
     defined: Array | None = None
@@ -42,10 +42,14 @@ class Output(Buffer):
 
     def mismatch(self, raw: Array, want: Array, least_tolerance: float) -> str | None:
         got = self.values(raw).reshape(want.shape)
-        right = got == want
-        if got.dtype.kind == "f":
+        allowed = max(self.tolerance, least_tolerance)
+        if got.dtype.kind != "f":
+            right = got == want
+        elif allowed == 0:
+            bits = f"u{got.itemsize}"
+            right = got.view(bits) == want.astype(got.dtype).view(bits)
+        else:
             finite = np.abs(want[np.isfinite(want)].astype(np.float64))
-            allowed = max(self.tolerance, least_tolerance)
             right = np.isclose(got.astype(np.float64), want, allowed, allowed * finite.mean(), equal_nan=True)
         wrong = np.flatnonzero(~right if self.defined is None else ~right & self.defined)
         if len(wrong) == 0:
