@@ -1,5 +1,7 @@
 //! The top level of a module: its header, its variables and the heads of its functions.
 
+use warpsmith_llvm::MAX_INPUT_BYTES;
+
 use super::body::{BodyReader, Role};
 use super::lexer::{Lexer, Token};
 use super::scope::{Binding, Scopes, passed_size};
@@ -76,6 +78,12 @@ impl<'s> Head<'s> {
 
 impl<'s> Module<'s> {
     pub fn read(text: &'s str, bodies: Bodies) -> Parsed<Program> {
+        if text.len() > MAX_INPUT_BYTES {
+            return Err(Mistake {
+                at: 0,
+                message: format!("the input is larger than the limit of {} GiB", MAX_INPUT_BYTES >> 30),
+            });
+        }
         let mut lexer = Lexer::new(text)?;
         let program = Program::new(text.as_bytes(), header(&mut lexer)?);
         let mut module = Module { lexer, scopes: Scopes::new(), program, bodies };

@@ -11,6 +11,8 @@ use crate::machine::code::{Label, Prototype, Reg};
 
 const MAX_NESTING: usize = 256;
 const MAX_SLOT_BYTES: u64 = 1 << 16;
+/// A few bytes of text can name thousands of words, so the module as a whole has a limit.
+const MAX_LISTED_WORDS: usize = 1 << 24;
 pub const WORD_BYTES: u32 = 8;
 pub const MAX_VECTOR_BYTES: u32 = 32;
 
@@ -96,11 +98,14 @@ struct Scope<'s> {
 
 impl Scope<'_> {
     fn family_of(&self, name: &str) -> Option<Type> {
+        const MAX_DIGITS: usize = u64::MAX.ilog10() as usize + 1;
         let stem = name.trim_end_matches(|c: char| c.is_ascii_digit()).len();
-        (stem..name.len()).map(|split| name.split_at(split)).find_map(|(family, number)| {
-            let &(count, ty) = self.families.get(family)?;
-            (number.parse::<u64>().ok()? < count && (number == "0" || !number.starts_with('0'))).then_some(ty)
-        })
+        (stem.max(name.len().saturating_sub(MAX_DIGITS))..name.len()).map(|split| name.split_at(split)).find_map(
+            |(family, number)| {
+                let &(count, ty) = self.families.get(family)?;
+                (number.parse::<u64>().ok()? < count && (number == "0" || !number.starts_with('0'))).then_some(ty)
+            },
+        )
     }
 }
 
@@ -108,11 +113,12 @@ impl Scope<'_> {
 pub struct Scopes<'s> {
     outer: Vec<Scope<'s>>,
     inner: Scope<'s>,
+    listed_words: usize,
 }
 
 impl<'s> Scopes<'s> {
     pub fn new() -> Self {
-        Scopes { outer: Vec::new(), inner: Scope::default() }
+        Scopes { outer: Vec::new(), inner: Scope::default(), listed_words: 0 }
     }
 
     pub fn depth(&self) -> usize {
@@ -159,7 +165,20 @@ impl<'s> Scopes<'s> {
         Ok(())
     }
 
+    /// Counts the words of a parameter, or the labels of a list, each time that decoding spells them out.
+    pub fn count_words(&mut self, words: usize, at: usize) -> Parsed {
+        self.listed_words += words;
+        if self.listed_words > MAX_LISTED_WORDS {
+            let message = "the module's parameters and branch lists are too large for the simulator".to_owned();
+            return Err(Mistake { at, message });
+        }
+        Ok(())
+    }
+
     pub fn bind(&mut self, name: &'s str, at: usize, binding: Binding) -> Parsed {
+        if let Binding::Slot(slot) = &binding {
+            self.count_words(slot.words.len(), at)?;
+        }
         match self.inner.names.insert(name, binding) {
             None | Some(Binding::Undefined) => Ok(()),
             Some(_) => Err(Mistake { at, message: format!("`{name}` is declared twice") }),

@@ -40,6 +40,26 @@ fn a_mistake_in_the_text_is_located() {
 }
 
 #[test]
+fn a_short_text_cannot_ask_for_vast_time_or_memory() {
+    let rows = [
+        (format!(".func (.param .b8 y[65536]) f() {{ {} }}", "ret;".repeat(3000)), "too large"),
+        (format!(".func f(.param .b8 x[65536]) {{ call f, (x{}); }}", ",x".repeat(3000)), "too large"),
+        (
+            format!(".func f() {{ l: t: .branchtargets l{}; {} }}", ",l".repeat(9000), "brx.idx 0, t;".repeat(2000)),
+            "too large",
+        ),
+        (format!(".func f() {{ {} }}", "{ .param .b8 x[65536]; }".repeat(3000)), "too large"),
+        (format!(".func f() {{ .reg .b32 %r<2>; mov.b32 %r{}, 0; }}", "1".repeat(1 << 20)), "neither declared"),
+    ];
+    for (items, wanted) in rows {
+        let Err(Error::Input { message, .. }) = Program::from_ptx(&module(&items, "")) else {
+            panic!("{items:.60} passes")
+        };
+        assert!(message.contains(wanted), "{items:.60} gives: {message:.200}");
+    }
+}
+
+#[test]
 fn line_endings_and_a_byte_order_mark_change_nothing() {
     let clean = module(".file 1 \"k.cu\"", ".loc 1 2 3\n// a remark\nadd.u32 %result, %t, 7;");
     let run = |text: &str| accepted(launch(&accepted(Program::from_ptx(text)), &threads(2), 2));

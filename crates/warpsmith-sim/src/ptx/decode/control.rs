@@ -25,6 +25,7 @@ impl<'s> Decoder<'_, '_, 's> {
             let Binding::Targets(targets) = self.binding(list)? else {
                 return self.refuse(&format!("needs `.branchtargets`, and `{list}` is something else"));
             };
+            self.body.scopes.count_words(targets.len(), self.at)?;
             Control::Switch { index, targets }
         };
         self.code().control(control);
@@ -47,6 +48,7 @@ impl<'s> Decoder<'_, '_, 's> {
             return self.refuse("cannot leave inline assembly");
         }
         self.flag("uni");
+        self.body.scopes.count_words(self.body.results.len(), self.at)?;
         self.body.code.control(Control::Return(self.body.results.to_vec()));
         Ok(())
     }
@@ -84,6 +86,7 @@ impl<'s> Decoder<'_, '_, 's> {
             let Some((words, size)) = binding.passed() else {
                 return self.refuse("is simulated with registers and `.param`s only");
             };
+            self.body.scopes.count_words(words.len(), self.at)?;
             registers.extend(words);
             sizes.push(size);
         }
