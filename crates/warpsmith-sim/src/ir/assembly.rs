@@ -97,6 +97,9 @@ impl Decoder<'_> {
         if matches!(intrinsic.name.as_str(), "__nvvm_reflect" | "__nvvm_reflect_ocl" | "llvm.nvvm.reflect") {
             return self.reflect(inst);
         }
+        if intrinsic.name == "llvm.debugtrap" {
+            return self.run("brkpt;", Snippet::default(), "`llvm.debugtrap`");
+        }
         let (func, mut snippet) = (self.func, Snippet::default());
         let results: Vec<_> =
             func.results(inst).map(|result| self.output(&mut snippet, result, func.ty(result).bits())).collect();

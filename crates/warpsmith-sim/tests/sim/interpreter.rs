@@ -191,3 +191,9 @@ fn what_is_not_interpreted_is_a_located_error() {
         assert!(message.contains(wanted) && location.line == 6, "{message}\n{location}");
     }
 }
+
+#[test]
+fn a_breakpoint_is_a_trap() {
+    let program = accepted(Program::from_llvm(ir("", "call void @llvm.debugtrap()\n%result = add i32 0, 0")));
+    assert_eq!(fault_of(launch(&program, &threads(1), 1)).kind, FaultKind::Trap);
+}
