@@ -28,7 +28,8 @@ pub struct Launch {
     pub pointers: Vec<Pointer>,
     /// How many operations the warps of one work-group may issue between them.
     pub step_limit: u64,
-    /// Lets a barrier open although some threads have exited, as NVIDIA's hardware does.
+    /// Lets a barrier open although some threads have exited, or whole warps wait at another instruction with the
+    /// same barrier number, as NVIDIA's hardware does.
     pub allow_early_exit: bool,
 }
 

@@ -217,7 +217,7 @@ pub struct Barrier {
     pub threads: Option<Reg>,
     /// False if the warp only announces itself and goes on.
     pub waits: bool,
-    /// Whether a warp must arrive at one and the same instruction.
+    /// Whether a warp, or without `threads` the whole group, must arrive at one and the same instruction.
     pub aligned: bool,
     pub vote: Option<BarrierVote>,
 }

@@ -59,9 +59,8 @@ impl<'a> WorkGroup<'a> {
         let (id, quorum) = terms(first, barrier, first.lanes.first());
         let agrees = |&path: &Path| {
             warp.barrier(path).is_some_and(|other| {
-                let same_place = std::ptr::eq(other, barrier);
                 let same_terms = path.lanes.iter().all(|lane| terms(path, other, lane) == (id, quorum));
-                same_terms && other.waits == barrier.waits && (same_place || !(barrier.aligned || other.aligned))
+                same_terms && other.waits == barrier.waits && barrier.can_meet(other)
             })
         };
         if !warp.waiting.iter().all(agrees) {
@@ -79,7 +78,7 @@ impl<'a> WorkGroup<'a> {
             return warp.fault(
                 first,
                 FaultKind::Undefined,
-                "a barrier's thread count is not a multiple of the warp size",
+                "a barrier's thread count is not a positive multiple of the warp size",
             );
         }
         gathering.arrived += 1;
@@ -105,14 +104,11 @@ impl<'a> WorkGroup<'a> {
                 continue;
             }
             let gathering = std::mem::take(gathering);
-            let deserter = self.warps.iter().find_map(|warp| warp.last_exit.map(|lane| warp.first_thread + lane));
-            let deserter = deserter.filter(|_| gathering.quorum.is_none() && !context.launch.allow_early_exit);
+            if gathering.quorum.is_none() && !context.launch.allow_early_exit {
+                check_all_came(&self.warps, context)?;
+            }
             for (_, warp) in self.warps.iter_mut().enumerate().filter(|(index, _)| gathering.waiting >> index & 1 != 0)
             {
-                if let Some(thread) = deserter {
-                    let message = format!("{} has exited and never reaches this barrier", named(thread, context));
-                    return warp.fault(warp.waiting[0], FaultKind::Barrier, message);
-                }
                 warp.pass_barrier(&gathering);
             }
         }
@@ -134,6 +130,27 @@ impl<'a> WorkGroup<'a> {
                 None => format!("too few threads ever reach this {what} together"),
             };
         warp.fault(path, FaultKind::Barrier, message)
+    }
+}
+
+/// The hardware opens a barrier for the whole group once every living warp waits at one with its number. It does not
+/// check that no thread has exited, nor that an aligned barrier is one and the same instruction for all.
+fn check_all_came(warps: &[Warp], context: &Context) -> Outcome {
+    let mut waiting = warps.iter().filter_map(|warp| {
+        let path = *warp.waiting.first()?;
+        Some((warp, path, warp.barrier(path)?))
+    });
+    let Some((first, path, barrier)) = waiting.next() else { return Ok(()) };
+    let exited = warps.iter().find_map(|warp| Some((warp.first_thread + warp.last_exit?, "has exited")));
+    let astray = waiting.find(|(.., other)| !barrier.can_meet(other));
+    let astray = astray.map(|(warp, path, _)| (warp.first_thread + path.lanes.first(), "waits at another barrier"));
+    let Some((thread, reason)) = exited.or(astray) else { return Ok(()) };
+    first.fault(path, FaultKind::Barrier, format!("{} {reason} and never reaches this barrier", named(thread, context)))
+}
+
+impl Barrier {
+    fn can_meet(&self, other: &Barrier) -> bool {
+        std::ptr::eq(self, other) || !(self.aligned || other.aligned)
     }
 }
 

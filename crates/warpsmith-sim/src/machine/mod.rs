@@ -14,13 +14,18 @@ pub use builder::Builder;
 
 use self::code::Function;
 use self::group::WorkGroup;
+use crate::arith::WARP_SIZE;
 use crate::error::Problem;
 use crate::launch::{position, volume, with_pointers};
 use crate::memory::{AddressMap, Image, Memory};
 use crate::{Arg, Dim3, Error, Fault, Launch, Location, Signature, Stats};
 
-/// Of all the calls that a warp is in. They take 256 MiB.
-const MAX_REGISTERS: usize = 1 << 20;
+/// How many registers each warp may have in all its open calls: 256 MiB of them, and 1 GiB in a work-group.
+fn register_limit(launch: &Launch) -> usize {
+    const PER_WARP: usize = 1 << 20;
+    const PER_GROUP: usize = 1 << 22;
+    PER_WARP.min(PER_GROUP / (volume(launch.block) as usize).div_ceil(WARP_SIZE))
+}
 
 /// Decoded kernels, ready to be launched any number of times and from any thread.
 pub struct Program {
@@ -76,8 +81,12 @@ impl Program {
     pub fn run(&self, launch: &Launch, args: &mut [Arg]) -> Result<Stats, Error> {
         let index = launch.check(&self.kernels, args)?;
         let (kernel, entry) = (&self.kernels[index], &self.entries[index]);
-        if self.functions[entry.function].body.as_ref().is_some_and(|body| body.initial.len() > MAX_REGISTERS) {
-            return Err(Error::Launch(format!("`{}` has more than {MAX_REGISTERS} registers", kernel.name)));
+        let most = register_limit(launch);
+        if self.functions[entry.function].body.as_ref().is_some_and(|body| body.initial.len() > most) {
+            return Err(Error::Launch(format!(
+                "`{}` has more than the {most} registers that this block allows",
+                kernel.name
+            )));
         }
         let addresses = self.image.place_arguments(kernel, args)?;
         with_pointers(launch, kernel, &addresses, args, |args| {

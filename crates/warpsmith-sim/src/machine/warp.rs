@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use super::access::{Progress, Thread};
 use super::code::{Body, Call, Control, Inst, Op, Prototype, Reg, Special};
-use super::{Context, Incident, MAX_REGISTERS, Outcome};
+use super::{Context, Incident, Outcome, register_limit};
 use crate::FaultKind;
 use crate::arith::{Lanes, Row, WARP_SIZE};
 use crate::error::Problem;
@@ -16,6 +16,8 @@ const TURN: u64 = 1 << 18;
 /// What a look at memory that changes nothing takes from a turn, so that a spin lock soon gives way.
 const POLL: u64 = TURN / 32;
 const MAX_CALL_DEPTH: u32 = 4096;
+/// How many frames keep their registers' memory for the next call. Each grows to the largest function that it has held.
+const KEPT_FRAMES: usize = 16;
 
 /// Lanes that stand at the same instruction of the same call.
 #[derive(Debug, Clone, Copy)]
@@ -47,8 +49,6 @@ pub(super) struct Frame<'a> {
     /// Where the call was made.
     caller: Option<(Path, &'a Call)>,
     depth: u32,
-    /// Of this frame and all its callers.
-    registers: usize,
     stack_tops: Row,
 }
 
@@ -234,9 +234,11 @@ impl<'a> Warp<'a> {
             let message = format!("a call with values of {given} bytes to `{name}`, which has {wanted}");
             return self.fault(path, FaultKind::BadCall, message);
         }
-        let caller = &self.frames[path.frame];
-        if caller.depth == MAX_CALL_DEPTH || caller.registers + body.initial.len() > MAX_REGISTERS {
-            let message = format!("stack overflow: calls are nested {} deep", caller.depth);
+        let depth = self.frames[path.frame].depth;
+        let in_use: usize =
+            self.frames.iter().filter(|frame| !frame.lanes.is_empty()).map(|frame| frame.rows.len()).sum();
+        if depth == MAX_CALL_DEPTH || in_use + body.initial.len() > register_limit(context.launch) {
+            let message = format!("stack overflow: calls are nested {depth} deep");
             return self.fault(path, FaultKind::StackOverflow, message);
         }
         let entry = self.open_frame(index, body, path.lanes, Some((path, call)));
@@ -248,11 +250,9 @@ impl<'a> Warp<'a> {
     }
 
     fn open_frame(&mut self, function: usize, body: &'a Body, lanes: Lanes, caller: Option<(Path, &'a Call)>) -> Path {
-        let outer = caller.map(|(path, _)| &self.frames[path.frame]);
-        let (depth, registers) = outer.map_or((0, 0), |outer| (outer.depth + 1, outer.registers));
-        let registers = registers + body.initial.len();
+        let depth = caller.map_or(0, |(path, _)| self.frames[path.frame].depth + 1);
         let stack_tops = std::array::from_fn(|lane| self.threads[lane].stack.top());
-        let mut frame = Frame { function, body, rows: Vec::new(), lanes, caller, depth, registers, stack_tops };
+        let mut frame = Frame { function, body, rows: Vec::new(), lanes, caller, depth, stack_tops };
         let index = self.frames.iter().position(|frame| frame.lanes.is_empty()).unwrap_or(self.frames.len());
         if let Some(free) = self.frames.get_mut(index) {
             std::mem::swap(free, &mut frame);
@@ -273,7 +273,11 @@ impl<'a> Warp<'a> {
                 self.frames[site.frame].rows[result.index()][lane] = self.read(path, value, lane);
             }
         }
-        self.frames[path.frame].lanes -= path.lanes;
+        let frame = &mut self.frames[path.frame];
+        frame.lanes -= path.lanes;
+        if frame.lanes.is_empty() && path.frame >= KEPT_FRAMES {
+            frame.rows = Vec::new();
+        }
         join(&mut self.ready, site.with(path.lanes).next());
     }
 

@@ -74,11 +74,22 @@ fn barriers_that_some_threads_never_reach() {
         ("setp.lt.u32 %p0, %t, 32; @%p0 bar.sync 0;", "has exited"),
         ("setp.lt.u32 %p0, %t, 32; @%p0 bar.sync 0; bar.sync 1;", "thread 32,0,0 never reaches this barrier"),
         ("setp.lt.u32 %p0, %t, 9; @%p0 bar.sync 0; @!%p0 bar.sync 0;", "thread 9,0,0 never reaches this barrier"),
+        ("setp.lt.u32 %p0, %t, 32; @%p0 bar.sync 0; @!%p0 bar.sync 0;", "thread 32,0,0 waits at another barrier"),
         ("bar.sync 0, 96;", "too few threads"),
         ("setp.lt.u32 %p0, %t, 9; @%p0 bar.warp.sync -1; bar.sync 0;", "thread 9,0,0 never reaches this operation"),
         ("ldmatrix.sync.aligned.m8n8.x1.shared.b16 {%r0}, [tile];", "too few threads"),
     ];
     check(FaultKind::Barrier, 40, ".shared .align 16 .b8 tile[16];", &rows);
+}
+
+#[test]
+fn warps_may_meet_at_two_instructions_unless_those_forbid_it() {
+    let opens = |barrier: &str, allow_early_exit| {
+        let text = module("", &format!("setp.lt.u32 %p0, %t, 32; @%p0 {barrier}; @!%p0 {barrier};"));
+        launch(&accepted(Program::from_ptx(&text)), &Launch { allow_early_exit, ..threads(64) }, 64).is_ok()
+    };
+    assert!(opens("barrier.sync 0", false) && opens("bar.sync 0, 64", false) && opens("bar.sync 0", true));
+    assert!(!opens("barrier.sync.aligned 0", false));
 }
 
 #[test]
@@ -98,6 +109,19 @@ fn runs_past_the_step_limit() {
 fn stack_overflows() {
     let rows = [("call endless;", "calls are nested"), ("alloca.u64 %rd0, -1;", "local memory is full")];
     check(FaultKind::StackOverflow, 1, ".func endless() { call endless; }", &rows);
+}
+
+#[test]
+fn the_warps_of_a_large_block_share_the_room_for_calls() {
+    let items = ".func endless() { .param .b8 wide[65536]; call endless; }";
+    check(FaultKind::StackOverflow, 1024, items, &[("call endless;", "nested 15 deep")]);
+    // Each lane makes its calls apart from the others, and then waits at the deepest.
+    let items = ".func down(.reg .b32 %n) {
+        .param .b8 wide[65536]; .reg .pred %p;
+        setp.eq.u32 %p, %n, 0; @%p barrier.sync 0; @%p ret; sub.u32 %n, %n, 1; call down, (%n);
+    }";
+    let body: String = (0..32).map(|t| format!("setp.eq.u32 %p0, %t, {t}; @%p0 call down, (%r0);")).collect();
+    check(FaultKind::StackOverflow, 1024, items, &[(&format!("mov.u32 %r0, 3; {body}"), "calls are nested")]);
 }
 
 #[test]
