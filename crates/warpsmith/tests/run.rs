@@ -23,6 +23,12 @@ fn ramp(factor: f32) -> Vec<u8> {
     npy("<f4", "(3, 4)", (0..12_u8).map(|index| (f32::from(index) * factor).to_le_bytes()))
 }
 
+fn in_fortran_order(mut file: Vec<u8>) -> Vec<u8> {
+    let at = file.windows(5).position(|word| word == b"False").unwrap();
+    file[at..at + 5].copy_from_slice(b"True ");
+    file
+}
+
 /// A folder that holds `scale.ptx` and `x.npy` to begin with.
 struct Folder(TempDir);
 
@@ -72,6 +78,16 @@ fn without_a_folder_the_changes_are_printed() {
 }
 
 #[test]
+fn other_spellings_of_files_and_numbers_are_taken() {
+    let column = in_fortran_order(npy("<f4", "(1, 1)", [1_f32.to_le_bytes()]));
+    let folder = Folder::new().with("SCALE.PTX", SCALE).with("ONE.NPY", column);
+    for (factor, product) in [("-inf", "-inf"), ("0x7f800000", "inf"), ("3.4028235e38", "3.4028235e38")] {
+        let printed = folder.run(&format!("SCALE.PTX --kernel scale --grid 1 --block 1 ONE.NPY f32:{factor}")).unwrap();
+        assert!(printed.ends_with(&format!("= {product}\n")), "{printed}");
+    }
+}
+
+#[test]
 fn statistics_list_instructions_and_bytes() {
     let printed = Folder::new().scale("--block 12 --stats x.npy f32:2").unwrap();
     let rows: Vec<_> = printed.lines().map(|line| line.split_whitespace().collect::<Vec<_>>().join(" ")).collect();
@@ -113,6 +129,8 @@ fn wrong_arguments_are_refused() {
         .with("short.npy", npy("<f4", "(5,)", [[0; 4]]))
         .with("vast.npy", npy("<f4", "(4294967296, 4294967296)", []))
         .with("big.npy", npy(">f4", "(1,)", [[0; 4]]))
+        .with("columns.npy", in_fortran_order(ramp(1.0)))
+        .with("nested.npy", npy("<f4", &"[".repeat(50), []))
         .with("text.npy", "1, 2, 3");
     let rows = [
         ("x.npy", "`scale` takes 2 arguments, not 1"),
@@ -121,6 +139,10 @@ fn wrong_arguments_are_refused() {
         ("x.npy 2", "argument 1: `2` is not of the form"),
         ("x.npy u8:0,0,0,256", "`256` is no u8"),
         ("x.npy f32:two", "`two` is no f32"),
+        ("x.npy f32:1e39", "`1e39` is no f32"),
+        ("x.npy f16:1,-65520", "`-65520` is no f16"),
+        ("columns.npy f32:2", "Fortran's order"),
+        ("nested.npy f32:2", "nested too deep"),
         ("absent.npy f32:2", "argument 0: cannot read absent.npy"),
         ("short.npy f32:2", "promises 20 bytes, and 4 follow"),
         ("vast.npy f32:2", "cannot read vast.npy"),
@@ -158,7 +180,7 @@ mod cuda {
             .with("hopper.ptx", report(".shared", "wgmma.fence.sync.aligned;"))
             .with("wrong.ptx", report(".shared", "frob;"))
             .with("constant.ptx", report(".const", ""))
-            .with("n.npy", npy("<u4", "(5,)", [[1, 0, 0, 0]; 5]));
+            .with("n.npy", npy("<u4", "(6,)", [[1, 0, 0, 0]; 6]));
         let mut rustc = std::process::Command::new(std::env::var_os("RUSTC").unwrap_or("rustc".into()));
         rustc.args(["--edition=2021", "--crate-type=cdylib", "tests/run/fake_driver.rs", "-o"]);
         assert!(rustc.arg(folder.0.path().join("libcuda.so.1")).status().unwrap().success());
@@ -167,9 +189,10 @@ mod cuda {
             folder.run(&format!("{file} {options} n.npy {scratch} u32:9"))
         };
 
-        // Each round adds to the same ones. The argument lies clear of 1024 reserved, 20 static and 200 dynamic bytes.
+        // Each round adds to the same ones, and the last has a module of its own. The argument lies clear of 1024
+        // reserved, 20 static and 200 dynamic bytes.
         let printed = run("hopper.ptx", "shared:64").unwrap();
-        assert!(printed.ends_with("[0..5] = 3, 4, 429, 1409, 10\nkernel time: 0.2500 ms\n"), "{printed}");
+        assert!(printed.ends_with("[0..6] = 3, 4, 429, 1409, 10, 2\nkernel time: 0.2500 ms\n"), "{printed}");
         let complaint = run("wrong.ptx", "shared:64").unwrap_err();
         assert!(complaint.contains("JIT compilation failed") && complaint.contains("line 4: unknown"), "{complaint}");
         assert!(run("constant.ptx", "n.npy").unwrap_err().contains("takes a `.const` pointer as argument 1"));

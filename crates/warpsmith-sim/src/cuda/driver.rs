@@ -3,6 +3,7 @@
 #![allow(unsafe_code, reason = "the driver is a foreign library")]
 
 use std::ffi::{CStr, CString, c_char, c_int, c_uint, c_void};
+use std::mem::ManuallyDrop;
 use std::ptr::null_mut;
 use std::time::Duration;
 
@@ -36,7 +37,8 @@ macro_rules! call {
 
 /// The first GPU, with a context that lasts as long as this value and takes all that was allocated with it.
 pub struct Gpu {
-    library: Library,
+    /// Never unloaded: the driver starts threads of its own, which outlive the context.
+    library: ManuallyDrop<Library>,
     context: Handle,
 }
 
@@ -50,7 +52,7 @@ impl Gpu {
             Error::Driver(format!("no CUDA driver: install NVIDIA's, or run in the simulator ({error})"))
         })?;
         let (mut device, mut context) = (0, null_mut());
-        let mut gpu = Gpu { library, context };
+        let mut gpu = Gpu { library: ManuallyDrop::new(library), context };
         call!(gpu, cuInit(0 => c_uint))?;
         call!(gpu, cuDeviceGet(&mut device => *mut c_int, 0 => c_int))?;
         call!(gpu, cuCtxCreate_v2(&mut context => *mut Handle, 0 => c_uint, device => c_int))?;

@@ -35,7 +35,8 @@ pub fn run(ptx: &str, launch: &Launch, args: &mut [Arg], rounds: NonZeroU32) -> 
     check_driver_can_supply(signature)?;
 
     let gpu = Gpu::open()?;
-    let kernel = gpu.load(ptx::without_byte_order_mark(ptx), &launch.kernel)?;
+    let load = || gpu.load(ptx::without_byte_order_mark(ptx), &launch.kernel);
+    let mut kernel = load()?;
     let has_shared_arguments = args.iter().any(|arg| matches!(arg, Arg::Shared(_)));
     let dynamic_start = if has_shared_arguments { shared_start(&gpu)? + gpu.static_shared_bytes(&kernel)? } else { 0 };
     let (addresses, shared_bytes) = place(&gpu, args, dynamic_start, launch.shared_bytes)?;
@@ -49,7 +50,11 @@ pub fn run(ptx: &str, launch: &Launch, args: &mut [Arg], rounds: NonZeroU32) -> 
             .filter(|(_, bytes)| !bytes.is_empty())
             .collect();
         let mut shortest = Duration::MAX;
-        for _ in 0..rounds.get() {
+        for round in 1..=rounds.get() {
+            if round > 1 && round == rounds.get() {
+                // The last round gives the results, so it needs the module's variables as they were at first.
+                kernel = load()?;
+            }
             buffers.iter().try_for_each(|(address, bytes)| gpu.upload(*address, bytes))?;
             shortest = shortest.min(gpu.launch(&kernel, launch.grid, launch.block, shared_bytes, &values)?);
         }
@@ -84,7 +89,7 @@ fn place(gpu: &Gpu, args: &[Arg], dynamic_start: u64, array_bytes: u32) -> Resul
     let addresses = args.iter().map(|arg| match *arg {
         Arg::Buffer(ref bytes) => gpu.allocate(bytes.len()),
         Arg::Shared(size) => {
-            // The driver pads the static part to the array's alignment, which moves the array up by less than this.
+            // The driver pads the static part to the array's alignment. This leaves room for any up to its own.
             let address = (end + u64::from(SHARED_ARGUMENT_ALIGN)).next_multiple_of(SHARED_ARGUMENT_ALIGN.into());
             end = address + u64::from(size);
             Ok(address)

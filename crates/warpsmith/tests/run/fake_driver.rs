@@ -11,6 +11,9 @@ const STATIC_SHARED_BYTES: i32 = 20;
 const PROBE: usize = 1;
 const INVALID_PTX: i32 = 218;
 
+/// Stands for a variable of the module.
+static mut LAUNCHES_SINCE_LOAD: u32 = 0;
+
 /// Functions that succeed, after what their bodies do.
 macro_rules! driver {
     ($($name:ident($($parameter:ident: $ty:ty),*) $body:block)*) => {$(
@@ -43,6 +46,7 @@ driver! {
     }
 
     cuModuleLoadDataEx(_module: usize, ptx: *const c_char, _count: u32, _options: usize, values: *const *mut u8) {
+        LAUNCHES_SINCE_LOAD = 0;
         if CStr::from_ptr(ptx).to_string_lossy().contains("frob") {
             let log = c"line 4: unknown instruction".to_bytes_with_nul();
             copy_nonoverlapping(log.as_ptr(), *values, log.len());
@@ -60,7 +64,8 @@ driver! {
             return 0;
         }
         let [pointer, value] = [1, 2].map(|index| (*parameters.add(index)).read_unaligned());
-        for (index, word) in [gy, bz, shared, pointer, value].into_iter().enumerate() {
+        LAUNCHES_SINCE_LOAD += 1;
+        for (index, word) in [gy, bz, shared, pointer, value, LAUNCHES_SINCE_LOAD].into_iter().enumerate() {
             *out.add(index) += word;
         }
     }

@@ -4,7 +4,6 @@ mod argument;
 mod array;
 mod scalar;
 
-use std::io::Write;
 use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
@@ -13,6 +12,7 @@ use anyhow::{Context, Result, bail};
 use warpsmith::sim::{self, Arg, Dim3, Launch, Pointer, Program};
 
 use self::argument::Argument;
+use crate::files;
 
 const EXAMPLE: &str = "Example:
   warpsmith run add.ptx --kernel add --grid 4 --block 256 --out results x.npy y.npy i32:1000";
@@ -69,7 +69,7 @@ pub struct Args {
     #[arg(long, value_name = "N", default_value_t = Launch::DEFAULT_STEP_LIMIT, help_heading = "In the simulator")]
     max_steps: u64,
 
-    /// Open barriers that exited threads never reach, as NVIDIA's hardware does
+    /// Open barriers although threads have exited or warps wait at another instruction, as NVIDIA's hardware does
     #[arg(long, help_heading = "In the simulator")]
     allow_early_exit: bool,
 }
@@ -96,10 +96,7 @@ pub fn main(args: Args) -> Result<()> {
     if args.stats {
         report += &stats;
     }
-    match std::io::stdout().write_all(report.as_bytes()) {
-        Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => Err(error.into()),
-        _ => Ok(()),
-    }
+    files::write(Path::new(files::STANDARD_STREAM), report.as_bytes())
 }
 
 /// Returns what `--stats` prints.
@@ -112,16 +109,20 @@ fn launch(args: &Args, arguments: &mut [Arg]) -> Result<String> {
         ..Launch::new(&args.kernel, args.grid, args.block)
     };
     let name = args.file.display().to_string();
-    let bytes = std::fs::read(&args.file).with_context(|| format!("cannot read {name}"))?;
-    let text = String::from_utf8_lossy(&bytes);
+    let read = || {
+        let mut bytes = Vec::new();
+        files::read(&args.file, &mut bytes).map(|()| bytes)
+    };
     let located = |error: sim::Error| error.in_file(&name);
-    let program = match (args.file.extension().and_then(|extension| extension.to_str()), args.device) {
+    let extension = args.file.extension().unwrap_or_default().to_ascii_lowercase();
+    let program = match (extension.to_str(), args.device) {
         (Some("ptx"), Device::Cuda) => {
-            let time = sim::cuda::run(&text, &launch, arguments, args.rounds).map_err(located)?;
+            let time =
+                sim::cuda::run(&String::from_utf8_lossy(&read()?), &launch, arguments, args.rounds).map_err(located)?;
             return Ok(format!("kernel time: {:.4} ms\n", time.as_secs_f64() * 1e3));
         }
-        (Some("ptx"), Device::Sim) => Program::from_ptx(&text).map_err(located)?,
-        (Some("ll"), Device::Sim) => Program::from_llvm(&bytes).map_err(located)?,
+        (Some("ptx"), Device::Sim) => Program::from_ptx(&String::from_utf8_lossy(&read()?)).map_err(located)?,
+        (Some("ll"), Device::Sim) => Program::from_llvm(read()?).map_err(located)?,
         (_, Device::Cuda) => bail!("a GPU runs PTX, and {name} is not a .ptx file; `warpsmith compile` makes one"),
         (_, Device::Sim) => bail!("cannot run {name}: its name ends in neither .ptx nor .ll"),
     };

@@ -17,7 +17,7 @@ pub enum Argument {
 
 impl Argument {
     pub fn read(text: &str) -> Result<Self> {
-        if text.ends_with(".npy") {
+        if text.to_ascii_lowercase().ends_with(".npy") {
             return Array::read(Path::new(text)).map(Argument::Buffer).with_context(|| format!("cannot read {text}"));
         }
         match text.split_once(':') {

@@ -58,7 +58,10 @@ impl Scalar {
             (Class::Float, 4) => text.parse::<f32>().ok()?.to_bits().into(),
             (Class::Float, _) => text.parse::<f64>().ok()?.to_bits().into(),
         };
-        Some(bits.to_le_bytes()[..self.size].to_vec())
+        let bytes = bits.to_le_bytes()[..self.size].to_vec();
+        // A float that is too large rounds to an infinity.
+        let is_decimal = !text.starts_with("0x") && text.contains(|c: char| c.is_ascii_digit());
+        (!(is_decimal && self.decode(&bytes).ends_with("inf"))).then_some(bytes)
     }
 
     pub fn decode(self, bytes: &[u8]) -> String {
