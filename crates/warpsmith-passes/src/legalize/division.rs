@@ -48,9 +48,12 @@ fn unsigned_quotient(b: &mut Builder, x: Value, divisor: u128) -> Value {
 
 fn signed_quotient(b: &mut Builder, x: Value, divisor: u128) -> Value {
     let (bits, shift) = (b.ty(x).bits(), divisor.ilog2());
-    let sign = b.ashr(x, bits - 1);
+    if divisor == 1 {
+        return x;
+    }
     if divisor.is_power_of_two() {
-        let bias = b.and(sign, divisor - 1);
+        let sign = b.ashr(x, bits - 1);
+        let bias = b.lshr(sign, bits - shift);
         let biased = b.add(x, bias);
         return b.ashr(biased, shift);
     }
@@ -66,5 +69,6 @@ fn signed_quotient(b: &mut Builder, x: Value, divisor: u128) -> Value {
             b.ashr(high, shift)
         }
     };
-    b.sub(rounded_down, sign)
+    let is_negative = b.lshr(x, bits - 1);
+    b.add(rounded_down, is_negative)
 }

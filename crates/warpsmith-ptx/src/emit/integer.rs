@@ -36,6 +36,9 @@ impl FunctionWriter<'_, '_> {
             Op::Xor => ("xor", bits),
             Op::Shl => ("shl", bits),
             Op::Shr(sign) => ("shr", as_number(ty, sign)),
+            Op::ExtractBits(_) if ty == Type::I16 => {
+                return inst!(self, "cvt.s16.s8", self.result(inst), self.register(first));
+            }
             Op::ExtractBits(sign) => ("bfe", as_number(ty, sign)),
             Op::ReverseBits => ("brev", bits),
             Op::ICmp(cond) => (condition_mnemonic(cond), compared_type(cond, func.ty(first))),

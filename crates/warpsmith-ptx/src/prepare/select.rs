@@ -1,6 +1,6 @@
 //! Combines instructions into those that PTX has, so that the emitter can write one for one.
 
-use warpsmith_ir::{Builder, Flags, Function, Op, Type, Value};
+use warpsmith_ir::{Builder, Flags, Function, Op, Sign, Type, Value};
 use warpsmith_passes::{Machine, extract_bits, rewrite, widen_multiply};
 
 use crate::Options;
@@ -9,6 +9,7 @@ pub(crate) fn select(func: &mut Function, options: &Options) {
     rewrite(func, |b, inst| {
         let combined = match b[inst].op {
             Op::Mul | Op::Shl => widen_multiply(b, inst),
+            Op::Shr(Sign::Signed) if b.ty(inst) == Type::I16 => extend_byte(b, inst),
             Op::And | Op::Shr(_) => extract_bits(b, inst),
             Op::Pack => round_pair(b, inst, options),
             Op::Branch => return fall_through(b, inst),
@@ -16,6 +17,14 @@ pub(crate) fn select(func: &mut Function, options: &Options) {
         };
         combined.inspect(|&value| b.replace(inst, &[value]));
     });
+}
+
+/// PTX has no 16-bit `bfe`, but this one field is a `cvt`, which `ptxas` can fold into a load.
+fn extend_byte(b: &mut Builder, inst: Value) -> Option<Value> {
+    let (raised, 8) = b.with_constant(inst, Op::Shr(Sign::Signed))? else { return None };
+    let (byte, 8) = b.with_constant(raised, Op::Shl)? else { return None };
+    let args = [byte, b.literal(Type::I32, 0), b.literal(Type::I32, 8)];
+    Some(b.op(Op::ExtractBits(Sign::Signed), Type::I16, &args))
 }
 
 fn round_pair(b: &mut Builder, pack: Value, options: &Options) -> Option<Value> {
