@@ -1,0 +1,71 @@
+//! A wave may use only the registers that its descriptor declares: the others belong to other waves.
+
+use warpsmith_amdisa::{Descriptor, Features, Generation, Gpu, Kind, Operand};
+
+use super::super::step::{Registers, Step};
+use super::super::{Outcome, fault};
+use crate::FaultKind;
+
+pub struct Declared {
+    gpu: Gpu,
+    vgprs: u16,
+    agprs: u16,
+    sgprs: u16,
+    /// The SGPRs at the top of the allocation that hold the special registers used so far.
+    special: u16,
+    /// One more than the highest SGPR used so far.
+    numbered: u16,
+    passed: Registers,
+}
+
+impl Declared {
+    pub fn new(gpu: Gpu, descriptor: &Descriptor) -> Declared {
+        let vgprs = if gpu.has(Features::AGPRS) { descriptor.accum_offset } else { descriptor.vgprs };
+        let sgprs = if gpu.sgprs_per_simd.is_some() { descriptor.sgprs } else { u16::MAX };
+        // Where the hardware sets up `flat_scratch`, it is always there.
+        let special = if gpu.has(Features::ARCHITECTED_SCRATCH) { 6 } else { 0 };
+        Declared {
+            gpu,
+            vgprs,
+            agprs: descriptor.vgprs - vgprs,
+            sgprs,
+            special,
+            numbered: 0,
+            passed: Registers::default(),
+        }
+    }
+
+    pub fn check(&mut self, step: &Step) -> Outcome {
+        let used = step.reads.union(&step.writes);
+        let all = self.passed.union(&used);
+        if all != self.passed {
+            used.iter().try_for_each(|register| self.admit(register))?;
+            self.passed = all;
+        }
+        Ok(())
+    }
+
+    fn admit(&mut self, register: Operand) -> Outcome {
+        match (register, register.kind()) {
+            (_, Kind::Sgpr(number)) => self.numbered = self.numbered.max(number + 1),
+            (Operand::VCC | Operand::VCC_HI, _) => self.special = self.special.max(2),
+            // From gfx8 on, `xnack_mask` lies between the two.
+            (Operand::FLAT_SCRATCH | Operand::FLAT_SCRATCH_HI, _) => {
+                self.special = if self.gpu.generation < Generation::Gfx8 { 4 } else { 6 };
+            }
+            _ => {}
+        }
+        let (needed, declared, file) = match register.kind() {
+            Kind::Vgpr(number) => (number + 1, self.vgprs, "VGPRs"),
+            Kind::Agpr(number) => (number + 1, self.agprs, "AGPRs"),
+            _ => (self.numbered + self.special, self.sgprs, "SGPRs, the special ones included"),
+        };
+        if needed <= declared {
+            return Ok(());
+        }
+        fault(
+            FaultKind::UndeclaredRegister,
+            format!("with {register:?} the kernel needs {needed} {file}, and its descriptor declares {declared}"),
+        )
+    }
+}

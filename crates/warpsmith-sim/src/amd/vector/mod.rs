@@ -1,0 +1,232 @@
+//! The vector ALU: gathers an instruction's sources through their modifiers, and writes its results under exec.
+
+pub mod exchange;
+mod float;
+pub mod integer;
+mod matrix;
+mod packed;
+
+use std::array;
+
+use warpsmith_amdisa::{Class, Flags, Form, Format, Inst, Modifiers, Opcode, Operand, Options, Sdwa, Type, Unused};
+
+use self::float::Math;
+use super::scalar::integer;
+use super::step::Step;
+use super::wave::{LANES, Wave, lanes};
+use super::{Outcome, unsupported};
+use crate::arith::{Float, Int, low_bits};
+
+/// A value of up to 64 bits for each lane.
+type Values = [u64; LANES];
+
+/// What an instruction has computed, and not yet written.
+struct Results {
+    values: Values,
+    /// The comparison's outcome or the carry.
+    mask: u64,
+    /// The lanes to write.
+    active: u64,
+}
+
+pub fn float_format(ty: Type) -> Option<Float> {
+    match ty {
+        Type::F16 | Type::PkF16 => Some(Float::Half),
+        Type::Bf16 | Type::PkBf16 => Some(Float::Brain),
+        Type::F32 | Type::PkF32 => Some(Float::Single),
+        Type::F64 => Some(Float::Double),
+        _ => None,
+    }
+}
+
+pub fn execute(step: &Step, wave: &mut Wave) -> Outcome {
+    let inst = &step.inst;
+    if step.info.has(Flags::MATRIX) {
+        return matrix::multiply(inst, wave);
+    }
+    if step.info.has(Flags::CROSS_LANE) || matches!(inst.opcode, Opcode::V_SWAP_B32 | Opcode::V_SWAP_B16) {
+        return exchange::execute(inst, wave);
+    }
+    if inst.opcode == Opcode::V_NOP {
+        return Ok(());
+    }
+    let results = compute(inst, wave)?;
+    if let Some(partner) = &step.partner {
+        let results = compute(partner, wave)?;
+        write(partner, &results, wave);
+    }
+    write(inst, &results, wave);
+    Ok(())
+}
+
+/// A source's bits in each lane, before any modifier.
+fn raw_source(inst: &Inst, index: usize, wave: &Wave) -> Values {
+    let (source, dwords) = (inst.src[index], inst.src_dwords(wave.gpu, index));
+    match inst.opcode.info().src.get(index).map(|param| param.ty) {
+        Some(Type::Mask) => spread(wave.uniform(inst, index)),
+        _ if source.is(Class::VECTOR) => registers(source, dwords, wave),
+        Some(ty) if ty.is_16_bit() && source == Operand::LITERAL => [inst.imm.into(); LANES],
+        _ => [wave.uniform(inst, index); LANES],
+    }
+}
+
+fn spread(mask: u64) -> Values {
+    array::from_fn(|lane| mask >> lane & 1)
+}
+
+fn registers(first: Operand, dwords: u8, wave: &Wave) -> Values {
+    let mut values = wave.row(first).map(u64::from);
+    if dwords == 2 {
+        values.iter_mut().zip(wave.row(first.plus(1))).for_each(|(value, &high)| *value |= u64::from(high) << 32);
+    }
+    values
+}
+
+fn apply(values: &mut Values, change: impl Fn(u64) -> u64) {
+    values.iter_mut().for_each(|value| *value = change(*value));
+}
+
+fn apply_signs(values: &mut Values, format: Float, abs: bool, neg: bool) {
+    if abs || neg {
+        apply(values, |x| (if abs { format.abs(x) } else { x }) ^ if neg { format.sign_bit() } else { 0 });
+    }
+}
+
+/// Applies a source's selection of bytes or halves, and its signs.
+fn modify(inst: &Inst, index: usize, ty: Type, values: &mut Values) {
+    let has = |mask: u8| mask >> index & 1 != 0;
+    if let (Form::Sdwa(sdwa), 0..2) = (inst.form, index) {
+        let (start, length) = sdwa.src[index].bits();
+        apply(values, |x| Int { bits: 32, signed: has(sdwa.sext) }.extract(x, start, length));
+    }
+    if ty.is_16_bit() {
+        let start = if has(inst.modifiers.op_sel) { 16 } else { 0 };
+        apply(values, |x| x >> start & 0xffff);
+    }
+    let format = float_format(ty).unwrap_or(if ty.is_16_bit() { Float::Half } else { Float::Single });
+    apply_signs(values, format, has(inst.modifiers.abs), has(inst.modifiers.neg));
+}
+
+fn compute(inst: &Inst, wave: &Wave) -> Outcome<Results> {
+    let info = inst.opcode.info();
+    let mut sources: [Values; 3] = array::from_fn(|index| raw_source(inst, index, wave));
+    let active = exchange::apply_dpp(inst, wave, &mut sources[0]);
+    let mut results = Results { values: [0; LANES], mask: 0, active };
+    if inst.opcode.encoding(wave.gpu).is_some_and(|encoding| encoding.format == Format::Vop3p) && info.src.len() > 1 {
+        return packed::compute(inst, sources, wave, &mut results).map(|()| results);
+    }
+    for (index, param) in info.src.iter().enumerate() {
+        modify(inst, index, param.ty, &mut sources[index]);
+    }
+    if info.has(Flags::TIED) {
+        sources[2] = registers(inst.dst[0], inst.dst_dwords(wave.gpu, 0), wave);
+        if info.dst[0].ty.is_16_bit() {
+            let start = if inst.modifiers.op_sel & Modifiers::DST_HIGH != 0 { 16 } else { 0 };
+            apply(&mut sources[2], |x| x >> start & 0xffff);
+        }
+    }
+    if info.has(Flags::DOT) {
+        packed::dot(inst, &sources, &mut results);
+    } else if info.src[0].ty.is_float() || info.dst[0].ty.is_float() {
+        compute_float(inst, sources, wave, &mut results)?;
+    } else {
+        compute_integer(inst, &sources, wave, &mut results)?;
+    }
+    Ok(results)
+}
+
+impl Results {
+    /// Sets each active lane's value and its bit of the mask.
+    #[inline]
+    fn fill(&mut self, sources: &[Values; 3], compute: impl Fn([u64; 3], usize) -> (u64, bool)) {
+        for lane in lanes(self.active) {
+            let (value, flag) = compute([sources[0][lane], sources[1][lane], sources[2][lane]], lane);
+            self.values[lane] = value;
+            self.mask |= u64::from(flag) << lane;
+        }
+    }
+}
+
+fn compute_integer(inst: &Inst, sources: &[Values; 3], wave: &Wave, results: &mut Results) -> Outcome {
+    let info = inst.opcode.info();
+    if let Some(test) = info.test {
+        let int = integer(info.src[0].ty, wave);
+        results.fill(sources, |[a, b, _], _| (0, test.holds(Some(int.value(a).cmp(&int.value(b))))));
+        return Ok(());
+    }
+    let int = integer(info.dst[0].ty, wave);
+    if let Some(bits) = integer::bitwise(inst.opcode) {
+        results.fill(sources, |operands, lane| (bits(int, operands, lane), false));
+    } else if let Some(exact) = integer::arithmetic(inst.opcode) {
+        let types: [Int; 3] = array::from_fn(|index| info.src.get(index).map_or(int, |param| integer(param.ty, wave)));
+        results.fill(sources, |operands, _| {
+            let exact = exact(array::from_fn(|index| types[index].value(operands[index])));
+            let value = if inst.has(Options::CLAMP) { int.saturate(exact) } else { int.wrap(exact) };
+            (value, int.value(int.wrap(exact)) != exact)
+        });
+    } else {
+        return unsupported("this instruction");
+    }
+    Ok(())
+}
+
+fn compute_float(inst: &Inst, mut sources: [Values; 3], wave: &Wave, results: &mut Results) -> Outcome {
+    let info = inst.opcode.info();
+    let math = Math::new(inst.opcode, info.src[0].ty, info.dst[0].ty, wave);
+    if math.flushes_sources {
+        let tied = info.dst.first().filter(|_| info.has(Flags::TIED));
+        for (values, _) in sources.iter_mut().zip(info.src.iter().chain(tied)).filter(|(_, param)| param.ty.is_float())
+        {
+            apply(values, |x| math.source.flush(x));
+        }
+    }
+    let value = |x| math.source.to_f64(x);
+    if let Some(test) = info.test {
+        results.fill(&sources, |[a, b, _], _| (0, test.holds(value(a).partial_cmp(&value(b)))));
+    } else if info.dst[0].ty == Type::Mask {
+        results.fill(&sources, |[a, classes, _], _| (0, classes >> float::class(math.source, a) & 1 != 0));
+    } else if matches!(inst.opcode, Opcode::V_DIV_SCALE_F32 | Opcode::V_DIV_SCALE_F64) {
+        results.fill(&sources, |operands, _| math.scale_for_division(operands));
+    } else if info.has(Flags::READS_VCC) {
+        let scaled = wave.mask(Operand::VCC);
+        results.fill(&sources, |operands, lane| (math.finish_division(operands, scaled >> lane & 1 != 0), false));
+    } else if let Some(operation) = float::operation(inst.opcode) {
+        results.fill(&sources, |operands, _| (operation(&math, operands), false));
+    } else {
+        return unsupported("this instruction");
+    }
+    if matches!(info.dst[0].ty, Type::F16 | Type::F32 | Type::F64) {
+        math.finish(inst, &mut results.values);
+    }
+    Ok(())
+}
+
+fn write(inst: &Inst, results: &Results, wave: &mut Wave) {
+    let info = inst.opcode.info();
+    if let Some(index) = info.dst.iter().position(|param| param.ty == Type::Mask) {
+        wave.set_mask(inst.dst[index], results.mask);
+        if info.has(Flags::WRITES_EXEC) {
+            wave.set_mask(Operand::EXEC, results.mask);
+        }
+        if index == 0 {
+            return;
+        }
+    }
+    let (ty, first) = (info.dst[0].ty, inst.dst[0]);
+    let whole = if ty.is_16_bit() { 0xffff } else { u64::MAX };
+    let (start, length, unused) = match inst.form {
+        Form::Sdwa(Sdwa { dst, unused, .. }) => (dst.bits().0, dst.bits().1, unused),
+        _ if !ty.is_16_bit() => (0, 32, Unused::Pad),
+        _ if inst.modifiers.op_sel & Modifiers::DST_HIGH != 0 => (16, 16, Unused::Preserve),
+        _ => (0, 16, if inst.opcode.keeps_other_half(wave.gpu) { Unused::Preserve } else { Unused::Pad }),
+    };
+    let kept = if unused == Unused::Preserve { !(low_bits(length) << start) as u32 } else { 0 };
+    let (part, row) = (Int { bits: length, signed: unused == Unused::Sext }, wave.row_mut(first));
+    for lane in lanes(results.active) {
+        row[lane] = row[lane] & kept | (part.value(results.values[lane] & whole) as u32) << start;
+    }
+    if ty.dwords(wave.gpu) == 2 {
+        let row = wave.row_mut(first.plus(1));
+        lanes(results.active).for_each(|lane| row[lane] = (results.values[lane] >> 32) as u32);
+    }
+}
