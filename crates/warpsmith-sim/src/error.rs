@@ -48,7 +48,7 @@ impl std::error::Error for Error {}
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Location {
     pub file: Option<String>,
-    /// Counted from 1, as is the column.
+    /// Counted from 1, as is the column. Both are 0 in a code object, where the text gives the address.
     pub line: usize,
     pub column: usize,
     /// The line itself, with its white space tidied.
@@ -75,7 +75,10 @@ impl Location {
 
 impl fmt::Display for Location {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "  --> {}:{}:{}", self.file.as_deref().unwrap_or("<input>"), self.line, self.column)?;
+        write!(f, "  --> {}", self.file.as_deref().unwrap_or("<input>"))?;
+        if self.line > 0 {
+            write!(f, ":{}:{}", self.line, self.column)?;
+        }
         if self.text.is_empty() { Ok(()) } else { write!(f, "\n   | {}", self.text) }
     }
 }
@@ -117,6 +120,14 @@ pub enum FaultKind {
     StackOverflow,
     /// A call to something that is no function, has no body, or takes other parameters.
     BadCall,
+    /// A result that is used before the `s_waitcnt` that covers it.
+    MissingWait,
+    /// Two instructions that are closer together than the hardware allows.
+    Hazard,
+    /// A register beyond those that the kernel's descriptor declares.
+    UndeclaredRegister,
+    /// An instruction that the simulator does not know, or does not execute.
+    Unsupported,
     /// Any other undefined behaviour.
     Undefined,
 }

@@ -1,7 +1,8 @@
 //! Runs GPU kernels, with or without a GPU.
 //!
 //! This crate owns what a launch is, the memory that a kernel sees and the faults that it can commit. PTX and IR are
-//! each decoded once into the operations of one machine, which executes them a warp at a time. [`cuda`] sends the
+//! each decoded once into the operations of one machine, which executes them a warp at a time. [`CodeObject`]
+//! executes the encoded instructions of AMD GPUs on the same memory. [`cuda`] sends the
 //! same launch to a real GPU.
 //!
 //! It is the compiler's witness, so it must not know the passes or the back ends, nor borrow their arithmetic.
@@ -23,6 +24,7 @@
 //! # Ok::<(), warpsmith_sim::Error>(())
 //! ```
 
+mod amd;
 mod arith;
 pub mod cuda;
 mod error;
@@ -33,6 +35,7 @@ mod memory;
 mod ptx;
 mod stats;
 
+pub use amd::CodeObject;
 pub use error::{Error, Fault, FaultKind, Location};
 pub use launch::{Arg, Dim3, Launch, Parameter, ParameterKind, Place, Pointer, Signature};
 pub use machine::Program;

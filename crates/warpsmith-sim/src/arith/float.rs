@@ -65,7 +65,7 @@ impl Float {
         }
     }
 
-    const fn fraction_bits(self) -> u32 {
+    pub const fn fraction_bits(self) -> u32 {
         match self {
             Float::Half => 10,
             Float::Brain => 7,
@@ -262,6 +262,15 @@ impl Float {
                 self.in_software([a, b, c], rounding, fused, |[a, b, c]| a.mul_add(b, c))
             }
         }
+    }
+
+    /// `(a * b + c) * 2^power`, rounded once.
+    pub fn fma_scaled(self, operands: [u64; 3], power: i32, rounding: Rounding) -> u64 {
+        let fused = |[a, b, c]: [Exact; 3]| {
+            let sum = a.times(b).plus(c, rounding);
+            Some(Exact { exponent: sum.exponent + power, ..sum })
+        };
+        self.in_software(operands, rounding, fused, |[a, b, c]| a.mul_add(b, c))
     }
 
     #[inline]

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use anyhow::{Context, Result, bail};
-use warpsmith::sim::{self, Arg, Dim3, Launch, Pointer, Program};
+use warpsmith::sim::{self, Arg, CodeObject, Dim3, Launch, Pointer, Program};
 
 use self::argument::Argument;
 use crate::files;
@@ -21,7 +21,7 @@ const EXAMPLE: &str = "Example:
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLE)]
 pub struct Args {
-    /// PTX (.ptx), or LLVM IR to interpret (.ll)
+    /// PTX (.ptx), an AMD code object (.hsaco), or LLVM IR to interpret (.ll)
     file: PathBuf,
 
     /// One for each parameter: a buffer (x.npy), a value (i32:5, f32:1.5,2), raw bytes (u8:1,0,0,0), or a pointer to
@@ -123,11 +123,20 @@ fn launch(args: &Args, arguments: &mut [Arg]) -> Result<String> {
         }
         (Some("ptx"), Device::Sim) => Program::from_ptx(&String::from_utf8_lossy(&read()?)).map_err(located)?,
         (Some("ll"), Device::Sim) => Program::from_llvm(read()?).map_err(located)?,
+        (Some("hsaco"), Device::Sim) => {
+            let object = CodeObject::from_bytes(&read()?).map_err(located)?;
+            return simulate(|| object.run(&launch, arguments).map_err(located));
+        }
         (_, Device::Cuda) => bail!("a GPU runs PTX, and {name} is not a .ptx file; `warpsmith compile` makes one"),
-        (_, Device::Sim) => bail!("cannot run {name}: its name ends in neither .ptx nor .ll"),
+        (_, Device::Sim) => bail!("cannot run {name}: its name ends in none of .ptx, .hsaco and .ll"),
     };
+    simulate(|| program.run(&launch, arguments).map_err(located))
+}
+
+/// Times a simulation, and returns what `--stats` prints.
+fn simulate(run: impl FnOnce() -> Result<sim::Stats, sim::Error>) -> Result<String> {
     let start = Instant::now();
-    let stats = program.run(&launch, arguments).map_err(located)?;
+    let stats = run()?;
     let seconds = start.elapsed().as_secs_f64();
     let rate = stats.thread_instructions() as f64 / seconds / 1e6;
     Ok(format!("{stats}simulated in {seconds:.3} s: {rate:.0} million thread-instructions a second\n"))
