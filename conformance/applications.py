@@ -14,9 +14,9 @@ import hashcat
 from launches import Launch
 
 
-def launches(corpus: Path, scale: int) -> Iterator[Launch]:
-    yield from darktable.launches(corpus, scale)
-    yield from hashcat.launches(corpus, scale)
+def launches(corpus: Path, scale: int, target: str = "sm_90") -> Iterator[Launch]:
+    yield from darktable.launches(corpus, scale, target)
+    yield from hashcat.launches(corpus, scale, target)
 
 
 if __name__ == "__main__":

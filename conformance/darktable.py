@@ -105,11 +105,11 @@ def sharpen(c: Canvas) -> Iterator[Filter]:
     yield "sharpen_mix", TILE, [c.image(), c.image(), c.result(), *c.size, 1.5, 0.1]
 
 
-def launches(corpus: Path, scale: int) -> Iterator[Launch]:
+def launches(corpus: Path, scale: int, target: str = "sm_90") -> Iterator[Launch]:
     """The corpus's other files use `llvm.exp` or `llvm.log2`, which llc 22 cannot compile for NVIDIA."""
     for source in (blurs, demosaic_other, hazeremoval, liquify, lut3d, nlmeans, sharpen):
-        ir = corpus / "applications" / "sm_90" / f"darktable-{source.__name__}.ll"
+        ir = corpus / "applications" / target / f"darktable-{source.__name__}.ll"
         canvas = Canvas(53 * scale, 45 * scale, np.random.default_rng(list(ir.stem.encode())))
         for kernel, block, arguments in source(canvas):
             grid = [groups(canvas.width, block[0]), groups(canvas.height, block[1])]
-            yield Launch(kernel, ir, "sm_90", kernel, grid, block, arguments)
+            yield Launch(kernel, ir, target, kernel, grid, block, arguments)

@@ -16,8 +16,8 @@ INTERPRETER = "none"
 GPU_TOLERANCE = 1e-5
 """On a GPU, `ptxas` may fuse and approximate differently for two compilers' code."""
 
-Suite = Callable[[Path, int], Iterable[Launch]]
-"""Makes launches from the corpus folder, with inputs that grow with a scale."""
+Suite = Callable[..., Iterable[Launch]]
+"""Makes launches from the corpus folder, with inputs that grow with a scale, for its own target or a given one."""
 
 
 class Failure(Exception):
@@ -51,6 +51,8 @@ class Runner:
         return self.compiled[launch.ir, compiler]
 
     def compile(self, ir: Path, target: str, compiler: str) -> Path:
+        if target.startswith("gfx"):
+            return self.compile_for_amd(ir, target, compiler)
         ptx = self.folder / f"{ir.stem}.{target}.{compiler}.ptx"
         if self.constants_are_global or self.device == "cuda":
             text = re.sub(r"(?<=[.\d])p4(?=[.(])", "p1", ir.read_text().replace("addrspace(4)", "addrspace(1)"))
@@ -63,6 +65,16 @@ class Runner:
         else:
             call(self.tool, "compile", ir, "--target", target, "-o", ptx)
         return ptx
+
+    def compile_for_amd(self, ir: Path, target: str, compiler: str) -> Path:
+        code = self.folder / f"{ir.stem}.{target}.{compiler}.hsaco"
+        if compiler == "llc":
+            unlinked = code.with_suffix(".o")
+            call("llc-22", "-O3", "-mtriple=amdgcn-amd-amdhsa", f"-mcpu={target}", "-filetype=obj", ir, "-o", unlinked)
+            call("ld.lld-22", "-shared", unlinked, "-o", code)
+        else:
+            call(self.tool, "compile", ir, "--target", target, "--emit", "obj", "-o", code)
+        return code
 
     def run(self, launch: Launch, compiler: str) -> Result:
         device = "sim" if compiler == INTERPRETER else self.device
@@ -131,9 +143,11 @@ def check(description: str | None, suite: Suite) -> int:
     parser = options(description, "sim")
     compilers = ["warpsmith", "llc", INTERPRETER]
     parser.add_argument("--compiler", choices=compilers, default="warpsmith", help="`none` interprets the IR")
+    parser.add_argument("--target", help="the corpus's folder for a GPU, such as gfx942; NVIDIA's by default")
     args = parser.parse_args()
     witness = INTERPRETER if args.compiler == "llc" else "llc"
-    launches = [launch for launch in suite(args.corpus, 1) if re.search(args.only, launch.name)]
+    everything = suite(args.corpus, 1, args.target) if args.target else suite(args.corpus, 1)
+    launches = [launch for launch in everything if re.search(args.only, launch.name)]
     failed = 0
     with tempfile.TemporaryDirectory() as folder:
         runner = Runner(args.tool, args.device, Path(folder))

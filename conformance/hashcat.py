@@ -140,10 +140,10 @@ def bcrypt(threads: int, random: np.random.Generator) -> Iterator[tuple[str, lis
     yield "m03200_comp", arguments(threads, {4: Buffer(states)} | search(planted, words(random, 5, 4)))
 
 
-def launches(corpus: Path, scale: int) -> Iterator[Launch]:
+def launches(corpus: Path, scale: int, target: str = "sm_90") -> Iterator[Launch]:
     def launch(source: str, kernel: str, threads: int, block: int, given: list[Argument]) -> Launch:
-        ir = corpus / "applications" / "sm_90" / f"hashcat-{source}.ll"
-        return Launch(kernel, ir, "sm_90", kernel, [groups(threads, block)], [block], given)
+        ir = corpus / "applications" / target / f"hashcat-{source}.ll"
+        return Launch(kernel, ir, target, kernel, [groups(threads, block)], [block], given)
 
     random, threads = np.random.default_rng(0), 100 * scale**2
     for mode in MODES:
