@@ -1,5 +1,7 @@
 //! Reads a command's input, reports what is wrong with it, and writes the output whole or not at all.
 
+use std::borrow::Cow;
+use std::env;
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::Path;
@@ -13,6 +15,15 @@ pub const STANDARD_STREAM: &str = "-";
 
 pub fn is_standard(path: &Path) -> bool {
     path == Path::new(STANDARD_STREAM)
+}
+
+/// What messages call an input.
+pub fn name(path: &Path) -> Cow<'_, str> {
+    if is_standard(path) { "<stdin>".into() } else { path.to_string_lossy() }
+}
+
+pub fn shows_color(is_terminal: bool) -> bool {
+    is_terminal && env::var_os("NO_COLOR").is_none_or(|it| it.is_empty()) && env::var("TERM").as_deref() != Ok("dumb")
 }
 
 /// Replaces the contents of `buffer`. Stops one byte past the limit, which the compiler then reports.
@@ -58,14 +69,13 @@ fn replace(path: &Path, bytes: &[u8], permissions: Option<fs::Permissions>) -> i
 /// The message, its file, line and column, and the line itself.
 pub fn located(error: warpsmith::Error, path: &Path, source: &[u8]) -> anyhow::Error {
     let Some(location) = error.location else { return error.into() };
-    let name = if is_standard(path) { "<stdin>".into() } else { path.to_string_lossy() };
     let (before, after) = source.split_at(location.offset);
     let before = String::from_utf8_lossy(before.rsplit(|&byte| byte == b'\n').next().unwrap_or_default());
     let after = String::from_utf8_lossy(after.split(|&byte| byte == b'\n').next().unwrap_or_default());
     let before = before.trim_start_matches('\u{feff}');
     let line = format!("{before}{} ", after.trim_end());
     let mark = AnnotationKind::Primary.span(before.len()..before.len());
-    let snippet = Snippet::source(line).path(name).line_start(location.line).annotation(mark);
+    let snippet = Snippet::source(line).path(name(path)).line_start(location.line).annotation(mark);
     let report = Renderer::plain().render(&[Level::ERROR.no_name().primary_title(&error.message).element(snippet)]);
     anyhow!(report)
 }

@@ -1,8 +1,11 @@
 //! The `warpsmith` command.
 
+mod check;
 mod compile;
 mod files;
 mod llc;
+mod llvm_flags;
+mod refs;
 mod run;
 
 use std::ffi::OsString;
@@ -29,24 +32,39 @@ enum Command {
         #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
         flags: Vec<OsString>,
     },
+    /// Match text against a test's directives, with FileCheck's flags. The same happens through a link named `FileCheck`
+    #[command(disable_help_flag = true)]
+    Check {
+        #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+        flags: Vec<OsString>,
+    },
+    Refs(refs::Args),
 }
 
-/// Whether the program was called through a link such as `llc` or `llc-22`.
-fn is_called_llc() -> bool {
-    let program = std::env::args_os().next().unwrap_or_default();
-    Path::new(&program).file_stem().is_some_and(|stem| stem.to_string_lossy().split('-').next() == Some("llc"))
+/// The commands that read their own flags, named by a link such as `llc` or `FileCheck-22`, or by the first argument.
+fn stand_in() -> Option<Command> {
+    let mut arguments = std::env::args_os();
+    let command = match Path::new(&arguments.next()?).file_stem()?.to_str()?.split('-').next()? {
+        "llc" => "llc".into(),
+        "FileCheck" => "check".into(),
+        _ => arguments.next()?,
+    };
+    match command.to_str()? {
+        "llc" => Some(Command::Llc { flags: arguments.collect() }),
+        "check" => Some(Command::Check { flags: arguments.collect() }),
+        _ => None,
+    }
 }
 
 fn main() -> ExitCode {
-    let command = if is_called_llc() {
-        Command::Llc { flags: std::env::args_os().skip(1).collect() }
-    } else {
-        Cli::parse().command
-    };
+    let command = stand_in().unwrap_or_else(|| Cli::parse().command);
     let outcome = match command {
         Command::Compile(args) => compile::main(args),
         Command::Run(args) => run::main(args),
         Command::Llc { flags } => llc::main(flags),
+        // These two have exit statuses of their own.
+        Command::Check { flags } => return check::main(flags),
+        Command::Refs(args) => return refs::main(args),
     };
     match outcome {
         Ok(()) => ExitCode::SUCCESS,

@@ -3,11 +3,12 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use anyhow::{Context, Error, Result, anyhow, bail, ensure};
+use anyhow::{Context, Error, Result, bail, ensure};
 use warpsmith::{Contraction, Division, Options, PtxVersion, Target};
 
 use super::tuning;
 use crate::compile::reflect_answer;
+use crate::llvm_flags::{Argument, Arguments, Flag};
 
 const DEFAULT_GPU: &str = "sm_30";
 
@@ -35,37 +36,7 @@ struct Overrides {
     flushes_f32: Option<bool>,
 }
 
-/// One flag, and the arguments behind it from which it may take its value.
-struct Flag<'a> {
-    name: &'a str,
-    attached: Option<&'a str>,
-    rest: &'a mut dyn Iterator<Item = OsString>,
-}
-
 impl Flag<'_> {
-    fn path(&mut self) -> Result<PathBuf> {
-        self.attached.map(OsString::from).or_else(|| self.rest.next()).map(PathBuf::from).context("it needs a value")
-    }
-
-    fn value(&mut self) -> Result<String> {
-        Ok(self.path()?.to_string_lossy().into_owned())
-    }
-
-    fn choice<T: Copy>(&mut self, choices: &[(&str, T)]) -> Result<T> {
-        let value = self.value()?;
-        let names = || choices.iter().map(|&(name, _)| name).collect::<Vec<_>>().join(", ");
-        let found = choices.iter().find(|(name, _)| *name == value);
-        found.map(|&(_, meaning)| meaning).ok_or_else(|| anyhow!("`{value}` is none of {}", names()))
-    }
-
-    fn switch(&self) -> Result<bool> {
-        match self.attached.map(str::to_lowercase).as_deref() {
-            None | Some("1" | "true") => Ok(true),
-            Some("0" | "false") => Ok(false),
-            Some(other) => bail!("`{other}` is neither true nor false"),
-        }
-    }
-
     /// Whether a denormal mode flushes results. LLVM allows, but never demands, flushing to positive zero.
     fn flushes(&mut self) -> Result<bool> {
         self.choice(&[("ieee", false), ("preserve-sign", true), ("positive-zero", false), ("dynamic", false)])
@@ -76,17 +47,16 @@ pub fn parse(arguments: Vec<OsString>) -> Result<Request> {
     let (target, options) = (DEFAULT_GPU.parse()?, Options::default());
     let mut settings =
         Settings { input: None, output: None, architecture: None, target, options, discards_output: false };
-    let (mut overrides, mut arguments, mut takes_flags) = (Overrides::default(), arguments.into_iter(), true);
+    let (mut overrides, mut arguments) = (Overrides::default(), Arguments::new(arguments.into_iter()));
     while let Some(argument) = arguments.next() {
-        let dashless = argument.to_str().and_then(|text| text.strip_prefix("--").or(text.strip_prefix('-')));
-        match dashless.filter(|_| takes_flags && argument != "-") {
-            None => ensure!(settings.input.replace(argument.into()).is_none(), "there is more than one input file"),
-            Some("") => takes_flags = false,
-            Some("h" | "help" | "help-hidden") => return Ok(Request::Help),
-            Some("version") => return Ok(Request::Version),
-            Some(text) => {
-                let (name, attached) = text.split_once('=').map_or((text, None), |(name, value)| (name, Some(value)));
-                let mut flag = Flag { name, attached, rest: &mut arguments };
+        match argument {
+            Argument::Path(path) => {
+                ensure!(settings.input.replace(path).is_none(), "there is more than one input file")
+            }
+            Argument::Help => return Ok(Request::Help),
+            Argument::Version => return Ok(Request::Version),
+            Argument::Flag(mut flag) => {
+                let name = flag.name;
                 settings.apply(&mut flag, &mut overrides).with_context(|| format!("the flag `-{name}`"))?;
             }
         }
