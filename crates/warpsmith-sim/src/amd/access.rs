@@ -77,8 +77,14 @@ fn scalar_load(inst: &Inst, wave: &mut Wave, spaces: &mut Spaces) -> Outcome {
     };
     // The hardware ignores the two lowest bits.
     let address = base.wrapping_add(offset) & !3;
-    let mut bytes = [0; 64];
-    for (index, byte) in (0..size).zip(&mut bytes) {
+    let (mut bytes, mut done) = ([0; 64], 0);
+    if limit == u64::MAX
+        && let Ok(read) = spaces.bytes(wave, Address::Global(address), size as usize, Intent::Read)
+    {
+        bytes[..read.len()].copy_from_slice(read);
+        done = read.len();
+    }
+    for (index, byte) in (0..size).zip(&mut bytes).skip(done) {
         if limit == u64::MAX || offset.saturating_add(index) < limit {
             *byte = match spaces.bytes(wave, Address::Global(address.wrapping_add(index)), 1, Intent::Read) {
                 Ok(read) => read[0],
@@ -123,11 +129,20 @@ fn locate(inst: &Inst, format: Format, wave: &Wave, spaces: &Spaces, pieces: &mu
         Format::Global => push(Address::Global(wave.uniform(inst, 2).wrapping_add(vector).wrapping_add_signed(offset))),
         Format::Scratch => {
             let scalar = wave.uniform(inst, 2);
+            require_unsigned(scalar | vector)?;
             push(Address::Scratch { lane, offset: (scalar + vector).wrapping_add_signed(offset) as u32 });
         }
         _ => push(spaces.flat(wave, lane, vector.wrapping_add_signed(offset))?),
     }
     Ok(())
+}
+
+/// The hardware checks the registers of a scratch address before it adds the offset.
+fn require_unsigned(part: u64) -> Outcome {
+    if part as i32 >= 0 {
+        return Ok(());
+    }
+    fault(FaultKind::OutOfBounds, "a register in a scratch address is negative, which no offset makes up for")
 }
 
 /// A buffer resource.
@@ -175,6 +190,9 @@ impl Buffer {
         }
         let (index, offset) =
             if inst.has(Options::IDXEN) { (vector & low_bits(32), vector >> 32) } else { (0, vector) };
+        if self.swizzled {
+            require_unsigned(offset)?;
+        }
         let index = index + if self.flags & Buffer::ADD_LANE != 0 { wave.lane as u64 } else { 0 };
         let offset = u64::from((offset as u32).wrapping_add(inst.imm));
         // Each dword is swizzled and checked by itself.

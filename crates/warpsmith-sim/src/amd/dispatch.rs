@@ -176,24 +176,14 @@ impl<'a> Dispatch<'a> {
         volume(self.launch.block).div_ceil(self.gpu.wave_size().into()) as usize
     }
 
-    /// Wave number `index` of a work-group, as the hardware starts it.
-    pub fn start_wave(&self, group: Dim3, index: usize) -> Wave {
+    /// Wave number `index` of any work-group, as the hardware starts it.
+    pub fn new_wave(&self, index: usize) -> Wave {
         let (descriptor, lanes) = (self.descriptor, self.gpu.wave_size() as usize);
         // Firmware that preloads arguments skips the code that would load them.
         let skipped = if descriptor.preload_dwords > 0 { Descriptor::PRELOAD_HEADER_BYTES } else { 0 };
         let mut wave = Wave::new(self.gpu, descriptor, index, self.entry.wrapping_add(skipped));
-        let mut sgprs = self.user_sgprs();
-        for (number, &value) in sgprs.iter().enumerate() {
+        for (number, value) in self.user_sgprs().into_iter().enumerate() {
             wave.set_scalar(Operand::sgpr(number as u16), 1, value.into());
-        }
-        let info = u32::from(index == 0) << 31 | self.waves() as u32;
-        let system = SystemSgprs::all().iter().zip([group[0], group[1], group[2], info]);
-        sgprs = system.filter(|(which, _)| descriptor.system_sgprs.contains(*which)).map(|(_, value)| value).collect();
-        if descriptor.enables_scratch && !self.gpu.has(Features::ARCHITECTED_SCRATCH) {
-            sgprs.push(self.wave_scratch_offset(index));
-        }
-        for (number, value) in (descriptor.user_sgpr_count.into()..).zip(sgprs) {
-            wave.set_scalar(Operand::sgpr(number), 1, value.into());
         }
         let threads = (volume(self.launch.block) as usize - index * lanes).min(lanes);
         wave.set_scalar(Operand::EXEC, 2, u64::MAX >> (64 - threads));
@@ -205,6 +195,20 @@ impl<'a> Dispatch<'a> {
             } else {
                 (0..axes).for_each(|axis| wave.row_mut(Operand::vgpr(axis as u16))[lane] = id[axis]);
             }
+        }
+        wave
+    }
+
+    /// Gives a new wave the SGPRs that depend on its work-group.
+    pub fn place_wave(&self, mut wave: Wave, group: Dim3) -> Wave {
+        let descriptor = self.descriptor;
+        let info = u32::from(wave.index == 0) << 31 | self.waves() as u32;
+        let system = SystemSgprs::all().iter().zip([group[0], group[1], group[2], info]);
+        let system = system.filter(|(which, _)| descriptor.system_sgprs.contains(*which)).map(|(_, value)| value);
+        let needs_offset = descriptor.enables_scratch && !self.gpu.has(Features::ARCHITECTED_SCRATCH);
+        let values = system.chain(needs_offset.then(|| self.wave_scratch_offset(wave.index)));
+        for (number, value) in (descriptor.user_sgpr_count.into()..).zip(values) {
+            wave.set_scalar(Operand::sgpr(number), 1, value.into());
         }
         wave
     }

@@ -30,17 +30,18 @@ pub fn run_grid<'a>(dispatch: &'a Dispatch<'a>, memory: Memory<'a>) -> Result<St
     let spaces = Spaces::new(dispatch, memory);
     let mut machine = Machine { dispatch, spaces, steps: Steps::default(), stats: Stats::default(), issued: 0 };
     let grid = dispatch.launch.grid;
-    (0..volume(grid)).try_for_each(|index| machine.run_group(position(index, grid)))?;
+    let new_waves: Vec<_> = (0..dispatch.waves()).map(|index| dispatch.new_wave(index)).collect();
+    (0..volume(grid)).try_for_each(|index| machine.run_group(position(index, grid), &new_waves))?;
     machine.stats.traffic = machine.spaces.traffic;
     Ok(machine.stats)
 }
 
 impl Machine<'_> {
-    fn run_group(&mut self, group: Dim3) -> Result<(), Incident> {
+    fn run_group(&mut self, group: Dim3, new_waves: &[Wave]) -> Result<(), Incident> {
         self.issued = 0;
         self.spaces.start_work_group();
-        let start = |index| (self.dispatch.start_wave(group, index), Checks::new(self.dispatch));
-        let mut waves: Vec<_> = (0..self.dispatch.waves()).map(start).collect();
+        let start = |wave: &Wave| (self.dispatch.place_wave(wave.clone(), group), Checks::new(self.dispatch));
+        let mut waves: Vec<_> = new_waves.iter().map(start).collect();
         while !waves.is_empty() {
             for (wave, checks) in &mut waves {
                 self.take_turn(group, wave, checks)?;

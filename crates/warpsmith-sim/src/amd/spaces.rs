@@ -3,7 +3,7 @@
 use warpsmith_amdisa::{Features, Generation, Operand};
 
 use super::dispatch::Dispatch;
-use super::wave::Wave;
+use super::wave::{LANES, Wave};
 use super::{Outcome, fault};
 use crate::error::counted;
 use crate::memory::{Intent, Memory, Request, Stack, junk};
@@ -119,6 +119,7 @@ impl<'a> Spaces<'a> {
             Address::Scratch { lane, offset } => {
                 // Scratch memory is handed out in whole dwords.
                 within("the declared scratch memory", offset, size, self.dispatch.scratch_bytes.next_multiple_of(4))?;
+                wave.scratch.resize(LANES, Vec::new());
                 let (bytes, end) = (&mut wave.scratch[lane], offset as usize + size);
                 let touched = bytes.len();
                 if touched < end {

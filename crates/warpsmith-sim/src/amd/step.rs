@@ -1,5 +1,6 @@
 //! Instructions as the simulator keeps them: decoded once, with the registers that they touch.
 
+use std::cell::Cell;
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
@@ -38,6 +39,11 @@ impl Registers {
         Registers(std::array::from_fn(|word| self.0[word] | other.0[word]))
     }
 
+    #[must_use]
+    pub fn without(self, other: &Registers) -> Registers {
+        Registers(std::array::from_fn(|word| self.0[word] & !other.0[word]))
+    }
+
     #[inline]
     pub fn contains(&self, register: Operand) -> bool {
         self.0.get(register.index() / 64).is_some_and(|word| word >> (register.index() % 64) & 1 != 0)
@@ -49,7 +55,7 @@ impl Registers {
     }
 
     pub fn is_empty(&self) -> bool {
-        *self == Registers::default()
+        !self.meets(self)
     }
 
     #[must_use]
@@ -83,6 +89,8 @@ pub struct Step {
     pub writes: Registers,
     /// The scalar registers among the sources that the text names.
     pub named_scalars: Registers,
+    /// A hash of the last history after which this instruction was found to need no more wait states.
+    pub cleared_after: Cell<Option<u64>>,
 }
 
 impl Step {
@@ -96,7 +104,8 @@ impl Step {
             }
         }
         let (info, named_scalars) = (inst.opcode.info(), named.scalars());
-        Step { gpu, address, size, inst, partner, info, kind: kind(inst.opcode), reads, writes, named_scalars }
+        let (kind, cleared_after) = (kind(inst.opcode), Cell::new(None));
+        Step { gpu, address, size, inst, partner, info, kind, reads, writes, named_scalars, cleared_after }
     }
 
     pub fn source(&self, index: usize) -> Registers {

@@ -20,6 +20,7 @@ pub enum State {
     Ended,
 }
 
+#[derive(Clone)]
 pub struct Wave {
     pub gpu: Gpu,
     /// Its number in the work-group.
@@ -107,7 +108,7 @@ impl Wave {
             scc: index.is_multiple_of(2),
             mode: Mode(mode),
             indexes_vgprs: false,
-            scratch: vec![Vec::new(); LANES],
+            scratch: Vec::new(),
             lane: 0,
             scalars: array::from_fn(junk),
             rows: (0..descriptor.vgprs.into()).map(row).collect(),

@@ -2,9 +2,9 @@
 
 use warpsmith_amdisa::{Descriptor, Features, Generation, Gpu, Kind, Operand};
 
-use super::super::step::{Registers, Step};
-use super::super::{Outcome, fault};
 use crate::FaultKind;
+use crate::amd::step::{Registers, Step};
+use crate::amd::{Outcome, fault};
 
 pub struct Declared {
     gpu: Gpu,
@@ -36,11 +36,10 @@ impl Declared {
     }
 
     pub fn check(&mut self, step: &Step) -> Outcome {
-        let used = step.reads.union(&step.writes);
-        let all = self.passed.union(&used);
-        if all != self.passed {
-            used.iter().try_for_each(|register| self.admit(register))?;
-            self.passed = all;
+        let new = step.reads.union(&step.writes).without(&self.passed);
+        if !new.is_empty() {
+            new.iter().try_for_each(|register| self.admit(register))?;
+            self.passed = self.passed.union(&new);
         }
         Ok(())
     }

@@ -7,9 +7,9 @@ use std::rc::Rc;
 
 use warpsmith_amdisa::{Class, Dependencies, Flags, Opcode, Operand, Type, Unit};
 
-use super::super::step::{Registers, Step};
-use super::super::{Outcome, fault};
 use crate::FaultKind;
+use crate::amd::step::{Registers, Step};
+use crate::amd::{Outcome, fault};
 
 /// A transcendental result is safe after this many vector instructions, or this many transcendental ones.
 const TRANSCENDENTAL_REACH: usize = 6;
@@ -132,7 +132,8 @@ impl Forwarding {
         } else if step.info.unit == Unit::Vector {
             if step.info.src.get(2).is_some_and(|param| param.ty == Type::Mask) && step.inst.src[2] != Operand::EXEC {
                 self.masks = step.source(2);
-            } else if step.inst.src.iter().any(|source| source.is(Class::SGPR | Class::LITERAL)) {
+            } else if step.inst.src.iter().chain(&step.inst.dst).any(|operand| operand.is(Class::SGPR | Class::LITERAL))
+            {
                 self.masks = Registers::default();
             }
         }

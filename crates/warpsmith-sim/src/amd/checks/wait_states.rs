@@ -2,15 +2,17 @@
 //!
 //! Every instruction in between is one wait state, and `s_nop n` is `n + 1`.
 
+use std::hash::{Hash, Hasher};
 use std::rc::Rc;
 
+use rustc_hash::FxHasher;
 use warpsmith_amdisa::Generation::{self, Gfx6, Gfx7, Gfx8, Gfx94};
 use warpsmith_amdisa::{Class, Flags, Form, Immediate, Modifiers, Opcode, Operand, Select, Type, Unit};
 
-use super::super::scalar::hardware_register;
-use super::super::step::{Registers, Step};
-use super::super::{Outcome, fault};
 use crate::FaultKind;
+use crate::amd::scalar::hardware_register;
+use crate::amd::step::{Registers, Step};
+use crate::amd::{Outcome, fault};
 
 struct Rule {
     generations: &'static [Generation],
@@ -281,10 +283,26 @@ impl WaitStates {
     pub fn check(&mut self, step: &Rc<Step>) -> Outcome {
         let now = self.now;
         self.recent.retain(|(first, then)| now - then < if mfma(first) { MATRIX_REACH } else { REACH });
+        let mut history = FxHasher::default();
+        for (first, then) in &self.recent {
+            // The operands matter where m0 has been added to them.
+            (first.address, now - then, first.inst.dst[0], first.inst.src[0]).hash(&mut history);
+        }
+        if step.cleared_after.get() != Some(history.finish()) {
+            self.apply_rules(step)?;
+            step.cleared_after.set(Some(history.finish()));
+        }
+        let repeats = if step.gpu.generation < Gfx8 { 7 } else { 15 };
+        self.now += 1 + if step.inst.opcode == Opcode::S_NOP { u64::from(step.inst.imm & repeats) } else { 0 };
+        self.recent.push((Rc::clone(step), self.now));
+        Ok(())
+    }
+
+    fn apply_rules(&self, step: &Step) -> Outcome {
         let rules = RULES.iter().filter(|rule| rule.generations.contains(&step.gpu.generation) && (rule.second)(step));
         for rule in rules {
             for (first, then) in &self.recent {
-                let (needed, passed) = ((rule.needs)(first, step), now - then);
+                let (needed, passed) = ((rule.needs)(first, step), self.now - then);
                 if passed < needed.into() {
                     let (first, reason) = (first.mention(), rule.reason);
                     return fault(
@@ -294,9 +312,6 @@ impl WaitStates {
                 }
             }
         }
-        let repeats = if step.gpu.generation < Gfx8 { 7 } else { 15 };
-        self.now += 1 + if step.inst.opcode == Opcode::S_NOP { u64::from(step.inst.imm & repeats) } else { 0 };
-        self.recent.push((Rc::clone(step), self.now));
         Ok(())
     }
 }

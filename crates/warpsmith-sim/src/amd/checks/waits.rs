@@ -7,10 +7,10 @@ use std::rc::Rc;
 
 use warpsmith_amdisa::{Features, Flags, Format, Generation, Gpu, Opcode, Operand, Unit, WaitCounts};
 
-use super::super::access::Reached;
-use super::super::step::{Registers, Step};
-use super::super::{Outcome, fault};
 use crate::FaultKind;
+use crate::amd::access::Reached;
+use crate::amd::step::{Registers, Step};
+use crate::amd::{Outcome, fault};
 
 /// Operations that share a counter and, but for scalar loads, finish in order.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -4,21 +4,21 @@ use std::array;
 
 use warpsmith_amdisa::{DppControl, Form, Inst, Modifiers, Opcode as O};
 
-use super::super::wave::{Row, Wave, lanes};
-use super::super::{Outcome, unsupported};
 use super::Values;
+use crate::amd::wave::{Row, Wave, lanes};
+use crate::amd::{Outcome, unsupported};
 use crate::arith::Int;
 
 const ROW: usize = 16;
 
 /// Gives `values` the lanes that the instruction's DPP control selects. Returns the lanes that go on to execute.
-pub fn apply_dpp(inst: &Inst, wave: &Wave, values: &mut Values) -> u64 {
-    let (exec, before) = (wave.exec(), *values);
+pub(super) fn apply_dpp(inst: &Inst, wave: &Wave, values: &mut Values) -> u64 {
+    let exec = wave.exec();
     let readable = |lane: usize, fetch_inactive: bool| fetch_inactive || exec >> lane & 1 != 0;
     let mut active = exec;
     match inst.form {
         Form::Dpp(dpp) => {
-            let control = DppControl::unpack(wave.gpu, dpp.control);
+            let (control, before) = (DppControl::unpack(wave.gpu, dpp.control), *values);
             for lane in lanes(exec) {
                 let from = control
                     .and_then(|control| source_lane(control, lane))
@@ -29,7 +29,7 @@ pub fn apply_dpp(inst: &Inst, wave: &Wave, values: &mut Values) -> u64 {
             }
         }
         Form::Dpp8 { lanes: [low, middle, high], fetch_inactive } => {
-            let selectors = u32::from_le_bytes([low, middle, high, 0]) as usize;
+            let (selectors, before) = (u32::from_le_bytes([low, middle, high, 0]) as usize, *values);
             for lane in lanes(exec) {
                 let from = lane & !7 | selectors >> (3 * (lane % 8)) & 7;
                 values[lane] = if readable(from, fetch_inactive) { before[from] } else { 0 };

@@ -6,9 +6,9 @@ use std::num::FpCategory;
 
 use warpsmith_amdisa::{Flags, Generation, Inst, Opcode as O, Options, Type};
 
-use super::super::scalar::integer;
-use super::super::wave::{Mode, Wave};
 use super::{Values, apply, float_format};
+use crate::amd::scalar::integer;
+use crate::amd::wave::{Mode, Wave};
 use crate::arith::{Float, Int, Rounding, low_bits};
 
 /// The first 1201 bits of the fraction of 2/π.

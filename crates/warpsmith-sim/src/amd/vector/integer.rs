@@ -38,8 +38,8 @@ pub fn bitwise(opcode: O) -> Option<Bitwise> {
         O::V_BFI_B32 => |_, [a, b, c], _| a & b | !a & c,
         O::V_LSHL_B32 | O::V_LSHL_B64 | O::V_LSHL_OR_B32 => |int, [a, b, c], _| a << count(int, b) | c,
         O::V_LSHL_ADD_U32 => |int, [a, b, c], _| (a << count(int, b)).wrapping_add(c),
-        // The shift has three bits.
-        O::V_LSHL_ADD_U64 => |_, [a, b, c], _| (a << (b & 7)).wrapping_add(c),
+        // The hardware shifts by at most four, and takes a larger count for zero.
+        O::V_LSHL_ADD_U64 => |_, [a, b, c], _| (if b & 7 <= 4 { a << (b & 7) } else { a }).wrapping_add(c),
         O::V_ADD_LSHL_U32 => |int, [a, b, c], _| (a + b) << count(int, c),
         O::V_LSHLREV_B16 | O::V_LSHLREV_B32 | O::V_LSHLREV_B64 => |int, [a, b, _], _| b << count(int, a),
         O::V_LSHR_B32 | O::V_LSHR_B64 | O::V_ASHR_I32 | O::V_ASHR_I64 => {

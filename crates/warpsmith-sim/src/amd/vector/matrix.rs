@@ -4,9 +4,9 @@
 
 use warpsmith_amdisa::{Class, Form, Inst, Operand, Options, Type};
 
-use super::super::wave::Wave;
-use super::super::{Outcome, unsupported};
 use super::float::eight_bit_value;
+use crate::amd::wave::Wave;
+use crate::amd::{Outcome, unsupported};
 use crate::arith::matrix::TENSOR_FLOAT_MASK;
 use crate::arith::{Float, Int, Rounding, low_bits};
 

@@ -7,6 +7,7 @@ mod matrix;
 mod packed;
 
 use std::array;
+use std::ops::{Deref, DerefMut};
 
 use warpsmith_amdisa::{Class, Flags, Form, Format, Inst, Modifiers, Opcode, Operand, Options, Sdwa, Type, Unused};
 
@@ -17,8 +18,35 @@ use super::wave::{LANES, Wave, lanes};
 use super::{Outcome, unsupported};
 use crate::arith::{Float, Int, low_bits};
 
-/// A value of up to 64 bits for each lane.
-type Values = [u64; LANES];
+/// A value of up to 64 bits for each lane. Only the first `used` matter, so that a sparse wave is cheap.
+#[derive(Clone, Copy)]
+struct Values {
+    lanes: [u64; LANES],
+    used: usize,
+}
+
+impl Values {
+    #[inline]
+    fn new(used: usize, value: impl Fn(usize) -> u64) -> Values {
+        let mut values = Values { lanes: [0; LANES], used };
+        values.iter_mut().enumerate().for_each(|(lane, slot)| *slot = value(lane));
+        values
+    }
+}
+
+impl Deref for Values {
+    type Target = [u64];
+
+    fn deref(&self) -> &[u64] {
+        &self.lanes[..self.used]
+    }
+}
+
+impl DerefMut for Values {
+    fn deref_mut(&mut self) -> &mut [u64] {
+        &mut self.lanes[..self.used]
+    }
+}
 
 /// What an instruction has computed, and not yet written.
 struct Results {
@@ -50,36 +78,43 @@ pub fn execute(step: &Step, wave: &mut Wave) -> Outcome {
     if inst.opcode == Opcode::V_NOP {
         return Ok(());
     }
-    let results = compute(inst, wave)?;
+    let reads_other_lanes = matches!(inst.form, Form::Dpp(_) | Form::Dpp8 { .. });
+    let used = if reads_other_lanes { LANES } else { LANES - wave.exec().leading_zeros() as usize };
+    let blank = || Results { values: Values::new(used, |_| 0), mask: 0, active: 0 };
+    let mut results = blank();
+    compute(inst, wave, &mut results)?;
     if let Some(partner) = &step.partner {
-        let results = compute(partner, wave)?;
+        let mut results = blank();
+        compute(partner, wave, &mut results)?;
         write(partner, &results, wave);
     }
     write(inst, &results, wave);
     Ok(())
 }
 
-/// A source's bits in each lane, before any modifier.
-fn raw_source(inst: &Inst, index: usize, wave: &Wave) -> Values {
-    let (source, dwords) = (inst.src[index], inst.src_dwords(wave.gpu, index));
-    match inst.opcode.info().src.get(index).map(|param| param.ty) {
-        Some(Type::Mask) => spread(wave.uniform(inst, index)),
-        _ if source.is(Class::VECTOR) => registers(source, dwords, wave),
-        Some(ty) if ty.is_16_bit() && source == Operand::LITERAL => [inst.imm.into(); LANES],
-        _ => [wave.uniform(inst, index); LANES],
+/// Fills in a source's bits, before any modifier.
+fn read_source(inst: &Inst, index: usize, ty: Type, wave: &Wave, values: &mut Values) {
+    let source = inst.src[index];
+    if ty == Type::Mask {
+        let mask = wave.uniform(inst, index);
+        values.iter_mut().enumerate().for_each(|(lane, value)| *value = mask >> lane & 1);
+    } else if source.is(Class::VECTOR) {
+        read_registers(source, ty, wave, values);
+    } else {
+        // `op_sel` can reach the high half of a literal.
+        values.fill(if ty.is_16_bit() && source == Operand::LITERAL {
+            inst.imm.into()
+        } else {
+            wave.uniform(inst, index)
+        });
     }
 }
 
-fn spread(mask: u64) -> Values {
-    array::from_fn(|lane| mask >> lane & 1)
-}
-
-fn registers(first: Operand, dwords: u8, wave: &Wave) -> Values {
-    let mut values = wave.row(first).map(u64::from);
-    if dwords == 2 {
+fn read_registers(first: Operand, ty: Type, wave: &Wave, values: &mut Values) {
+    values.iter_mut().zip(wave.row(first)).for_each(|(value, &low)| *value = low.into());
+    if ty.dwords(wave.gpu) == 2 {
         values.iter_mut().zip(wave.row(first.plus(1))).for_each(|(value, &high)| *value |= u64::from(high) << 32);
     }
-    values
 }
 
 fn apply(values: &mut Values, change: impl Fn(u64) -> u64) {
@@ -107,32 +142,34 @@ fn modify(inst: &Inst, index: usize, ty: Type, values: &mut Values) {
     apply_signs(values, format, has(inst.modifiers.abs), has(inst.modifiers.neg));
 }
 
-fn compute(inst: &Inst, wave: &Wave) -> Outcome<Results> {
+fn compute(inst: &Inst, wave: &Wave, results: &mut Results) -> Outcome {
     let info = inst.opcode.info();
-    let mut sources: [Values; 3] = array::from_fn(|index| raw_source(inst, index, wave));
-    let active = exchange::apply_dpp(inst, wave, &mut sources[0]);
-    let mut results = Results { values: [0; LANES], mask: 0, active };
+    let sources = &mut [results.values; 3];
+    for (index, (param, values)) in info.src.iter().zip(sources.iter_mut()).enumerate() {
+        read_source(inst, index, param.ty, wave, values);
+    }
+    results.active = exchange::apply_dpp(inst, wave, &mut sources[0]);
     if inst.opcode.encoding(wave.gpu).is_some_and(|encoding| encoding.format == Format::Vop3p) && info.src.len() > 1 {
-        return packed::compute(inst, sources, wave, &mut results).map(|()| results);
+        return packed::compute(inst, sources, wave, results);
     }
     for (index, param) in info.src.iter().enumerate() {
         modify(inst, index, param.ty, &mut sources[index]);
     }
     if info.has(Flags::TIED) {
-        sources[2] = registers(inst.dst[0], inst.dst_dwords(wave.gpu, 0), wave);
+        read_registers(inst.dst[0], info.dst[0].ty, wave, &mut sources[2]);
         if info.dst[0].ty.is_16_bit() {
             let start = if inst.modifiers.op_sel & Modifiers::DST_HIGH != 0 { 16 } else { 0 };
             apply(&mut sources[2], |x| x >> start & 0xffff);
         }
     }
     if info.has(Flags::DOT) {
-        packed::dot(inst, &sources, &mut results);
+        packed::dot(inst, sources, results);
+        Ok(())
     } else if info.src[0].ty.is_float() || info.dst[0].ty.is_float() {
-        compute_float(inst, sources, wave, &mut results)?;
+        compute_float(inst, sources, wave, results)
     } else {
-        compute_integer(inst, &sources, wave, &mut results)?;
+        compute_integer(inst, sources, wave, results)
     }
-    Ok(results)
 }
 
 impl Results {
@@ -170,7 +207,7 @@ fn compute_integer(inst: &Inst, sources: &[Values; 3], wave: &Wave, results: &mu
     Ok(())
 }
 
-fn compute_float(inst: &Inst, mut sources: [Values; 3], wave: &Wave, results: &mut Results) -> Outcome {
+fn compute_float(inst: &Inst, sources: &mut [Values; 3], wave: &Wave, results: &mut Results) -> Outcome {
     let info = inst.opcode.info();
     let math = Math::new(inst.opcode, info.src[0].ty, info.dst[0].ty, wave);
     if math.flushes_sources {
@@ -182,16 +219,16 @@ fn compute_float(inst: &Inst, mut sources: [Values; 3], wave: &Wave, results: &m
     }
     let value = |x| math.source.to_f64(x);
     if let Some(test) = info.test {
-        results.fill(&sources, |[a, b, _], _| (0, test.holds(value(a).partial_cmp(&value(b)))));
+        results.fill(sources, |[a, b, _], _| (0, test.holds(value(a).partial_cmp(&value(b)))));
     } else if info.dst[0].ty == Type::Mask {
-        results.fill(&sources, |[a, classes, _], _| (0, classes >> float::class(math.source, a) & 1 != 0));
+        results.fill(sources, |[a, classes, _], _| (0, classes >> float::class(math.source, a) & 1 != 0));
     } else if matches!(inst.opcode, Opcode::V_DIV_SCALE_F32 | Opcode::V_DIV_SCALE_F64) {
-        results.fill(&sources, |operands, _| math.scale_for_division(operands));
+        results.fill(sources, |operands, _| math.scale_for_division(operands));
     } else if info.has(Flags::READS_VCC) {
         let scaled = wave.mask(Operand::VCC);
-        results.fill(&sources, |operands, lane| (math.finish_division(operands, scaled >> lane & 1 != 0), false));
+        results.fill(sources, |operands, lane| (math.finish_division(operands, scaled >> lane & 1 != 0), false));
     } else if let Some(operation) = float::operation(inst.opcode) {
-        results.fill(&sources, |operands, _| (operation(&math, operands), false));
+        results.fill(sources, |operands, _| (operation(&math, operands), false));
     } else {
         return unsupported("this instruction");
     }

@@ -4,11 +4,11 @@ use std::array;
 
 use warpsmith_amdisa::{Flags, Inst, Opcode as O, Options, Type};
 
-use super::super::scalar::integer;
-use super::super::wave::Wave;
-use super::super::{Outcome, unsupported};
 use super::float::Math;
-use super::{Results, Values, apply, apply_signs, compute_float, compute_integer, float_format, registers};
+use super::{Results, Values, apply, apply_signs, compute_float, compute_integer, float_format};
+use crate::amd::scalar::integer;
+use crate::amd::wave::Wave;
+use crate::amd::{Outcome, unsupported};
 use crate::arith::{Float, Int, Rounding, low_bits};
 
 /// The instruction that a packed one applies to each half.
@@ -47,40 +47,46 @@ fn halves(inst: &Inst, sources: &[Values; 3], high: bool) -> [Values; 3] {
     let format = float_format(inst.opcode.info().src[0].ty).unwrap_or(Float::Half);
     array::from_fn(|index| {
         let start = u32::from(select >> index & 1) * format.bits();
-        let mut values = sources[index].map(|x| x >> start & low_bits(format.bits()));
+        let mut values = sources[index];
+        apply(&mut values, |x| x >> start & low_bits(format.bits()));
         apply_signs(&mut values, format, false, neg >> index & 1 != 0);
         values
     })
 }
 
 /// Any VOP3P instruction but the matrix products. `sources` are without their modifiers.
-pub fn compute(inst: &Inst, mut sources: [Values; 3], wave: &Wave, results: &mut Results) -> Outcome {
+pub fn compute(inst: &Inst, sources: &mut [Values; 3], wave: &Wave, results: &mut Results) -> Outcome {
     let info = inst.opcode.info();
     if info.has(Flags::MIXED) {
         mixed(inst, sources, wave, results);
     } else if info.has(Flags::DOT) {
         if info.src[0].ty != Type::B32 {
-            let [low, high] = [false, true].map(|high| halves(inst, &sources, high));
-            (0..2).for_each(|index| sources[index] = array::from_fn(|lane| low[index][lane] | high[index][lane] << 16));
+            let [low, high] = [false, true].map(|high| halves(inst, sources, high));
+            (0..2).for_each(|index| {
+                sources[index] = Values::new(low[index].used, |lane| low[index][lane] | high[index][lane] << 16)
+            });
             apply_signs(&mut sources[2], Float::Single, false, inst.modifiers.neg & 0b100 != 0);
         }
-        dot(inst, &sources, results);
+        dot(inst, sources, results);
     } else if inst.opcode == O::V_PK_MOV_B32 {
         // Here `op_sel` picks the half of each source, and the first source gives the low result.
-        let picked = halves(inst, &sources, false);
+        let picked = halves(inst, sources, false);
         results.fill(&picked, |[low, high, _], _| (low | high << 32, false));
     } else {
         let Some(opcode) = unpacked(inst.opcode) else { return unsupported("this instruction") };
         let (half, ty) = (Inst { opcode, ..*inst }, opcode.info().dst[0].ty);
         let (bits, mut packed) = (integer(ty, wave).bits, results.values);
         for (high, shift) in [(false, 0), (true, bits)] {
-            let sources = halves(inst, &sources, high);
+            let sources = &mut halves(inst, sources, high);
             if ty.is_float() {
                 compute_float(&half, sources, wave, results)?
             } else {
-                compute_integer(&half, &sources, wave, results)?
+                compute_integer(&half, sources, wave, results)?
             }
-            packed.iter_mut().zip(results.values).for_each(|(both, one)| *both |= (one & low_bits(bits)) << shift);
+            packed
+                .iter_mut()
+                .zip(results.values.iter())
+                .for_each(|(both, one)| *both |= (one & low_bits(bits)) << shift);
         }
         results.values = packed;
     }
@@ -88,7 +94,7 @@ pub fn compute(inst: &Inst, mut sources: [Values; 3], wave: &Wave, results: &mut
 }
 
 /// A single-precision `fma` whose sources and result may each be a half.
-fn mixed(inst: &Inst, mut sources: [Values; 3], wave: &Wave, results: &mut Results) {
+fn mixed(inst: &Inst, sources: &mut [Values; 3], wave: &Wave, results: &mut Results) {
     let (modifiers, single) = (inst.modifiers, Float::Single);
     for (index, values) in sources.iter_mut().enumerate() {
         let has = |mask: u8| mask >> index & 1 != 0;
@@ -100,15 +106,15 @@ fn mixed(inst: &Inst, mut sources: [Values; 3], wave: &Wave, results: &mut Resul
         }
         apply_signs(values, single, has(modifiers.abs), has(modifiers.neg));
     }
-    results.fill(&sources, |[a, b, c], _| (single.fma(a, b, c, wave.mode.rounding(single)), false));
+    results.fill(sources, |[a, b, c], _| (single.fma(a, b, c, wave.mode.rounding(single)), false));
     if inst.opcode == O::V_FMA_MIX_F32 {
         return Math::new(inst.opcode, Type::F32, Type::F32, wave).finish(inst, &mut results.values);
     }
     apply(&mut results.values, |x| Float::Half.encode(single.to_f64(x), wave.mode.rounding(Float::Half)));
     Math::new(inst.opcode, Type::F32, Type::F16, wave).finish(inst, &mut results.values);
     let start = if inst.opcode == O::V_FMA_MIXHI_F16 { 16 } else { 0 };
-    for (value, old) in results.values.iter_mut().zip(registers(inst.dst[0], 1, wave)) {
-        *value = Int::unsigned(32).insert(*value, old, start, 16);
+    for (value, &old) in results.values.iter_mut().zip(wave.row(inst.dst[0])) {
+        *value = Int::unsigned(32).insert(*value, old.into(), start, 16);
     }
 }
 
