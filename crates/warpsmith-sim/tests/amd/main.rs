@@ -1,0 +1,9 @@
+//! The AMD simulator, on code objects that are assembled here.
+
+mod arithmetic;
+mod hazards;
+mod kernel;
+mod lanes;
+mod loading;
+mod memory;
+mod waits;
