@@ -105,6 +105,12 @@ impl Function {
         }
     }
 
+    /// Leads the edges from `from` to `old` to `new`, as its last predecessor. Calls for [`Self::sort_blocks`].
+    pub fn redirect(&mut self, from: Block, old: Block, new: Block) {
+        self.rename_in(self.blocks[from].succs, old, new);
+        self.blocks[new].preds.push(from, &mut self.edge_pool);
+    }
+
     /// Moves the phis, the predecessors and all that precedes `inst` to a new block, which is left without a terminator.
     ///
     /// It is the head that moves, so that a pass that splits a block again and again moves each instruction once.

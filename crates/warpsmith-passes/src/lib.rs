@@ -5,6 +5,7 @@
 
 mod counters;
 mod dead_code;
+mod flow;
 mod fuse;
 mod legalize;
 mod memory;
@@ -14,6 +15,7 @@ mod ssa;
 
 pub use counters::test_counters_after_step;
 pub use dead_code::remove_dead_code;
+pub use flow::{close_loops, expand_switches, normalize_flow};
 pub use fuse::{extract_bits, fuse_multiply_adds, widen_multiply};
 pub use legalize::{FloatRules, Machine, legalize};
 pub use memory::{

@@ -1,0 +1,201 @@
+//! Which values are the same in all lanes of a wave, and which way the wave takes when its lanes disagree.
+//!
+//! The wave visits blocks in the order of [`Loops`]. Lanes that are bound for a later block *wait* for it, and uniform
+//! branches stay branches wherever they pass no block that is waited for (after Moll and Hack, PLDI 2018). The phis of
+//! a block that is waited for are divergent, and so is a value outside a loop that lanes leave at different times.
+
+use smallvec::SmallVec;
+
+use crate::analysis::Loops;
+use crate::{Block, EntityRef, Function, Op, Value};
+
+/// A loop whose phis have not settled after this many walks gets divergent ones, which bounds the analysis.
+const MOST_WALKS: u8 = 6;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Variance {
+    /// The same in all lanes, and computed once for the wave.
+    #[default]
+    Scalar,
+    /// The same in all lanes, but computed by each.
+    Uniform,
+    Divergent,
+}
+
+/// How the wave passes through one block.
+#[derive(Clone, Default)]
+pub struct Passage {
+    /// Whether lanes may be waiting for the block.
+    pub is_awaited: bool,
+    /// Whether the wave may bring lanes that did not wait.
+    pub is_entered_directly: bool,
+    /// Where the wave goes instead, if no lane came to a block that is awaited.
+    pub bypass: Option<Block>,
+    /// The first block that is awaited after this one, its own divergent branch included.
+    pub next_awaited: Option<Block>,
+    /// The positions of the blocks that may be awaited as the wave arrives, the first last.
+    awaited: SmallVec<[u32; 4]>,
+    /// For a header: whether lanes leave its loop at different times.
+    scatters: bool,
+    walks: u8,
+}
+
+pub struct Uniformity {
+    values: Vec<Variance>,
+    passages: Vec<Passage>,
+}
+
+impl Uniformity {
+    /// Needs no switches. `rule` gives the variance of an instruction's results from the greatest of its operands', and
+    /// must not decrease as that grows. Parameters have the variance `parameters`.
+    pub fn of(
+        func: &Function,
+        loops: &Loops,
+        parameters: Variance,
+        rule: impl Fn(Value, Variance) -> Variance,
+    ) -> Self {
+        let mut this = Self {
+            values: vec![Variance::Scalar; func.value_count()],
+            passages: vec![Passage::default(); func.block_count()],
+        };
+        func.params.iter().for_each(|param| this.values[param.index()] = parameters);
+        let mut scattered = vec![false; func.block_count()];
+        let mut position = 0;
+        while let Some(&block) = loops.order().get(position) {
+            this.enter(func, loops, block);
+            this.update_phis(func, loops, block);
+            for inst in func.body(block) {
+                let operands = func.args(inst).iter().map(|&arg| this.seen_from(func, loops, arg, block)).max();
+                let variance = rule(inst, operands.unwrap_or_default());
+                this.values[inst.index()] = variance;
+                func.results(inst).for_each(|result| this.values[result.index()] = variance);
+            }
+            this.leave(func, loops, block);
+            position += 1;
+            if let Some(header) = loops.header(block).filter(|&header| loops.latch(header) == block) {
+                let passage = &mut this.passages[header.index()];
+                let starts_to_scatter =
+                    std::mem::replace(&mut scattered[header.index()], passage.scatters) != passage.scatters;
+                if this.update_phis(func, loops, header) || starts_to_scatter {
+                    this.passages[header.index()].walks += 1;
+                    position = loops.position(header) as usize;
+                }
+            }
+        }
+        this
+    }
+
+    /// Of a value, or of a branch.
+    #[inline]
+    pub fn variance(&self, value: Value) -> Variance {
+        self.values[value.index()]
+    }
+
+    /// For a value that was made after the analysis.
+    pub fn set(&mut self, value: Value, variance: Variance) {
+        self.values.resize(self.values.len().max(value.index() + 1), Variance::Scalar);
+        self.values[value.index()] = variance;
+    }
+
+    pub fn passage(&self, block: Block) -> &Passage {
+        &self.passages[block.index()]
+    }
+
+    /// Whether lanes may leave some loop at different times.
+    pub fn has_scattering_loop(&self) -> bool {
+        self.passages.iter().any(|passage| passage.scatters)
+    }
+
+    /// The outermost loop around the definition of `value` that lanes leave at different times on their way to `user`.
+    #[inline]
+    pub fn scattering_loop(&self, func: &Function, loops: &Loops, value: Value, user: Block) -> Option<Block> {
+        let home = func.block_of(func.definition(value)).filter(|&home| home != user)?;
+        loops.left_between(home, user).filter(|&header| self.passage(header).scatters).last()
+    }
+
+    #[inline]
+    fn seen_from(&self, func: &Function, loops: &Loops, value: Value, user: Block) -> Variance {
+        match self.variance(value) {
+            Variance::Divergent => Variance::Divergent,
+            _ if self.scattering_loop(func, loops, value, user).is_some() => Variance::Divergent,
+            variance => variance,
+        }
+    }
+
+    /// Tells whether any changed.
+    fn update_phis(&mut self, func: &Function, loops: &Loops, block: Block) -> bool {
+        let passage = self.passage(block);
+        let least =
+            if passage.is_awaited || passage.walks >= MOST_WALKS { Variance::Divergent } else { Variance::Scalar };
+        let mut has_changed = false;
+        for phi in func.phis(block) {
+            let incoming = func.args(phi).iter().zip(func.preds(block));
+            let variance = incoming.map(|(&arg, &pred)| self.seen_from(func, loops, arg, pred)).fold(least, Ord::max);
+            has_changed |= std::mem::replace(&mut self.values[phi.index()], variance) != variance;
+        }
+        has_changed
+    }
+
+    fn enter(&mut self, func: &Function, loops: &Loops, block: Block) {
+        let passage = &mut self.passages[block.index()];
+        passage.is_awaited |= passage.awaited.last() == Some(&loops.position(block));
+        if passage.scatters {
+            let members = &loops.order()[loops.position(block) as usize..=loops.position(loops.latch(block)) as usize];
+            let targets = members.iter().flat_map(|&member| func.succs(member));
+            for &exit in targets.filter(|&&target| !loops.contains(block, target)) {
+                insert(&mut passage.awaited, loops.position(exit));
+            }
+        }
+    }
+
+    fn leave(&mut self, func: &Function, loops: &Loops, block: Block) {
+        let position = loops.position(block);
+        let mut awaited = self.passage(block).awaited.clone();
+        awaited.retain(|other| *other != position);
+        let first = |awaited: &[u32]| awaited.last().map(|&position| loops.order()[position as usize]);
+        let bypass = first(&awaited).filter(|_| self.passage(block).is_awaited && !loops.gets_all_of_anchor(block));
+        bypass.inspect(|&bypass| self.send(bypass, &awaited));
+
+        let is_divergent = func[func.terminator(block)].op == Op::Branch
+            && self.variance(func.terminator(block)) == Variance::Divergent;
+        for &target in func.succs(block) {
+            let mut left = loops.left_between(block, target);
+            if is_divergent || left.any(|header| first(&awaited).is_some_and(|next| loops.contains(header, next))) {
+                loops.left_between(block, target).for_each(|header| self.passages[header.index()].scatters = true);
+            }
+        }
+        let mut targets = func.succs(block);
+        if is_divergent {
+            let late = usize::from(loops.position(targets[1]) > loops.position(targets[0]));
+            insert(&mut awaited, loops.position(targets[late]));
+            targets = &targets[1 - late..][..1];
+        }
+        let next_awaited = first(&awaited);
+        for &target in targets.iter().filter(|&&target| loops.position(target) > position) {
+            match next_awaited.filter(|&next| loops.position(next) < loops.position(target)) {
+                Some(next) => {
+                    self.send(next, &awaited);
+                    self.send(next, &[loops.position(target)]);
+                }
+                None => {
+                    self.send(target, &awaited);
+                    self.passages[target.index()].is_entered_directly = true;
+                }
+            }
+        }
+        next_awaited.filter(|_| is_divergent).inspect(|&next| self.send(next, &awaited));
+        let passage = &mut self.passages[block.index()];
+        (passage.bypass, passage.next_awaited) = (bypass, next_awaited);
+    }
+
+    /// Notes that the wave may come to `block` while lanes wait for the given positions.
+    fn send(&mut self, block: Block, awaited: &[u32]) {
+        awaited.iter().for_each(|&position| insert(&mut self.passages[block.index()].awaited, position));
+    }
+}
+
+fn insert(descending: &mut SmallVec<[u32; 4]>, position: u32) {
+    if let Err(index) = descending.binary_search_by(|other| position.cmp(other)) {
+        descending.insert(index, position);
+    }
+}
