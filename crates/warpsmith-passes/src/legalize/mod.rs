@@ -28,6 +28,11 @@ pub trait Machine {
 
     /// Whether the back end selects `op` with this result, first operand and flags. The types are legal ones.
     fn has(&self, op: Op, ty: Type, operand: Type, flags: Flags) -> bool;
+
+    /// The machine's own way to an instruction that it lacks, whose types are legal. It comes before the shared ones.
+    fn expand(&self, _b: &mut Builder, _inst: Value) -> Option<Value> {
+        None
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -103,7 +108,8 @@ impl<M: Machine> Legalizer<'_, M> {
             Op::Load(_) | Op::Store(_) | Op::Asm(_) | Op::Intrinsic(_) => self.boundary(b, inst),
             Op::Switch => self.switch(b, inst),
             _ => {
-                let value = self.expand(b, inst, operand).ok_or_else(|| unsupported(b, inst))?;
+                let own = if is_typed_legally(b) { self.machine.expand(b, inst) } else { None };
+                let value = own.or_else(|| self.expand(b, inst, operand)).ok_or_else(|| unsupported(b, inst))?;
                 b.replace(inst, &[value]);
             }
         }
