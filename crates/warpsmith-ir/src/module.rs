@@ -247,6 +247,10 @@ pub struct ParamAttributes {
     pub read_only: bool,
     /// A kernel's `byval` parameter that all threads may read, and point to, in place.
     pub grid_constant: bool,
+    /// `inreg`: the caller would like it in a scalar register.
+    pub in_register: bool,
+    /// For `byref`, the size of the pointee, which is what a kernel's caller passes.
+    pub referenced_bytes: Option<u32>,
 }
 
 /// An intrinsic that is no [`Op`], which leaves it to a back end.

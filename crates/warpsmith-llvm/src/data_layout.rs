@@ -4,6 +4,10 @@ use warpsmith_ir::{Align, PointerWidths, Space, Type};
 
 use crate::Options;
 
+/// The pointers that do not have 64 bits on AMD GPUs.
+const AMD_POINTERS: [(Space, u8); 5] =
+    [(Space(2), 32), (Space::SHARED, 32), (Space::PRIVATE, 32), (Space(6), 32), (Space(8), 128)];
+
 /// An alignment that differs from the natural one, for one kind (`i`, `f`, `v` or `p`) and width of type.
 #[derive(Clone, Copy)]
 struct Rule {
@@ -80,6 +84,10 @@ fn pointer_widths(declared: &[(Space, u8)], triple: &str, options: &Options) -> 
     }
     if options.short_pointers {
         [Space::SHARED, Space::CONSTANT, Space::PRIVATE].into_iter().for_each(|space| pointers.set(space, 32));
+    }
+    if options.amd_pointers || triple.starts_with("amdgcn") {
+        pointers = PointerWidths::uniform(64);
+        AMD_POINTERS.into_iter().for_each(|(space, bits)| pointers.set(space, bits));
     }
     pointers
 }

@@ -19,6 +19,8 @@ pub struct Options {
     pub pointer_bits: Option<u8>,
     /// Makes shared, constant and private pointers 32 bits wide.
     pub short_pointers: bool,
+    /// Gives pointers the widths that they have on AMD GPUs, as the triple `amdgcn` does.
+    pub amd_pointers: bool,
     /// Fast-math flags to add to every floating-point instruction.
     pub float_flags: Flags,
     /// Keeps each instruction as it was written, with nothing folded.

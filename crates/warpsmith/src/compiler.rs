@@ -58,6 +58,7 @@ fn reader_options(target: &Target, options: &Options) -> warpsmith_llvm::Options
     warpsmith_llvm::Options {
         pointer_bits: target.is_32_bit.map(|is_32_bit| if is_32_bit { 32 } else { 64 }),
         short_pointers: target.short_pointers,
+        amd_pointers: false,
         float_flags,
         verbatim: false,
     }

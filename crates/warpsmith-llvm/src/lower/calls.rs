@@ -15,6 +15,7 @@ use crate::types::Ty;
 pub struct ArgumentType {
     pub ty: Ty,
     pub by_value: Option<Ty>,
+    pub by_reference: Option<Ty>,
     pub align: Option<Align>,
     pub stack_align: Option<Align>,
     pub attributes: ParamAttributes,
@@ -28,7 +29,7 @@ impl ArgumentType {
         }
     }
     pub fn plain(ty: Ty) -> Self {
-        Self { ty, by_value: None, align: None, stack_align: None, attributes: ParamAttributes::default() }
+        Self { ty, by_value: None, by_reference: None, align: None, stack_align: None, attributes: ParamAttributes::default() }
     }
 }
 
@@ -58,6 +59,10 @@ impl Lowering<'_> {
         ensure!(layout.size < MAX_OBJECT_BYTES, self.b.loc, "a parameter is larger than the limit of 512 MiB");
         let parts: Vec<Part> = self.part_layout(param.ty, Packing::Memory)?.into_vec();
         let mut attributes = ParamAttributes { pointee_align: param.align.unwrap_or(Align::ONE), ..param.attributes };
+        if let Some(pointee) = param.by_reference.map(|ty| self.layout(ty)).transpose()? {
+            attributes.referenced_bytes = Some(pointee.size.min(MAX_OBJECT_BYTES) as u32);
+            attributes.pointee_align = param.align.unwrap_or(pointee.align);
+        }
         let (kind, align) = match (param.by_value, param.ty) {
             (Some(_), Ty::Scalar(ty)) if ty.is_pointer() => {
                 attributes.pointee_align = param.align.unwrap_or(layout.align);

@@ -27,8 +27,8 @@ fn is_function_attribute(word: &[u8]) -> bool {
 #[rustfmt::skip]
 fn is_ignored_on_parameter(word: &[u8]) -> bool {
     matches!(word,
-        b"allocalign" | b"allocptr" | b"byref" | b"captures" | b"dead_on_return" | b"dead_on_unwind"
-        | b"dereferenceable" | b"dereferenceable_or_null" | b"elementtype" | b"immarg" | b"initializes" | b"inreg"
+        b"allocalign" | b"allocptr" | b"captures" | b"dead_on_return" | b"dead_on_unwind"
+        | b"dereferenceable" | b"dereferenceable_or_null" | b"elementtype" | b"immarg" | b"initializes"
         | b"nest" | b"nocapture" | b"noext" | b"nofpclass" | b"nofree" | b"nonnull" | b"noundef" | b"range"
         | b"returned" | b"sret" | b"swiftasync" | b"swiftself" | b"writable" | b"writeonly")
 }
@@ -58,9 +58,10 @@ impl Parser<'_, '_> {
             b"zeroext" => param.attributes.extension = Some(Sign::Unsigned),
             b"noalias" => param.attributes.no_alias = true,
             b"readonly" | b"readnone" => param.attributes.read_only = true,
-            b"byval" => {
+            b"inreg" => param.attributes.in_register = true,
+            word @ (b"byval" | b"byref") => {
                 self.cursor.expect(b'(')?;
-                param.by_value = Some(self.ty()?);
+                *if word == b"byval" { &mut param.by_value } else { &mut param.by_reference } = Some(self.ty()?);
                 self.cursor.expect(b')')?;
             }
             b"" => param.attributes.grid_constant |= self.string_attribute()?.0 == "nvvm.grid_constant",

@@ -57,7 +57,9 @@ impl Parser<'_, '_> {
         if self.cursor.eat_word("syncscope") {
             self.cursor.expect(b'(')?;
             let (loc, name) = (self.cursor.loc(), self.cursor.raw_string()?);
-            memory.scope = match name {
+            // AMD's `one-as` scopes order one address space only, so the plain ones stand in for them.
+            let plain = name.strip_suffix(b"-one-as").or(name.strip_suffix(b"one-as")).unwrap_or(name);
+            memory.scope = match plain {
                 b"singlethread" => Scope::Thread,
                 b"wavefront" => Scope::Warp,
                 b"block" | b"workgroup" => Scope::Block,
