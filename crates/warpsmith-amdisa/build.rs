@@ -28,13 +28,15 @@ fn main() {
     println!("cargo::rerun-if-changed=table");
     let texts = TABLES.map(|name| fs::read_to_string(format!("table/{name}.txt")).expect("a table file"));
     let rows: Vec<Row> = texts.iter().flat_map(|text| rows(text)).collect();
-    let mut out = String::from("impl Opcode {\n");
+    let mut constants = String::new();
     for (index, row) in rows.iter().enumerate() {
         let (name, operands, constant) = (row.name, row.operands, row.name.to_uppercase());
-        writeln!(out, "/// `{name}`: `{operands}`\npub const {constant}: Opcode = Opcode({index});").unwrap();
+        writeln!(constants, "/// `{name}`: `{operands}`\npub const {constant}: Opcode = Opcode({index});").unwrap();
     }
     let infos: String = rows.iter().map(info).collect();
-    writeln!(out, "}}\nconst COUNT: usize = {};\nstatic INFOS: [Info; COUNT] = [{infos}];", rows.len()).unwrap();
+    let mut out = format!("impl Opcode {{\n{constants}}}\n/// The constants of [`Opcode`], to import all at once.\n");
+    writeln!(out, "pub mod opcodes {{\nuse super::Opcode;\n{constants}}}").unwrap();
+    writeln!(out, "const COUNT: usize = {};\nstatic INFOS: [Info; COUNT] = [{infos}];", rows.len()).unwrap();
     let tables: String = (0..GENERATIONS.len()).map(|generation| generation_table(&rows, generation)).collect();
     writeln!(out, "static GENERATIONS: [GenerationTable; {}] = [{tables}];", GENERATIONS.len()).unwrap();
     fs::write(Path::new(&env::var("OUT_DIR").expect("cargo sets OUT_DIR")).join("table.rs"), out).unwrap();

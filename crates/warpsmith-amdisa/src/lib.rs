@@ -50,6 +50,6 @@ pub use gpu::{Features, Generation, Gpu, Model};
 pub use immediates::{Delay, Dependencies, DppControl, HardwareRegister, WaitCounts};
 pub use info::{Atomic, Class, Flags, Immediate, Info, Param, Test, Type, Unit};
 pub use inst::{Dpp, Form, Inst, Modifiers, Options, Sdwa, Select, Unused};
-pub use opcode::{Abilities, Encoding, Format, Opcode};
+pub use opcode::{Abilities, Encoding, Format, Opcode, opcodes};
 pub use operand::{Kind, Operand};
 pub use text::{Statement, assemble, parse, print, print_dual, print_operand, print_with_symbol};
