@@ -24,3 +24,14 @@ pub use memory::{
 };
 pub use rewrite::{rewrite, try_rewrite};
 pub use simplify::simplify;
+
+/// Runs each step on the function, and in a debug build verifies it after each.
+#[macro_export]
+macro_rules! steps {
+    ($decls:expr, $func:expr; $($step:expr;)*) => {$(
+        $step;
+        if cfg!(debug_assertions) && let Err(error) = warpsmith_ir::verify($decls, $func) {
+            panic!("after {}: {error}\n{}", stringify!($step), $func.display($decls));
+        }
+    )*};
+}

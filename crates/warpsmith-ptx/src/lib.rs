@@ -66,17 +66,8 @@ pub fn compile(module: &mut Module, options: &Options, out: &mut Vec<u8>) -> Res
 }
 
 fn lower(decls: &Declarations, intrinsics: &Intrinsics, options: &Options, func: &mut Function) -> Result<()> {
-    // Each step is one pass. A debug build verifies the function after it.
-    macro_rules! steps {
-        ($($step:expr;)*) => {$(
-            $step;
-            if cfg!(debug_assertions) && let Err(error) = warpsmith_ir::verify(decls, func) {
-                panic!("after {}: {error}\n{}", stringify!($step), func.display(decls));
-            }
-        )*};
-    }
     let improve = options.improve;
-    steps! {
+    passes::steps! { decls, func;
         prepare::fold_reflect(decls, intrinsics, options, func)?;
         passes::fix_allocas(func);
         passes::expand_memory_intrinsics(decls, func);
