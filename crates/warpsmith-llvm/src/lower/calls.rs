@@ -29,7 +29,14 @@ impl ArgumentType {
         }
     }
     pub fn plain(ty: Ty) -> Self {
-        Self { ty, by_value: None, by_reference: None, align: None, stack_align: None, attributes: ParamAttributes::default() }
+        Self {
+            ty,
+            by_value: None,
+            by_reference: None,
+            align: None,
+            stack_align: None,
+            attributes: ParamAttributes::default(),
+        }
     }
 }
 

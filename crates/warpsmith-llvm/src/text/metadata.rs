@@ -26,6 +26,8 @@ pub struct Attachments {
     pub unroll: Option<Unroll>,
     /// The node of `!callalign`.
     pub call_alignments: Option<Loc>,
+    /// Where a function refers to the node for its work-group's size.
+    pub group_size: Option<Loc>,
 }
 
 /// Where the named nodes that matter are.
@@ -177,6 +179,21 @@ impl<'t> Parser<'t, '_> {
         Ok(())
     }
 
+    /// Turns each function's `!reqd_work_group_size` into an attribute of that name.
+    pub(super) fn apply_group_sizes(&mut self) -> Result<()> {
+        for index in 0..self.headers.len() {
+            let Some(reference) = self.headers[index].group_size else { continue };
+            let resume = self.cursor;
+            self.cursor = resume.at(reference);
+            let node = self.node()?;
+            self.cursor = resume;
+            if let [Item::Integer(x), Item::Integer(y), Item::Integer(z)] = self.items(node)?[..] {
+                self.headers[index].attributes.push(("reqd_work_group_size".into(), format!("{x},{y},{z}")));
+            }
+        }
+        Ok(())
+    }
+
     /// The metadata at the end of an instruction or a variable.
     #[inline(always)]
     pub(super) fn attachments(&mut self) -> Result<Attachments> {
@@ -202,6 +219,7 @@ impl<'t> Parser<'t, '_> {
         self.cursor.expect(b'!')?;
         match self.cursor.word() {
             b"invariant.load" => found.flags |= Flags::INVARIANT,
+            b"reqd_work_group_size" => found.group_size = Some(self.cursor.loc()),
             b"nontemporal" => found.flags |= Flags::NONTEMPORAL,
             b"callalign" => return self.node().map(|node| found.call_alignments = Some(node)),
             kind @ (b"fpmath" | b"range" | b"llvm.loop") => {

@@ -31,7 +31,8 @@ pub struct Header<'t> {
     pub param_names: Vec<(Loc, Option<Name<'t>>)>,
     is_variadic: bool,
     is_kernel: bool,
-    attributes: Attributes,
+    pub attributes: Attributes,
+    pub group_size: Option<Loc>,
     groups: Vec<u64>,
     pub body: Option<Loc>,
 }
@@ -97,6 +98,7 @@ impl<'t> Parser<'t, '_> {
         }
         self.check_all_defined()?;
         self.apply_named_metadata(&named)?;
+        self.apply_group_sizes()?;
         (0..self.headers.len()).try_for_each(|index| self.declare_function(index))
     }
 
@@ -310,7 +312,7 @@ impl<'t> Parser<'t, '_> {
 
     /// What follows `define` or `declare`.
     fn header(&mut self, has_body: bool) -> Result<()> {
-        self.skip_function_metadata()?;
+        self.function_metadata()?;
         let linkage = self.linkage().filter(|&linkage| linkage != Linkage::Imported);
         let linkage = if has_body { linkage.unwrap_or(Linkage::Exported) } else { Linkage::Imported };
         let is_kernel = self.calling_convention()?;
@@ -334,7 +336,8 @@ impl<'t> Parser<'t, '_> {
             }
             Ok(())
         })?;
-        let (attributes, groups) = self.header_options(has_body)?;
+        let (attributes, groups) = self.header_options()?;
+        let group_size = if has_body { self.function_metadata()?.group_size } else { None };
         let body = has_body.then_some(self.cursor.loc());
         if has_body {
             if self.cursor.peek() != b'{' {
@@ -353,13 +356,14 @@ impl<'t> Parser<'t, '_> {
             is_variadic,
             is_kernel,
             attributes,
+            group_size,
             groups,
             body,
         });
         Ok(())
     }
 
-    fn header_options(&mut self, has_body: bool) -> Result<(Attributes, Vec<u64>)> {
+    fn header_options(&mut self) -> Result<(Attributes, Vec<u64>)> {
         let (mut attributes, mut groups) = (Attributes::new(), Vec::new());
         self.skip_unnamed_addr();
         self.address_space()?;
@@ -373,17 +377,15 @@ impl<'t> Parser<'t, '_> {
         if self.cursor.eat_word("personality") {
             self.typed_operand()?;
         }
-        if has_body {
-            self.skip_function_metadata()?;
-        }
         Ok((attributes, groups))
     }
 
-    fn skip_function_metadata(&mut self) -> Result<()> {
+    fn function_metadata(&mut self) -> Result<Attachments> {
+        let mut found = Attachments::default();
         while self.cursor.peek() == b'!' {
-            self.attachment(&mut Attachments::default())?;
+            self.attachment(&mut found)?;
         }
-        Ok(())
+        Ok(found)
     }
 
     fn declare_function(&mut self, index: usize) -> Result<()> {
