@@ -1,0 +1,67 @@
+//! Gives each group the lowest registers that are free wherever it lives: wide groups first, then in order of birth.
+
+use std::cmp::Reverse;
+
+use super::File;
+use super::coalesce::{Group, Groups};
+use super::liveness::Liveness;
+use super::occupancy::{Occupancy, RegisterSet};
+use crate::mir::{Code, Reg};
+
+pub(super) struct Assignment {
+    /// The number in its bank of each group's first register.
+    pub starts: Vec<u16>,
+    /// One more than the highest number in use.
+    pub used: u16,
+    /// The groups that found no room.
+    pub homeless: Vec<usize>,
+}
+
+pub(super) fn assign(code: &Code, liveness: &Liveness, groups: &Groups, file: &File) -> Assignment {
+    let mut occupancy = Occupancy::new(code.insts.len() + 1);
+    let mut result = Assignment { starts: vec![0; groups.groups.len()], used: 0, homeless: Vec::new() };
+    for number in 0..file.size {
+        for &span in liveness.spans(Reg::physical(file.bank, number)) {
+            occupancy.take(number, span);
+            result.used = number + 1;
+        }
+    }
+    let mut reserved = RegisterSet::default();
+    file.reserved.iter().for_each(|register| reserved.insert(register.number()));
+
+    for (.., index) in order(code, liveness, groups) {
+        let group = &groups.groups[index as usize];
+        let mut blocked = RegisterSet::default();
+        for (place, spans) in group.spans(code, liveness) {
+            let mut taken = reserved;
+            spans.iter().for_each(|&span| occupancy.collect(span, &mut taken));
+            blocked.add(&if place == 0 { taken } else { taken.lowered(place) });
+        }
+        let fits = |start: &u16| start + group.width <= file.limit;
+        let hinted = group.hint.and_then(|hint| hint.number_in(file.bank)).filter(fits);
+        let hinted = hinted.filter(|&start| start.is_multiple_of(group.align) && !blocked.contains(start));
+        let Some(start) = hinted.or_else(|| blocked.first_gap(group.align)).filter(fits) else {
+            result.homeless.push(index as usize);
+            continue;
+        };
+        for (place, spans) in group.spans(code, liveness) {
+            spans.iter().for_each(|&span| occupancy.take(start + place, span));
+        }
+        result.starts[index as usize] = start;
+        result.used = result.used.max(start + group.width);
+    }
+    result
+}
+
+fn order(code: &Code, liveness: &Liveness, groups: &Groups) -> Vec<(Reverse<u16>, u32, u32)> {
+    let key = |(group, index): (&Group, u32)| {
+        let birth = group.spans(code, liveness).filter_map(|(_, spans)| Some(spans.first()?.start)).min()?;
+        // What cannot be spilled chooses first, and then what arrives in a fixed register.
+        let is_pinned = group.members.iter().all(|&(tuple, _)| code.tuples[tuple].is_pinned);
+        let rank = group.width + 64 * u16::from(group.hint.is_some()) + 128 * u16::from(is_pinned);
+        Some((Reverse(rank), birth, index))
+    };
+    let mut order: Vec<_> = groups.groups.iter().zip(0..).filter_map(key).collect();
+    order.sort_unstable();
+    order
+}

@@ -1,0 +1,117 @@
+//! Joins the tuples that copies connect into groups, so that the copies vanish.
+//!
+//! A group is a row of registers in which each member has its place. Two groups join unless one register of the row
+//! would then have to hold two values at once. Copies in the deepest loops go first.
+
+use std::cmp::Reverse;
+
+use smallvec::SmallVec;
+use warpsmith_ir::EntityRef;
+
+use super::liveness::{Liveness, Span};
+use crate::mir::{Bank, Code, Op, Operand, Reg, Regs, Tuple};
+
+/// A group grows no wider than its widest member, and takes no more members than this, which bounds the work.
+const MOST_MEMBERS: usize = 512;
+
+pub(super) struct Group {
+    /// Each with its place in the row. Empty if the group has joined another.
+    pub members: SmallVec<[(Tuple, u16); 2]>,
+    pub width: u16,
+    pub align: u16,
+    /// A physical register from or to which the group's first register is copied.
+    pub hint: Option<Reg>,
+}
+
+impl Group {
+    /// Each register's place and spans.
+    #[inline]
+    pub fn spans<'l>(&self, code: &Code, liveness: &'l Liveness) -> impl Iterator<Item = (u16, &'l [Span])> {
+        let registers = self.members.iter().flat_map(|&(tuple, place)| (place..).zip(code.tuples[tuple].regs.iter()));
+        registers.map(|(place, register)| (place, liveness.spans(register)))
+    }
+}
+
+pub(super) struct Groups {
+    pub groups: Vec<Group>,
+    /// The group of each tuple of the bank, and its place there.
+    homes: Vec<(u32, u16)>,
+}
+
+impl Groups {
+    /// `align` gives the multiple at which a tuple of some width must start.
+    pub fn of(code: &Code, liveness: &Liveness, bank: Bank, align: impl Fn(u16) -> u16) -> Self {
+        let mut all = Self { groups: Vec::new(), homes: vec![(0, 0); code.tuples.len()] };
+        let is_used =
+            |regs: Regs| regs.bank == bank && regs.iter().any(|register| !liveness.spans(register).is_empty());
+        for (tuple, data) in code.tuples.iter().filter(|(_, data)| is_used(data.regs)) {
+            all.homes[tuple.index()] = (all.groups.len() as u32, 0);
+            let (members, width) = (SmallVec::from_slice(&[(tuple, 0)]), data.regs.len);
+            all.groups.push(Group { members, width, align: align(width), hint: None });
+        }
+        let (mut copies, mut depth) = (Vec::new(), 0);
+        for inst in &code.insts {
+            match (inst.op, inst.args[0]) {
+                (Op::Label(label), _) => depth = code.loop_depth(label),
+                (Op::Copy, Operand::Regs(from)) if from.bank == bank && inst.defs[0].bank == bank => {
+                    copies.push((depth, inst.defs[0].first, from.first));
+                }
+                _ => {}
+            }
+        }
+        copies.sort_by_key(|&(depth, ..)| Reverse(depth));
+        for &(_, to, from) in copies.iter().filter(|(_, to, from)| to.is_virtual() && from.is_virtual()) {
+            all.join(code, liveness, to, from);
+        }
+        for &(_, to, from) in copies.iter().filter(|(_, to, from)| to.is_virtual() != from.is_virtual()) {
+            let ((group, place), fixed) = (all.locate(code, to.max(from)), to.min(from));
+            let hint = &mut all.groups[group].hint;
+            *hint = hint.or(fixed.0.checked_sub(place.into()).map(Reg));
+        }
+        all
+    }
+
+    /// The group of a virtual register, and its place there.
+    #[inline]
+    pub fn locate(&self, code: &Code, register: Reg) -> (usize, u16) {
+        let (tuple, index) = code.tuple_of(register);
+        let (group, place) = self.homes[tuple.index()];
+        (group as usize, place + index)
+    }
+
+    fn join(&mut self, code: &Code, liveness: &Liveness, a: Reg, b: Reg) {
+        let (mut host, mut guest) = (self.locate(code, a), self.locate(code, b));
+        let size = |(group, _): (usize, u16)| (self.groups[group].width, self.groups[group].members.len());
+        if size(host) < size(guest) {
+            (host, guest) = (guest, host);
+        }
+        let (outer, inner) = (&self.groups[host.0], &self.groups[guest.0]);
+        let Some(shift) = host.1.checked_sub(guest.1).filter(|_| host.0 != guest.0) else { return };
+        let fits = shift + inner.width <= outer.width && shift.is_multiple_of(inner.align);
+        if !fits || outer.members.len() + inner.members.len() > MOST_MEMBERS {
+            return;
+        }
+        for &(tuple, place) in &inner.members {
+            for &(other, other_place) in &outer.members {
+                let (ours, theirs, place) = (code.tuples[tuple].regs, code.tuples[other].regs, place + shift);
+                let mut shared = place.max(other_place)..(place + ours.len).min(other_place + theirs.len);
+                let spans = |regs: Regs, index: u16| liveness.spans(regs.at(index));
+                if shared.any(|at| interfere(spans(ours, at - place), spans(theirs, at - other_place))) {
+                    return;
+                }
+            }
+        }
+        for (tuple, place) in std::mem::take(&mut self.groups[guest.0].members) {
+            self.homes[tuple.index()] = (host.0 as u32, place + shift);
+            self.groups[host.0].members.push((tuple, place + shift));
+        }
+    }
+}
+
+fn interfere(a: &[Span], b: &[Span]) -> bool {
+    let (few, many) = if a.len() <= b.len() { (a, b) } else { (b, a) };
+    few.iter().any(|span| {
+        let later = &many[many.partition_point(|other| other.end <= span.start)..];
+        later.iter().take_while(|other| other.start < span.end).any(|other| other.value != span.value)
+    })
+}

@@ -1,0 +1,167 @@
+//! Where each register of one bank holds a value that is still needed.
+//!
+//! A scalar register lives along the wave's edges. A vector register lives along the lanes' edges, since an instruction
+//! leaves inactive lanes as they are. Each register is followed back from its uses (Appel and Palsberg, 2002).
+
+use std::ops::Range;
+
+use super::graph::Graph;
+use crate::mir::{Bank, Bits, Code, Op, Operand, Reg, Regs};
+
+const NONE: u32 = u32::MAX;
+
+/// Point `p` is the gap ahead of instruction `p`.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Span {
+    pub start: u32,
+    pub end: u32,
+    /// Spans that agree in this hold the same bits, and so may share a register.
+    pub value: Reg,
+}
+
+#[derive(Clone, Copy)]
+struct LocalSpan {
+    span: Span,
+    block: u32,
+    /// Whether the value comes from another block.
+    is_live_in: bool,
+    /// The register's span before this one.
+    previous: u32,
+}
+
+pub(super) struct Liveness {
+    spans: Vec<Span>,
+    of_register: Vec<Range<u32>>,
+}
+
+impl Liveness {
+    pub fn of(code: &Code, bank: Bank) -> Self {
+        let graph = Graph::of(code, bank);
+        let (locals, last) = local_spans(code, bank);
+        let mut all = Self { spans: Vec::with_capacity(locals.len()), of_register: vec![0..0; last.len()] };
+        let mut walk =
+            Walk { marks: vec![Mark::default(); graph.block_count()], graph, spans: vec![], pending: vec![] };
+        for (index, &last) in last.iter().enumerate().filter(|&(_, &last)| last != NONE) {
+            let (register, first) = (Reg(index as u32), all.spans.len());
+            match locals[last as usize] {
+                only if only.previous == NONE && !only.is_live_in => all.spans.push(only.span),
+                _ => {
+                    walk.extend(register, &locals, last);
+                    all.append(first, &walk.spans);
+                }
+            }
+            all.of_register[index] = first as u32..all.spans.len() as u32;
+        }
+        all
+    }
+
+    fn append(&mut self, first: usize, sorted: &[Span]) {
+        for &span in sorted {
+            match self.spans[first..].last_mut() {
+                Some(last) if last.end >= span.start && last.value == span.value => last.end = last.end.max(span.end),
+                _ => self.spans.push(span),
+            }
+        }
+    }
+
+    /// In order.
+    #[inline]
+    pub fn spans(&self, register: Reg) -> &[Span] {
+        let range = &self.of_register[register.index()];
+        &self.spans[range.start as usize..range.end as usize]
+    }
+}
+
+/// The spans within blocks, and the last of each register.
+fn local_spans(code: &Code, bank: Bank) -> (Vec<LocalSpan>, Vec<u32>) {
+    let mut writes = vec![0u8; code.register_count()];
+    let is_ours = |regs: &Regs| regs.bank == bank;
+    for regs in code.insts.iter().flat_map(|inst| inst.defs).filter(is_ours) {
+        writes[regs.indices()].iter_mut().for_each(|count| *count = count.saturating_add(1));
+    }
+    let is_constant = |register: Reg| register.is_virtual() && writes[register.index()] == 1;
+    // For a register that is written once, the first of the chain of copies that leads to it.
+    let mut origins: Vec<Reg> = (0..code.register_count() as u32).map(Reg).collect();
+    let (mut locals, mut last) = (Vec::<LocalSpan>::with_capacity(code.insts.len()), vec![NONE; code.register_count()]);
+    let (mut block, mut block_start) = (0, 0);
+    for (inst, point) in code.insts.iter().zip(0..) {
+        if let Op::Label(label) = inst.op {
+            (block, block_start) = (label.0, point + 1);
+        }
+        for register in inst.sources().filter(is_ours).flat_map(Regs::iter) {
+            match locals.get_mut(last[register.index()] as usize).filter(|local| local.block == block) {
+                Some(local) => local.span.end = point + 1,
+                None => {
+                    let span = Span { start: block_start, end: point + 1, value: origins[register.index()] };
+                    let previous = std::mem::replace(&mut last[register.index()], locals.len() as u32);
+                    locals.push(LocalSpan { span, block, is_live_in: true, previous });
+                }
+            }
+        }
+        for register in inst.defs.into_iter().filter(is_ours).flat_map(Regs::iter) {
+            let value = match (inst.op, inst.args[0]) {
+                (Op::Copy, Operand::Regs(from)) if from.bank == bank && is_constant(from.first) => {
+                    origins[from.first.index()]
+                }
+                _ => register,
+            };
+            if is_constant(register) {
+                origins[register.index()] = value;
+            }
+            let span = Span { start: point + u32::from(!inst.bits.contains(Bits::EARLY)), end: point + 2, value };
+            let previous = std::mem::replace(&mut last[register.index()], locals.len() as u32);
+            locals.push(LocalSpan { span, block, is_live_in: false, previous });
+        }
+    }
+    (locals, last)
+}
+
+/// What is known of one block, for the register that is being followed.
+#[derive(Clone, Copy, Default)]
+struct Mark {
+    /// The register that has a span in the block, and the index of its last.
+    last_span: Option<(Reg, u32)>,
+    live_out: Option<Reg>,
+}
+
+struct Walk {
+    graph: Graph,
+    marks: Vec<Mark>,
+    spans: Vec<Span>,
+    pending: Vec<u32>,
+}
+
+impl Walk {
+    /// Leaves all of the register's spans in `spans`, sorted.
+    fn extend(&mut self, register: Reg, locals: &[LocalSpan], mut next: u32) {
+        self.spans.clear();
+        let mut value = register;
+        while let Some(local) = locals.get(next as usize) {
+            let mark = &mut self.marks[local.block as usize];
+            if mark.last_span.is_none_or(|(owner, _)| owner != register) {
+                mark.last_span = Some((register, self.spans.len() as u32));
+            }
+            // A physical register carries a value only from a copy to the call or return behind it.
+            if local.is_live_in && register.is_virtual() {
+                self.pending.push(local.block);
+                value = local.span.value;
+            }
+            self.spans.push(local.span);
+            next = local.previous;
+        }
+        while let Some(block) = self.pending.pop() {
+            for &pred in self.graph.preds(block) {
+                let (mark, points) = (&mut self.marks[pred as usize], self.graph.points(pred));
+                match mark.last_span.filter(|&(owner, _)| owner == register) {
+                    _ if mark.live_out.replace(register) == Some(register) => {}
+                    Some((_, last)) => self.spans[last as usize].end = points.end,
+                    None => {
+                        self.spans.push(Span { start: points.start, end: points.end, value });
+                        self.pending.push(pred);
+                    }
+                }
+            }
+        }
+        self.spans.sort_unstable_by_key(|span| span.start);
+    }
+}

@@ -1,0 +1,128 @@
+//! Turns copies, spills, calls and returns into machine instructions.
+
+use warpsmith_amdisa::opcodes::*;
+use warpsmith_amdisa::{Features, Gpu, Opcode, Type as Data};
+
+use crate::Options;
+use crate::abi::{Start, Usage, call, reserved};
+use crate::mir::{Bank, Code, Inst, Op, Operand, Regs, Traffic};
+use crate::registers::Frame;
+
+pub(super) struct Lowering<'a> {
+    pub gpu: Gpu,
+    pub frame: &'a Frame,
+    pub is_kernel: bool,
+    pub out: Vec<Inst>,
+}
+
+pub(crate) fn lower(code: &mut Code, options: &Options, frame: &Frame, start: Option<&Start>, usage: Usage) {
+    let out = Vec::with_capacity(code.insts.len());
+    let mut lowering = Lowering { gpu: options.gpu, frame, is_kernel: start.is_some(), out };
+    lowering.out.push(code.insts[0]);
+    match start {
+        Some(start) => lowering.start_kernel(start, usage, options.is_hsa),
+        None => lowering.save_lanes(),
+    }
+    let needs_m0 =
+        |inst: &Inst| matches!(inst.op, Op::Machine(opcode) if opcode.info().unit == warpsmith_amdisa::Unit::Lds);
+    let keeps_m0 = options.gpu.has(Features::LDS_NEEDS_M0) && code.insts.iter().any(needs_m0);
+    let mut is_m0_open = false;
+    for &inst in &code.insts[1..] {
+        // The local data share checks addresses against `m0`, which assembly may change, in a callee too.
+        if keeps_m0 && needs_m0(&inst) && !std::mem::replace(&mut is_m0_open, true) {
+            lowering.copy(Regs::M0, Operand::ONES);
+        }
+        is_m0_open &= !matches!(inst.op, Op::Label(_) | Op::Assembly(_) | Op::Call) && inst.defs[0] != Regs::M0;
+        match inst.op {
+            Op::Copy => lowering.copy(inst.defs[0], inst.args[0]),
+            Op::Define => {}
+            Op::Keep => {
+                let last = lowering
+                    .out
+                    .last()
+                    .and_then(|last| if let Op::Assembly(index) = last.op { Some(index) } else { None });
+                if let (Some(index), Ok(operand)) = (last, usize::try_from(inst.offset)) {
+                    code.assembly[index as usize].operands[operand] = inst.args[0];
+                }
+            }
+            Op::Spill => lowering.spill(inst.offset as u32, inst.args[0].regs().expect("only registers are spilled")),
+            Op::Reload => lowering.reload(inst.offset as u32, inst.defs[0]),
+            Op::Call => lowering.call(inst.args[0]),
+            Op::Return => lowering.leave(),
+            _ => lowering.out.push(inst),
+        }
+    }
+    code.insts = lowering.out;
+}
+
+impl Lowering<'_> {
+    pub fn emit(&mut self, opcode: Opcode, result: Regs, args: &[Operand]) {
+        self.out.push(Inst::machine(opcode, &[result], args));
+    }
+
+    /// Of one register.
+    pub fn copy(&mut self, to: Regs, from: Operand) {
+        let opcode = match (to.bank, from.regs().map(|from| from.bank)) {
+            _ if from == to.into() => return,
+            (Bank::Scalar, Some(Bank::Vector)) => V_READFIRSTLANE_B32,
+            (Bank::Scalar, _) => S_MOV_B32,
+            (Bank::Vector, Some(Bank::Accumulator)) => V_ACCVGPR_READ_B32,
+            (Bank::Vector, _) => V_MOV_B32,
+            (Bank::Accumulator, _) => V_ACCVGPR_WRITE_B32,
+        };
+        match self.as_pair(opcode, to, from) {
+            Some(pair) => *self.out.last_mut().expect("it moved the low word") = pair,
+            None => self.emit(opcode, to, &[from]),
+        }
+    }
+
+    /// The move of 64 bits that does the work of the last instruction and this one.
+    fn as_pair(&self, opcode: Opcode, to: Regs, from: Operand) -> Option<Inst> {
+        let wide = [(S_MOV_B32, S_MOV_B64), (V_MOV_B32, V_MOV_B64)].into_iter().find(|pair| pair.0 == opcode)?.1;
+        let last = self
+            .out
+            .last()
+            .filter(|last| last.op == Op::Machine(opcode) && wide.exists(self.gpu) && last.offset == 0)?;
+        let joined = |low: Regs, high: Regs| {
+            (low.first.0.is_multiple_of(2) && low.at(1) == high.first).then_some(Regs { len: 2, ..low })
+        };
+        let source = match (last.args[0], from) {
+            _ if last.bits.contains(crate::mir::Bits::DPP) => return None,
+            (Operand::Regs(low), Operand::Regs(high)) => joined(low, high)?.into(),
+            (Operand::Constant([low, _]), Operand::Constant([high, _])) => Operand::Constant([low, high]),
+            _ => return None,
+        };
+        let is_free =
+            source.constant().is_none_or(|bits| warpsmith_amdisa::Operand::inline(self.gpu, Data::B64, bits).is_some());
+        Some(Inst::machine(wide, &[joined(last.defs[0], to)?], &[source])).filter(|_| is_free)
+    }
+
+    /// What [`reserved::FRAME`] counts for so many bytes of each lane.
+    pub fn frame_units(&self, bytes: u32) -> Operand {
+        Operand::word(if self.gpu.has(Features::FLAT_SEGMENTS) { bytes } else { bytes * self.gpu.wave_size() })
+    }
+
+    fn call(&mut self, target: Operand) {
+        let (frame, size) = (reserved::FRAME, self.frame_units(self.frame.bytes));
+        let moves_frame = !self.is_kernel && self.frame.bytes > 0;
+        if self.is_kernel {
+            self.copy(frame, size);
+        } else if moves_frame {
+            self.emit(S_ADD_I32, frame, &[frame.into(), size]);
+        }
+        self.out.push(Inst::bare(Op::Wait(Traffic::LOADS | Traffic::LOCAL)));
+        self.emit(S_SWAPPC_B64, call::RETURN_ADDRESS, &[target]);
+        if moves_frame {
+            self.emit(S_SUB_I32, frame, &[frame.into(), size]);
+        }
+    }
+
+    fn leave(&mut self) {
+        if self.is_kernel {
+            return self.emit(S_ENDPGM, Regs::NONE, &[]);
+        }
+        self.restore_lanes();
+        self.out.push(Inst::bare(Op::Wait(Traffic::LOADS | Traffic::LOCAL)));
+        self.emit(S_SETPC_B64, Regs::NONE, &[call::RETURN_ADDRESS.into()]);
+    }
+}

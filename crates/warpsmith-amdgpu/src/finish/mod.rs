@@ -1,0 +1,13 @@
+//! The passes over code whose registers are physical.
+
+mod branches;
+mod hazards;
+mod lower;
+mod prologue;
+mod spills;
+mod waits;
+
+pub(crate) use branches::{relax_branches, tidy_branches};
+pub(crate) use hazards::separate_hazards;
+pub(crate) use lower::lower;
+pub(crate) use waits::insert_waits;

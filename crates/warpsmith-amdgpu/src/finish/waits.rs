@@ -1,0 +1,225 @@
+//! Waits for a memory operation before its registers are used, and no earlier.
+//!
+//! The hardware counts the operations in flight. Those of one queue finish in order, so one that has `n` behind it is
+//! done once at most `n` are left. One walk suffices, because no load stays in flight across a back edge.
+
+use warpsmith_amdisa::opcodes::*;
+use warpsmith_amdisa::{Features, Format, Generation, Gpu, Unit, WaitCounts};
+
+use crate::mir::{Bank, Code, Inst, Op, Reg, Regs, Traffic, When};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Queue {
+    Memory,
+    Lds,
+    /// These finish in any order.
+    Scalar,
+    /// Counted with both of the first two, and in order with neither.
+    Flat,
+    /// gfx6 reads the data of a store later.
+    StoreData,
+}
+
+#[derive(Clone, Copy)]
+struct Flight {
+    regs: Regs,
+    queue: Queue,
+    /// At least so many were issued to its queue since.
+    followers: u8,
+}
+
+#[derive(Clone, Default)]
+struct State {
+    flights: Vec<Flight>,
+    /// What may be in flight, with or without registers.
+    traffic: Traffic,
+}
+
+impl State {
+    fn merge(&mut self, other: &Self) {
+        self.traffic |= other.traffic;
+        for flight in &other.flights {
+            match self.flights.iter_mut().find(|ours| (ours.regs, ours.queue) == (flight.regs, flight.queue)) {
+                Some(ours) => ours.followers = ours.followers.min(flight.followers),
+                None => self.flights.push(*flight),
+            }
+        }
+    }
+}
+
+struct Waiter {
+    gpu: Gpu,
+    state: State,
+    /// The registers of `state`, and perhaps more.
+    is_busy: Vec<bool>,
+    /// What the next instruction must wait for.
+    counts: WaitCounts,
+    waits_for_stores: bool,
+    out: Vec<Inst>,
+}
+
+pub(crate) fn insert_waits(code: &mut Code, gpu: Gpu, is_kernel: bool) {
+    let state = State { flights: Vec::new(), traffic: if is_kernel { Traffic::empty() } else { Traffic::all() } };
+    let (is_busy, out) = (vec![false; Reg::PHYSICAL_COUNT], Vec::with_capacity(code.insts.len() * 9 / 8));
+    let mut waiter = Waiter { gpu, state, is_busy, counts: WaitCounts::NONE, waits_for_stores: false, out };
+    let (mut arriving, mut is_passed) = (vec![State::default(); code.label_count()], vec![false; code.label_count()]);
+    for inst in &code.insts {
+        match inst.op {
+            Op::Wait(traffic) => waiter.drain(traffic),
+            Op::Label(label) => {
+                waiter.emit(*inst);
+                waiter.state.merge(&std::mem::take(&mut arriving[label.0 as usize]));
+                waiter.state.flights.iter().for_each(|flight| waiter.is_busy[flight.regs.indices()].fill(true));
+                // Stores may come round a loop.
+                waiter.state.traffic |= if code.loop_depth(label) > 0 { Traffic::all() } else { Traffic::empty() };
+                is_passed[label.0 as usize] = true;
+            }
+            Op::Branch(when, target) => {
+                if is_passed[target.0 as usize] {
+                    waiter.land_all();
+                }
+                waiter.emit(*inst);
+                arriving[target.0 as usize].merge(&waiter.state);
+                if when == When::Always {
+                    waiter.state = State::default();
+                }
+            }
+            _ => waiter.instruction(inst),
+        }
+    }
+    code.insts = waiter.out;
+}
+
+impl Waiter {
+    fn drain(&mut self, traffic: Traffic) {
+        let (wanted, has_store_counter) = (traffic & self.state.traffic, self.gpu.has(Features::STORE_COUNTER));
+        if wanted.contains(Traffic::LOADS) || (wanted.contains(Traffic::STORES) && !has_store_counter) {
+            self.counts.vm = 0;
+        }
+        if wanted.contains(Traffic::LOCAL) {
+            self.counts.lgkm = 0;
+        }
+        self.waits_for_stores |= wanted.contains(Traffic::STORES) && has_store_counter;
+    }
+
+    fn land_all(&mut self) {
+        self.land(|_| true);
+    }
+
+    fn land(&mut self, is_needed: impl Fn(&Flight) -> bool) {
+        let (flights, limits) = (&self.state.flights, WaitCounts::limits(self.gpu));
+        let has = |queue| flights.iter().any(|flight| flight.queue == queue);
+        for flight in flights.iter().filter(|flight| is_needed(flight)) {
+            let mut counts = WaitCounts::NONE;
+            match flight.queue {
+                Queue::Memory if !has(Queue::Flat) => counts.vm = flight.followers.min(limits.vm - 1),
+                Queue::Lds if !has(Queue::Flat) && !has(Queue::Scalar) => {
+                    counts.lgkm = flight.followers.min(limits.lgkm - 1)
+                }
+                Queue::Memory => counts.vm = 0,
+                Queue::Lds | Queue::Scalar => counts.lgkm = 0,
+                Queue::Flat => (counts.vm, counts.lgkm) = (0, 0),
+                Queue::StoreData => counts.exp = 0,
+            }
+            self.counts = self.counts.min(counts);
+        }
+    }
+
+    #[inline]
+    fn instruction(&mut self, inst: &Inst) {
+        let leaves = matches!(inst.op, Op::Assembly(_) | Op::Machine(S_SWAPPC_B64 | S_SETPC_B64));
+        if leaves {
+            self.land_all();
+        } else if !self.state.flights.is_empty()
+            && inst.operands().any(|regs| self.is_busy[regs.indices()].contains(&true))
+        {
+            let touches = |flight: &Flight, regs: Regs| regs.overlaps(flight.regs);
+            self.land(|flight| {
+                inst.results().any(|regs| touches(flight, regs))
+                    || (flight.queue != Queue::StoreData && inst.sources().any(|regs| touches(flight, regs)))
+            });
+        }
+        match inst.op {
+            Op::Machine(S_WAITCNT) => self.counts = self.counts.min(WaitCounts::unpack(self.gpu, inst.offset as u16)),
+            Op::Machine(opcode) if !matches!(opcode.info().unit, Unit::Scalar | Unit::Vector) => {
+                self.emit(*inst);
+                self.issue(
+                    inst,
+                    opcode.info().unit,
+                    opcode.encoding(self.gpu).is_some_and(|it| it.format == Format::Flat),
+                );
+            }
+            _ => self.emit(*inst),
+        }
+        if leaves {
+            self.state.traffic = Traffic::all();
+        }
+    }
+
+    fn issue(&mut self, inst: &Inst, unit: Unit, is_flat: bool) {
+        let (result, state) = (inst.defs[0], &mut self.state);
+        let direction = if result.len > 0 { Traffic::LOADS } else { Traffic::STORES };
+        let (queue, traffic) = match unit {
+            Unit::ScalarMemory => (Queue::Scalar, Traffic::LOCAL),
+            Unit::Lds => (Queue::Lds, Traffic::LOCAL),
+            _ if is_flat => (Queue::Flat, direction | Traffic::LOCAL),
+            _ => (Queue::Memory, direction),
+        };
+        state.traffic |= traffic;
+        let is_access = inst.operands().next().is_some();
+        if is_access && !(traffic == Traffic::STORES && self.gpu.has(Features::STORE_COUNTER)) {
+            let earlier = state.flights.iter_mut().filter(|flight| flight.queue == queue);
+            earlier.for_each(|flight| flight.followers = flight.followers.saturating_add(1));
+        }
+        let data = inst.args[1].regs().filter(|data| {
+            data.bank == Bank::Vector && queue == Queue::Memory && self.gpu.generation == Generation::Gfx6
+        });
+        let result = (result.len > 0).then_some((result, queue));
+        for (regs, queue) in result.into_iter().chain(data.map(|data| (data, Queue::StoreData))) {
+            if queue != Queue::StoreData
+                || !state.flights.iter().any(|flight| (flight.regs, flight.queue) == (regs, queue))
+            {
+                state.flights.push(Flight { regs, queue, followers: 0 });
+            }
+            self.is_busy[regs.indices()].fill(true);
+        }
+    }
+
+    /// With the waits that are due.
+    #[inline]
+    fn emit(&mut self, inst: Inst) {
+        if self.counts != WaitCounts::NONE {
+            self.wait();
+        }
+        if std::mem::take(&mut self.waits_for_stores) {
+            self.out.push(Inst::machine(S_WAITCNT_VSCNT, &[], &[Regs::NULL.into()]));
+            self.state.traffic -= Traffic::STORES;
+        }
+        self.out.push(inst);
+    }
+
+    fn wait(&mut self) {
+        let (counts, state) = (std::mem::replace(&mut self.counts, WaitCounts::NONE), &mut self.state);
+        self.out.push(Inst::immediate(S_WAITCNT, counts.pack(self.gpu).into()));
+        state.flights.iter().for_each(|flight| self.is_busy[flight.regs.indices()].fill(false));
+        let limits = WaitCounts::limits(self.gpu);
+        let has = |queue| state.flights.iter().any(|flight| flight.queue == queue);
+        let memory_in_order = counts.vm == 0 || (counts.vm < limits.vm && !has(Queue::Flat));
+        let lds_in_order = counts.lgkm == 0 || (counts.lgkm < limits.lgkm && !has(Queue::Flat) && !has(Queue::Scalar));
+        state.flights.retain(|flight| match flight.queue {
+            Queue::Memory => !memory_in_order || flight.followers < counts.vm,
+            Queue::Lds => !lds_in_order || flight.followers < counts.lgkm,
+            Queue::Scalar => counts.lgkm > 0,
+            Queue::Flat => counts.vm > 0 || counts.lgkm > 0,
+            Queue::StoreData => counts.exp > 0,
+        });
+        state.flights.iter().for_each(|flight| self.is_busy[flight.regs.indices()].fill(true));
+        if counts.vm == 0 {
+            state.traffic -=
+                if self.gpu.has(Features::STORE_COUNTER) { Traffic::LOADS } else { Traffic::LOADS | Traffic::STORES };
+        }
+        if counts.lgkm == 0 {
+            state.traffic -= Traffic::LOCAL;
+        }
+    }
+}

@@ -1,0 +1,106 @@
+//! The back end for AMD GPUs: from IR to assembly text or to a code object that the runtime loads as it is.
+//!
+//! It selects, allocates and lays out the code itself, and leaves the spelling and the bits of single instructions to
+//! `warpsmith-amdisa`. This crate knows nothing of LLVM's syntax.
+
+mod abi;
+mod access;
+mod allocate;
+mod dead_code;
+mod expand;
+mod finish;
+mod intrinsics;
+mod machine;
+mod mir;
+mod options;
+mod output;
+mod prepare;
+mod registers;
+mod select;
+
+pub use options::{Format, Options};
+pub use warpsmith_amdisa::Gpu;
+use warpsmith_ir::analysis::Loops;
+use warpsmith_ir::{Declarations, Function, Module, Result};
+use warpsmith_passes as passes;
+
+use self::abi::{Budget, Plan, Start, Usage};
+use self::intrinsics::Intrinsics;
+use self::output::Compiled;
+use self::select::{Context, Flow};
+
+/// Appends the module's code to `out`. The module is left as it was selected.
+pub fn compile(module: &mut Module, options: &Options, out: &mut Vec<u8>) -> Result<()> {
+    options.check(&module.decls)?;
+    let intrinsics = Intrinsics::resolve(&mut module.decls, options.gpu)?;
+    let flows = module.functions.iter_mut().map(|func| lower(&module.decls, &intrinsics, options, func));
+    let flows = flows.collect::<Result<Vec<_>>>()?;
+    let (plan, budgets) = (Plan::of(module, &intrinsics, options)?, Budget::of_module(module, options)?);
+
+    let (mut usages, mut compiled) = (vec![None; flows.len()], Vec::with_capacity(flows.len()));
+    let mut unknown_callee = budgets.unknown_callee;
+    for &index in &plan.order {
+        let cx = Context {
+            decls: &module.decls,
+            intrinsics: &intrinsics,
+            options,
+            plan: &plan,
+            usages: &usages,
+            unknown_callee,
+        };
+        let function = generate(cx, &module.functions[index], &flows[index], index, budgets.of(&plan, index))?;
+        if function.start.is_none() {
+            unknown_callee = unknown_callee.max(function.usage);
+        }
+        usages[index] = Some(function.usage);
+        compiled.push((index, function));
+    }
+    compiled.sort_unstable_by_key(|&(index, _)| index);
+    output::module(&module.decls, compiled.into_iter().map(|(_, function)| function).collect(), options, out)
+}
+
+/// The passes over the IR.
+fn lower(decls: &Declarations, intrinsics: &Intrinsics, options: &Options, func: &mut Function) -> Result<Flow> {
+    let improve = options.improve;
+    passes::steps! { decls, func;
+        passes::fix_allocas(func);
+        prepare::place_parameters(decls, func);
+        prepare::prepare_calls(decls, intrinsics, func);
+        prepare::bound_item_ids(decls, intrinsics, func)?;
+        passes::expand_memory_intrinsics(decls, func);
+        if improve { passes::promote_slots(decls, func) };
+        if improve { passes::infer_address_spaces(func) };
+        if improve { passes::hoist_constant_offsets(func) };
+        passes::simplify(decls, func);
+        if improve { passes::mark_invariant_loads(decls, func) };
+        passes::split_accesses(decls, func);
+        passes::remove_dead_code(decls, func);
+        passes::share_slots(decls, func);
+        if improve && options.merges_loads { passes::merge_accesses(decls, func) };
+        if improve && !options.float_rules.never_fuse { passes::fuse_multiply_adds(func, options) };
+        passes::expand_switches(func);
+        passes::legalize(decls, func, options, options.float_rules)?;
+        passes::remove_dead_code(decls, func);
+        passes::normalize_flow(func);
+    }
+    let loops = Loops::of(func);
+    prepare::mark_unwritten_loads(decls, &loops, func);
+    Ok(select::analyse(decls, intrinsics, func, loops))
+}
+
+/// The passes over machine code.
+fn generate(cx: Context, func: &Function, flow: &Flow, index: usize, budget: Budget) -> Result<Compiled> {
+    let (gpu, needs) = (cx.options.gpu, &cx.plan.needs[index]);
+    let start = cx.decls.of(func).is_kernel.then(|| Start::of(cx.decls, func, needs, cx.options)).transpose()?;
+    let (mut code, callees) = select::select(cx, func, flow, index, start.as_ref())?;
+    dead_code::remove(&mut code);
+    let frame = registers::allocate(&mut code, cx.options, budget, cx.plan.stack_align, start.is_some())?;
+    let mut usage = Usage::of(&frame, callees);
+    finish::lower(&mut code, cx.options, &frame, start.as_ref(), usage);
+    finish::tidy_branches(&mut code);
+    finish::insert_waits(&mut code, gpu, start.is_some());
+    finish::separate_hazards(&mut code, gpu);
+    finish::relax_branches(&mut code, cx.decls, gpu)?;
+    usage.sgprs = usage.sgprs.max(abi::reserved::in_use(&code, gpu));
+    Ok(Compiled { symbol: func.symbol, spills: code.spill_slots, code, start, usage })
+}

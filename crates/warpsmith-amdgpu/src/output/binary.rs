@@ -1,0 +1,109 @@
+//! Encodes functions, and resolves what they refer to.
+
+use warpsmith_amdisa::opcodes::*;
+use warpsmith_amdisa::{self as isa, Descriptor, Gpu};
+use warpsmith_ir::{Declarations, Error, Loc, Result, Symbol};
+
+use super::stream::{self, Reference, Sink};
+use crate::mir::{Code, Inst, Label, Op};
+
+/// From the end of `s_getpc_b64` to the end of the addition of each word.
+const SINCE_GETPC: [usize; 2] = [8, 16];
+
+pub(super) struct Encoder {
+    gpu: Gpu,
+    pub bytes: Vec<u8>,
+    /// Where the function starts.
+    start: usize,
+    labels: Vec<usize>,
+    /// Each with the end of its instruction.
+    references: Vec<(usize, Reference)>,
+}
+
+impl Sink for Encoder {
+    #[inline]
+    fn inst(&mut self, inst: &isa::Inst, reference: Option<Reference>) -> Result<(), isa::Error> {
+        isa::encode(self.gpu, inst, &mut self.bytes)?;
+        self.references.extend(reference.map(|reference| (self.bytes.len(), reference)));
+        Ok(())
+    }
+
+    fn label(&mut self, label: Label) {
+        self.labels.resize(self.labels.len().max(label.0 as usize + 1), 0);
+        self.labels[label.0 as usize] = self.bytes.len();
+    }
+
+    fn assembly(&mut self, text: &[u8], loc: Loc) -> Result<()> {
+        let bytes = isa::assemble(self.gpu, &String::from_utf8_lossy(text));
+        self.bytes.extend(bytes.map_err(|error| Error::new(loc, format!("in the assembly, at {error}")))?);
+        Ok(())
+    }
+
+    fn end_header(&mut self) -> Result<(), isa::Error> {
+        let rest = Descriptor::PRELOAD_HEADER_BYTES as usize - (self.bytes.len() - self.start);
+        self.inst(&isa::Inst::new(S_BRANCH, &[], &[]).with_imm(rest as u32 / 4 - 1), None)?;
+        self.align(Descriptor::PRELOAD_HEADER_BYTES);
+        Ok(())
+    }
+}
+
+impl Encoder {
+    pub fn new(gpu: Gpu) -> Self {
+        Self { gpu, bytes: Vec::new(), start: 0, labels: Vec::new(), references: Vec::new() }
+    }
+
+    pub fn align(&mut self, align: u64) {
+        while !self.bytes.len().is_multiple_of(align as usize) {
+            isa::encode(self.gpu, &isa::Inst::new(S_NOP, &[], &[]), &mut self.bytes).expect("every GPU has it");
+        }
+    }
+
+    pub fn function(&mut self, code: &Code, decls: &Declarations) -> Result<()> {
+        let (gpu, first) = (self.gpu, self.references.len());
+        self.start = self.bytes.len();
+        code.insts.iter().try_for_each(|inst| stream::emit(code, decls, gpu, inst, self))?;
+        for (end, reference) in self.references.split_off(first) {
+            match reference {
+                Reference::Branch(target) => {
+                    let words = (self.labels[target.0 as usize] as i64 - end as i64) / 4;
+                    let words = i16::try_from(words)
+                        .map_err(|_| Error::new(code.loc, "internal error: a branch is out of reach"))?;
+                    self.bytes[end - 4..end - 2].copy_from_slice(&words.to_le_bytes());
+                }
+                Reference::Far { target, is_high } => self.patch(end, self.labels[target.0 as usize] as i64, is_high),
+                _ => self.references.push((end, reference)),
+            }
+        }
+        Ok(())
+    }
+
+    /// `place` gives each symbol's distance from the start of the code.
+    pub fn resolve(&mut self, place: impl Fn(Symbol) -> i64) {
+        for (end, reference) in std::mem::take(&mut self.references) {
+            if let Reference::Symbol { target, is_high } = reference {
+                self.patch(end, place(target), is_high);
+            }
+        }
+    }
+
+    fn patch(&mut self, end: usize, target: i64, is_high: bool) {
+        let distance = target - (end - SINCE_GETPC[usize::from(is_high)]) as i64;
+        self.bytes[end - 4..end].copy_from_slice(&distance.to_le_bytes()[4 * usize::from(is_high)..][..4]);
+    }
+}
+
+/// The bytes that an instruction takes, or at most takes if it is assembly that only another assembler knows.
+pub(crate) fn size_of(code: &Code, decls: &Declarations, gpu: Gpu, inst: &Inst) -> Result<u32> {
+    const LONGEST: usize = 20;
+    if let Op::Machine(opcode) = inst.op {
+        return Ok(isa::encoded_size(gpu, &stream::machine_inst(gpu, opcode, inst)).unwrap_or(LONGEST) as u32);
+    }
+    let mut encoder = Encoder::new(gpu);
+    match (stream::emit(code, decls, gpu, inst, &mut encoder), inst.op) {
+        (Err(_), Op::Assembly(index)) => {
+            let lines = decls.asms[code.assembly[index as usize].id].template.text.split(|&byte| byte == b'\n');
+            Ok((lines.count() * LONGEST) as u32)
+        }
+        (emitted, _) => emitted.map(|()| encoder.bytes.len() as u32),
+    }
+}

@@ -1,0 +1,170 @@
+//! What the runtime reads about each kernel, as MessagePack for a note or as YAML for an assembler.
+
+use std::fmt::Write;
+
+use warpsmith_amdisa::Features;
+use warpsmith_ir::{Param, ParamKind, Result, Space};
+
+use super::{Compiled, Unit, target_id};
+use crate::abi::{Hidden, Inputs, Start, largest_group, numbers};
+
+/// The keys of a map are in alphabetical order.
+pub(super) enum Node {
+    Number(u64),
+    Flag(bool),
+    Text(String),
+    List(Vec<Node>),
+    Map(Vec<(&'static str, Node)>),
+}
+
+fn number(number: impl Into<u64>) -> Node {
+    Node::Number(number.into())
+}
+
+fn text(text: &str) -> Node {
+    Node::Text(text.into())
+}
+
+fn map(mut entries: Vec<(&'static str, Node)>) -> Node {
+    entries.sort_by_key(|entry| entry.0);
+    Node::Map(entries)
+}
+
+pub(super) fn of(unit: &Unit) -> Result<Node> {
+    let kernels = unit.functions.iter().filter_map(|function| Some(kernel(unit, function, function.start.as_ref()?)));
+    Ok(map(vec![
+        ("amdhsa.kernels", Node::List(kernels.collect::<Result<_>>()?)),
+        ("amdhsa.target", Node::Text(target_id(unit.options.gpu))),
+        ("amdhsa.version", Node::List(vec![number(1u8), number(2u8)])),
+    ]))
+}
+
+fn kernel(unit: &Unit, function: &Compiled, start: &Start) -> Result<Node> {
+    let (gpu, symbol, descriptor) =
+        (unit.options.gpu, &unit.decls.symbols[function.symbol], start.descriptor(function.usage));
+    let declaration = symbol.function().expect("a kernel is a function");
+    let params = unit.decls.signatures[declaration.signature].params.iter().zip(&start.arguments.places);
+    let mut arguments: Vec<Node> =
+        params.filter(|(_, place)| place.1 > 0).map(|(param, &place)| argument(param, place)).collect();
+    if start.inputs.contains(Inputs::HIDDEN_ARGUMENTS) {
+        let apertures =
+            [Hidden::PRIVATE_BASE, Hidden::SHARED_BASE].into_iter().filter(|_| !gpu.has(Features::FLAT_SEGMENTS));
+        let hidden = Hidden::COMMON.into_iter().chain(start.has_dynamic_lds.then_some(Hidden::DYNAMIC_LDS_SIZE));
+        let hidden = hidden
+            .chain(apertures)
+            .chain([Hidden::QUEUE])
+            .filter(|it| it.unless.is_none_or(|key| declaration.attribute(key).is_none()));
+        let offset = start.arguments.hidden_offset;
+        arguments.extend(hidden.map(|it| {
+            map(vec![
+                (".offset", number(offset + it.offset)),
+                (".size", number(it.size)),
+                (".value_kind", text(it.name)),
+            ])
+        }));
+    }
+    let mut entries = vec![
+        (".args", Node::List(arguments)),
+        (".group_segment_fixed_size", number(descriptor.lds_bytes)),
+        (".kernarg_segment_align", number(start.arguments.align.bytes())),
+        (".kernarg_segment_size", number(descriptor.kernarg_bytes)),
+        (".max_flat_workgroup_size", number(largest_group(symbol)?)),
+        (".name", text(&symbol.name)),
+        (".private_segment_fixed_size", number(descriptor.scratch_bytes)),
+        (".sgpr_count", number(descriptor.sgprs)),
+        (".sgpr_spill_count", number(function.spills[0])),
+        (".symbol", Node::Text(format!("{}.kd", symbol.name))),
+        (".uses_dynamic_stack", Node::Flag(descriptor.dynamic_stack)),
+        (".vgpr_count", number(descriptor.vgprs)),
+        (".vgpr_spill_count", number(function.spills[1])),
+        (".wavefront_size", number(gpu.wave_size())),
+    ];
+    let required = numbers(symbol, "reqd_work_group_size")?;
+    let optional = [
+        (gpu.has(Features::AGPRS), ".agpr_count", number(function.usage.agprs)),
+        (gpu.has(Features::WAVE32), ".workgroup_processor_mode", number(descriptor.workgroup_processor_mode)),
+        (declaration.attribute("uniform-work-group-size") == Some("true"), ".uniform_work_group_size", number(1u8)),
+        (required.len() == 3, ".reqd_workgroup_size", Node::List(required.into_iter().map(number).collect())),
+    ];
+    entries.extend(optional.into_iter().filter(|entry| entry.0).map(|(_, key, value)| (key, value)));
+    Ok(map(entries))
+}
+
+fn argument(param: &Param, (offset, size): (u32, u32)) -> Node {
+    let is_pointer = param.kind == ParamKind::Scalar && param.attributes.referenced_bytes.is_none();
+    let mut entries = vec![(".offset", number(offset)), (".size", number(size))];
+    let (kind, space) = match param.parts.first().and_then(|part| part.ty.space()).filter(|_| is_pointer) {
+        None => ("by_value", None),
+        Some(Space::SHARED) => ("dynamic_shared_pointer", Some("local")),
+        Some(Space::GLOBAL) => ("global_buffer", Some("global")),
+        Some(Space::CONSTANT) => ("global_buffer", Some("constant")),
+        Some(Space::GENERIC) => ("global_buffer", Some("generic")),
+        Some(Space::PRIVATE) => ("global_buffer", Some("private")),
+        Some(_) => ("global_buffer", None),
+    };
+    entries.push((".value_kind", text(kind)));
+    entries.extend(space.map(|space| (".address_space", text(space))));
+    entries
+        .extend((space == Some("local")).then(|| (".pointee_align", number(param.attributes.pointee_align.bytes()))));
+    map(entries)
+}
+
+impl Node {
+    pub fn pack(&self, out: &mut Vec<u8>) {
+        use rmp::encode;
+        // Writing to a vector cannot fail.
+        match self {
+            Self::Number(number) => _ = encode::write_uint(out, *number),
+            Self::Flag(flag) => _ = encode::write_bool(out, *flag),
+            Self::Text(text) => _ = encode::write_str(out, text),
+            Self::List(items) => {
+                _ = encode::write_array_len(out, items.len() as u32);
+                items.iter().for_each(|item| item.pack(out));
+            }
+            Self::Map(entries) => {
+                _ = encode::write_map_len(out, entries.len() as u32);
+                for (key, value) in entries {
+                    _ = encode::write_str(out, key);
+                    value.pack(out);
+                }
+            }
+        }
+    }
+
+    /// Continues a line that holds a key or a dash. Further lines are indented by `depth` steps.
+    pub fn write_yaml(&self, depth: usize, is_item: bool, out: &mut String) {
+        let new_line = |out: &mut String| out.extend(std::iter::once("\n").chain(std::iter::repeat_n("  ", depth)));
+        match self {
+            Self::Number(number) => _ = write!(out, " {number}"),
+            Self::Flag(flag) => _ = write!(out, " {flag}"),
+            // A short word may be one of YAML's many spellings of a truth value.
+            Self::Text(text)
+                if text.len() > 5
+                    && text.starts_with(|c: char| c.is_ascii_alphabetic())
+                    && text.chars().all(|c| c.is_ascii_alphanumeric() || "_.-".contains(c)) =>
+            {
+                _ = write!(out, " {text}");
+            }
+            Self::Text(text) => _ = write!(out, " !str '{text}'"),
+            Self::List(items) if items.is_empty() => out.push_str(" []"),
+            Self::List(items) => {
+                for item in items {
+                    new_line(out);
+                    out.push('-');
+                    item.write_yaml(depth + 1, true, out);
+                }
+            }
+            Self::Map(entries) => {
+                for (index, (key, value)) in entries.iter().enumerate() {
+                    if index == 0 && is_item {
+                        out.push(' ')
+                    } else {
+                        new_line(out)
+                    }
+                    out.extend([key, ":"]);
+                    value.write_yaml(depth + 1, false, out);
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,80 @@
+//! Writes a module out, as text or as a code object. Both take the same instructions from [`stream`].
+
+mod binary;
+mod data;
+mod elf;
+mod metadata;
+mod names;
+mod stream;
+mod text;
+
+pub(crate) use binary::size_of;
+use warpsmith_amdisa::{Descriptor, Features, Gpu};
+use warpsmith_ir::{Declarations, Result, Symbol};
+
+use crate::abi::{Start, Usage};
+use crate::mir::Code;
+use crate::{Format, Options};
+
+/// The hardware needs a kernel to start at a multiple of this.
+const KERNEL_ALIGN: u64 = 256;
+const FUNCTION_ALIGN: u64 = 4;
+const DESCRIPTOR_ALIGN: u64 = 64;
+
+pub(crate) struct Compiled {
+    pub symbol: Symbol,
+    pub code: Code,
+    /// For a kernel.
+    pub start: Option<Start>,
+    pub usage: Usage,
+    /// How many scalar and vector registers are spilled.
+    pub spills: [u32; 2],
+}
+
+impl Compiled {
+    fn descriptor(&self) -> Option<Descriptor> {
+        self.start.as_ref().map(|start| start.descriptor(self.usage))
+    }
+
+    fn align(&self) -> u64 {
+        if self.start.is_some() { KERNEL_ALIGN } else { FUNCTION_ALIGN }
+    }
+}
+
+/// All that is written.
+struct Unit<'a> {
+    decls: &'a Declarations,
+    options: &'a Options,
+    functions: Vec<Compiled>,
+    variables: Vec<data::Placed<'a>>,
+    /// By symbol.
+    names: Vec<String>,
+}
+
+pub(crate) fn module(
+    decls: &Declarations,
+    functions: Vec<Compiled>,
+    options: &Options,
+    out: &mut Vec<u8>,
+) -> Result<()> {
+    let unit = Unit { decls, options, functions, variables: data::variables(decls)?, names: names::choose(decls)? };
+    match options.format {
+        Format::Assembly => text::write(&unit, out),
+        Format::CodeObject => elf::write(&unit, out),
+    }
+}
+
+/// The instruction prefetcher reads past the end of the code: the word to pad with, an alignment, and then a count.
+fn end_padding(gpu: Gpu) -> Option<(u32, u64, u64)> {
+    const S_NOP: u32 = 0xbf80_0000;
+    const S_CODE_END: u32 = 0xbf9f_0000;
+    match () {
+        _ if gpu.has(Features::AGPRS) => Some((S_NOP, 64, 256)),
+        _ if gpu.has(Features::WAVE32) => Some((S_CODE_END, 128, 96)),
+        _ => None,
+    }
+}
+
+fn target_id(gpu: Gpu) -> String {
+    format!("amdgcn-amd-amdhsa--{}", gpu.name)
+}

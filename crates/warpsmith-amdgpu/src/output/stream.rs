@@ -1,0 +1,147 @@
+//! A function as the instructions of `warpsmith-amdisa`, with the places that refer to labels and symbols.
+
+use warpsmith_amdisa::opcodes::*;
+use warpsmith_amdisa::{self as isa, Dpp, Flags, Form, Gpu, Opcode, Type as Data};
+use warpsmith_ir::{Declarations, Error, Hole, Loc, Result, Symbol};
+
+use crate::abi::reserved;
+use crate::mir::{Assembly, Bits, Code, Inst, Label, Op, Operand, Regs, When};
+
+/// What stands in an instruction's literal, or in its offset if it is a branch.
+#[derive(Clone, Copy)]
+pub(super) enum Reference {
+    Branch(Label),
+    /// A word of the distance from the end of the `s_getpc_b64` that comes before.
+    Far {
+        target: Label,
+        is_high: bool,
+    },
+    Symbol {
+        target: Symbol,
+        is_high: bool,
+    },
+    /// A word of the scratch resource that a driver without HSA fills in.
+    ScratchBase {
+        is_high: bool,
+    },
+}
+
+pub(super) trait Sink {
+    fn inst(&mut self, inst: &isa::Inst, reference: Option<Reference>) -> Result<(), isa::Error>;
+    fn label(&mut self, label: Label);
+    fn assembly(&mut self, text: &[u8], loc: Loc) -> Result<()>;
+    /// Branches to the end of the bytes that firmware skips when it preloads arguments.
+    fn end_header(&mut self) -> Result<(), isa::Error>;
+}
+
+fn register(regs: Regs) -> isa::Operand {
+    if regs.len == 0 { isa::Operand::NONE } else { isa::Operand::from_index(regs.first.index()) }
+}
+
+/// An operand that cannot be encoded becomes none, which the encoder refuses.
+#[inline]
+pub(crate) fn machine_inst(gpu: Gpu, opcode: Opcode, inst: &Inst) -> isa::Inst {
+    let (info, mut out) =
+        (opcode.info(), isa::Inst::new(opcode, &inst.defs.map(register)[..opcode.info().dst.len()], &[]));
+    out.imm = inst.offset as u32;
+    for ((source, &arg), param) in out.src.iter_mut().zip(&inst.args).zip(info.src) {
+        *source = match arg.constant().and_then(|bits| isa::Operand::constant(gpu, param.ty, bits)) {
+            Some((_, _)) if param.class == isa::Class::LITERAL => {
+                out.imm = arg.constant().unwrap_or(0) as u32;
+                isa::Operand::LITERAL
+            }
+            Some((constant, literal)) => {
+                out.imm = if constant == isa::Operand::LITERAL { literal } else { out.imm };
+                constant
+            }
+            None => arg.regs().map_or(isa::Operand::NONE, register),
+        };
+    }
+    let modifiers = &mut out.modifiers;
+    (modifiers.neg, modifiers.abs, modifiers.op_sel) = (inst.neg, inst.abs, inst.select);
+    modifiers.options = isa::Options::from_bits_truncate(inst.bits.bits());
+    if info.dst.first().is_some_and(|result| matches!(result.ty, Data::PkF16 | Data::PkF32))
+        && info.name.starts_with("v_pk")
+    {
+        modifiers.neg_hi = inst.neg;
+    }
+    let [first, second, third, fourth] = inst.offset.to_le_bytes();
+    if inst.bits.contains(Bits::DPP) {
+        let control = u16::from_le_bytes([first, second]);
+        let dpp = Dpp {
+            control,
+            row_mask: third >> 4,
+            bank_mask: third & 15,
+            bound_ctrl: fourth == 1,
+            fetch_inactive: false,
+        };
+        (out.form, out.imm) = (Form::Dpp(dpp), 0);
+    } else if info.has(Flags::MATRIX) && inst.offset != 0 {
+        (out.form, out.imm) = (Form::Mfma { cbsz: first, abid: second, blgp: third }, 0);
+    }
+    out
+}
+
+#[inline]
+pub(super) fn emit(code: &Code, decls: &Declarations, gpu: Gpu, inst: &Inst, sink: &mut impl Sink) -> Result<()> {
+    let plain = |opcode, result: Regs, args: &[isa::Operand]| isa::Inst::new(opcode, &[register(result)], args);
+    let emitted = match inst.op {
+        Op::Machine(opcode) => sink.inst(&machine_inst(gpu, opcode, inst), None),
+        Op::Label(label) => {
+            sink.label(label);
+            Ok(())
+        }
+        Op::Branch(when, target) => {
+            let opcode = match when {
+                When::Always => S_BRANCH,
+                When::Scc(bit) => [S_CBRANCH_SCC0, S_CBRANCH_SCC1][usize::from(bit)],
+                When::Lanes(any) => [S_CBRANCH_EXECZ, S_CBRANCH_EXECNZ][usize::from(any)],
+            };
+            sink.inst(&plain(opcode, Regs::NONE, &[]), Some(Reference::Branch(target)))
+        }
+        Op::Address(target) => relative(inst.defs[0], sink, |is_high| Reference::Symbol { target, is_high }),
+        Op::FarJump(target) => relative(reserved::SPARE, sink, |is_high| Reference::Far { target, is_high })
+            .and_then(|()| sink.inst(&plain(S_SETPC_B64, Regs::NONE, &[register(reserved::SPARE)]), None)),
+        Op::ScratchBase => [false, true].into_iter().try_for_each(|is_high| {
+            let word = inst.defs[0].part(is_high.into(), 1);
+            sink.inst(&plain(S_MOV_B32, word, &[isa::Operand::LITERAL]), Some(Reference::ScratchBase { is_high }))
+        }),
+        Op::EndOfHeader => sink.end_header(),
+        Op::Assembly(index) => {
+            let assembly = &code.assembly[index as usize];
+            return sink.assembly(&fill_template(code, decls, assembly, index), assembly.loc);
+        }
+        op => unreachable!("{op:?} was lowered"),
+    };
+    emitted.map_err(|error| Error::new(code.loc, format!("internal error, in code for this function: {error}")))
+}
+
+/// An address, as its distance from the program counter.
+fn relative(result: Regs, sink: &mut impl Sink, reference: impl Fn(bool) -> Reference) -> Result<(), isa::Error> {
+    sink.inst(&isa::Inst::new(S_GETPC_B64, &[register(result)], &[]), None)?;
+    [(S_ADD_U32, false), (S_ADDC_U32, true)].into_iter().try_for_each(|(opcode, is_high)| {
+        let word = register(result.part(is_high.into(), 1));
+        sink.inst(&isa::Inst::new(opcode, &[word], &[word, isa::Operand::LITERAL]), Some(reference(is_high)))
+    })
+}
+
+fn fill_template(code: &Code, decls: &Declarations, assembly: &Assembly, index: u32) -> Vec<u8> {
+    let (template, mut text, mut done) = (&decls.asms[assembly.id].template, Vec::new(), 0);
+    for &(position, hole) in &template.holes {
+        text.extend_from_slice(&template.text[std::mem::replace(&mut done, position as usize)..position as usize]);
+        let number = match hole {
+            Hole::Unique => i64::from(code.loc.0) << 24 | i64::from(index),
+            Hole::Operand { index, modifier } => match assembly.operands[index as usize] {
+                Operand::Regs(regs) => {
+                    isa::print_operand(register(regs), regs.len as u8, &mut text);
+                    continue;
+                }
+                constant if modifier == Some(b'n') => (constant.constant().unwrap_or(0) as i64).wrapping_neg(),
+                constant => constant.constant().unwrap_or(0) as i64,
+            },
+        };
+        text.extend_from_slice(itoa::Buffer::new().format(number).as_bytes());
+    }
+    text.extend_from_slice(&template.text[done..]);
+    text
+}

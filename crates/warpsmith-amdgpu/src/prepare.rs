@@ -1,0 +1,132 @@
+//! Passes over the IR that only this back end needs.
+
+use warpsmith_ir::analysis::{Loops, pointer_align};
+use warpsmith_ir::{
+    Builder, Declarations, Effects, Flags, Function, IntCond, Op, Param, ParamKind, Result, SlotData, Space, Type,
+    Value, ValueList,
+};
+use warpsmith_passes::rewrite;
+
+use crate::abi::largest_group;
+use crate::intrinsics::{Intrinsics, Native};
+
+/// The copy of a `byval` pointee, as a pointer of the given type.
+fn copy_to_slot(decls: &Declarations, b: &mut Builder, param: &Param, source: Value, ty: Type) -> Value {
+    let slot = b.slots.push(SlotData { size: param.size, align: param.align });
+    let (copy, size) =
+        (b.leaf(Op::Slot(slot), decls.pointers.pointer(Space::PRIVATE)), b.literal(Type::I32, param.size));
+    let from = param.attributes.pointee_align.max(pointer_align(decls, b, source));
+    b.effect(Op::MemCopy { to: param.align, from }, Flags::NONE, &[copy, source, size]);
+    b.convert(Op::SpaceCast, ty, copy)
+}
+
+/// Each part's parameter, with its position.
+fn owners(params: &[Param]) -> impl Iterator<Item = (u32, &Param)> {
+    (0..).zip(params).flat_map(|(index, param)| std::iter::repeat_n((index, param), param.parts.len()))
+}
+
+/// Points a kernel's `byref` parameters into its argument memory, and its `byval` ones at copies.
+pub(crate) fn place_parameters(decls: &Declarations, func: &mut Function) {
+    let is_in_memory = |param: &Param| param.kind == ParamKind::ByVal || param.attributes.referenced_bytes.is_some();
+    let params = &decls.signature_of(func).params;
+    if !decls.of(func).is_kernel || !params.iter().any(is_in_memory) {
+        return;
+    }
+    let mut b = Builder::at_entry(func);
+    for (position, (index, param)) in owners(params).enumerate() {
+        let (old, ty) = (b.params[position], b.ty(b.params[position]));
+        if !is_in_memory(param) || !ty.is_pointer() {
+            continue;
+        }
+        b.params[position] = b.func.create(b.func[old].op, ty, Flags::NONE, &[], b.func.loc(old));
+        let in_place = b.leaf(Op::ParamAddress(index), decls.pointers.pointer(Space::CONSTANT));
+        let pointer = match param.kind {
+            ParamKind::ByVal => copy_to_slot(decls, &mut b, param, in_place, ty),
+            _ => b.convert(Op::SpaceCast, ty, in_place),
+        };
+        b.replace_uses(old, pointer);
+    }
+    rewrite(func, |_, _| {});
+}
+
+/// Copies `byval` arguments, and makes a call through a pointer once for each function that the lanes point to.
+pub(crate) fn prepare_calls(decls: &Declarations, intrinsics: &Intrinsics, func: &mut Function) {
+    let calls: ValueList = func.insts().filter(|&inst| matches!(func[inst].op, Op::Call(_))).collect();
+    let mut b = Builder::at_entry(func);
+    for &call in &calls {
+        let Op::Call(signature) = b[call].op else { continue };
+        b.move_before(call);
+        b.resolve_args(call);
+        for (position, (_, param)) in (1..).zip(owners(&decls.signatures[signature].params)) {
+            if param.kind == ParamKind::ByVal {
+                let (source, ty) = (b.arg(call, position), b.ty(b.arg(call, position)));
+                b.args_mut(call)[position] = copy_to_slot(decls, &mut b, param, source, ty);
+            }
+        }
+        if !matches!(b[b.arg(call, 0)].op, Op::Symbol(_)) {
+            call_each_target(&mut b, intrinsics, call);
+        }
+    }
+    if !calls.is_empty() {
+        func.resolve_all();
+    }
+}
+
+/// In each round, the lanes that agree with the first one call, and leave.
+fn call_each_target(b: &mut Builder, intrinsics: &Intrinsics, call: Value) {
+    let (mut args, types) = (b.copy_args(call), b.result_types(call));
+    let (mut round, mut agrees) = (b.block(), args[0]);
+    b.repeat([], |b, []| {
+        let first = b.op(Op::Intrinsic(intrinsics.first_lane), b.ty(args[0]), &[args[0]]);
+        agrees = b.icmp(IntCond::Eq, args[0], first);
+        (round, args[0]) = (b.block(), first);
+        ([], b.not(agrees))
+    });
+    b.move_before_terminator(round);
+    let (mut body, mut results) = (round, ValueList::new());
+    b.when(agrees, [], |b| {
+        (body, results) = (b.block(), b.multi(b[call].op, &types, b[call].flags, &args).collect());
+        []
+    });
+    for result in &mut results {
+        let (phi, undef) = (b.phi(round, b.ty(*result)), b.func.undef(b.func.ty(*result)));
+        let incoming: ValueList =
+            b.preds(round).iter().map(|&pred| if pred == body { *result } else { undef }).collect();
+        b.set_args(phi, &incoming);
+        *result = phi;
+    }
+    b.replace(call, &results);
+}
+
+/// Marks a kernel's loads from global memory that nothing before them can have written, as the scalar cache needs.
+pub(crate) fn mark_unwritten_loads(decls: &Declarations, loops: &Loops, func: &mut Function) {
+    let may_write = |func: &Function, inst: Value| {
+        let space = func[inst].op.access().and_then(|_| func.ty(func.arg(inst, 0)).space());
+        decls.effects(&func[inst]) == Effects::Writes && !matches!(space, Some(Space::SHARED | Space::PRIVATE))
+    };
+    let (mut loads, mut settled) = (Vec::new(), 0);
+    'search: for &block in loops.order().iter().filter(|_| decls.of(func).is_kernel) {
+        for inst in func.body(block) {
+            if may_write(func, inst) {
+                break 'search;
+            }
+            if matches!(func[inst].op, Op::Load(_)) && func.ty(func.arg(inst, 0)).space() == Some(Space::GLOBAL) {
+                loads.push(inst);
+            }
+            // In a loop, a write that stands further down comes before the load's next round.
+            settled = if loops.depth(block) == 0 { loads.len() } else { settled };
+        }
+    }
+    loads[..settled].iter().for_each(|&load| func[load].flags |= Flags::INVARIANT);
+}
+
+/// Tells later passes how few bits a work-item ID has.
+pub(crate) fn bound_item_ids(decls: &Declarations, intrinsics: &Intrinsics, func: &mut Function) -> Result<()> {
+    let bits = largest_group(&decls.symbols[func.symbol])?.next_power_of_two().ilog2() as u8;
+    let is_id =
+        |&inst: &Value| matches!(func[inst].op, Op::Intrinsic(id) if matches!(intrinsics[id], Native::ItemId(_)));
+    for id in func.insts().filter(is_id).collect::<ValueList>() {
+        func.significant_bits.entry(id).and_modify(|known| *known = bits.min(*known)).or_insert(bits);
+    }
+    Ok(())
+}

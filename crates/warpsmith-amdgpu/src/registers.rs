@@ -1,0 +1,109 @@
+//! Shares a function's budget out: scalar registers first, then the vector registers whose lanes hold the scalar spills,
+//! then the other vector registers, whose spills go to accumulation registers or to the frame.
+
+use warpsmith_amdisa::Features;
+use warpsmith_ir::{Result, ensure};
+
+use crate::Options;
+use crate::abi::{Budget, reserved};
+use crate::allocate::{self, File};
+use crate::mir::{Bank, Code, Regs};
+
+/// A word of the frame holds this many scalars, one in each of the first lanes.
+pub(crate) const SCALARS_PER_WORD: u32 = 32;
+const MOST_FRAME_BYTES: u32 = 128 << 10;
+
+/// The registers and the private memory of a function.
+pub(crate) struct Frame {
+    pub sgprs: u16,
+    /// Without those of `lanes`.
+    pub vgprs: u16,
+    pub agprs: u16,
+    /// The vector registers that hold scalars. If some are in memory, they pass through the last of these.
+    pub lanes: Regs,
+    pub scalars_in_lanes: u32,
+    /// The accumulation registers that hold the first vector slots.
+    pub accumulators: Regs,
+    /// Where the other slots start in the frame, and where a called function keeps what its caller had in `lanes`.
+    pub scalar_offset: u32,
+    pub vector_offset: u32,
+    pub saved_offset: u32,
+    pub bytes: u32,
+}
+
+pub(crate) fn allocate(
+    code: &mut Code,
+    options: &Options,
+    budget: Budget,
+    stack_align: u32,
+    is_kernel: bool,
+) -> Result<Frame> {
+    let gpu = options.gpu;
+    let scalars = File {
+        gpu,
+        bank: Bank::Scalar,
+        size: gpu.sgprs,
+        limit: budget.sgprs,
+        reserved: reserved::all(gpu),
+        spills_all: !options.improve,
+    };
+    let sgprs = allocate::allocate(code, &scalars)?;
+
+    let (slots, wave_size, most) = (code.spill_slots[Bank::Scalar as usize], gpu.wave_size(), budget.vgprs.min(256));
+    let wanted = if options.spills_to_lanes { slots.div_ceil(wave_size) } else { slots.min(1) };
+    let room = if slots == 0 { 0 } else { most.saturating_sub(highest_named(code)).min(most / 4).max(1) };
+    let lanes = wanted.min(room.into()) as u16;
+    let all_fit = (options.spills_to_lanes || slots == 0) && u32::from(lanes) == wanted;
+    let limit = (most - lanes).min(budget.destroyed_vgprs);
+    let vgprs = allocate::allocate(
+        code,
+        &File { bank: Bank::Vector, size: 256, limit, reserved: Regs::NONE, spills_all: false, ..scalars },
+    )?;
+
+    let has_accumulators = is_kernel && gpu.has(Features::AGPRS);
+    let spare =
+        budget.vgprs.saturating_sub((vgprs + lanes).next_multiple_of(4)).min(256).saturating_sub(code.accumulators);
+    let vector_slots = code.spill_slots[Bank::Vector as usize];
+    let accumulators = if has_accumulators { vector_slots.min(spare.into()) as u16 } else { 0 };
+    let scalars_in_lanes = if all_fit { slots } else { u32::from(lanes - 1) * wave_size };
+    let scalar_offset = code.frame_bytes.next_multiple_of(4);
+    let saved_offset = scalar_offset + 4 * (slots - scalars_in_lanes).div_ceil(SCALARS_PER_WORD);
+    let vector_offset = saved_offset + if is_kernel { 0 } else { 4 * u32::from(lanes) };
+    let bytes = (vector_offset + 4 * (vector_slots - u32::from(accumulators))).next_multiple_of(stack_align);
+
+    let agprs = code.accumulators + accumulators;
+    let total = if agprs > 0 { (vgprs + lanes).next_multiple_of(4) + agprs } else { vgprs + lanes };
+    let is_possible = vgprs + lanes <= 256 && total <= budget.most_vgprs && sgprs <= budget.most_sgprs;
+    ensure!(is_possible, code.loc, "the function names more registers than its work-group can have");
+    ensure!(
+        bytes <= MOST_FRAME_BYTES,
+        code.loc,
+        "with its spills, the function's stack frame is over the limit of 128 KiB"
+    );
+    let (lanes, accumulators) = (
+        Regs::physical(Bank::Vector, vgprs, lanes),
+        Regs::physical(Bank::Accumulator, code.accumulators, accumulators),
+    );
+    Ok(Frame {
+        sgprs,
+        vgprs,
+        agprs,
+        lanes,
+        scalars_in_lanes,
+        accumulators,
+        scalar_offset,
+        vector_offset,
+        saved_offset,
+        bytes,
+    })
+}
+
+/// One more than the highest vector register that the code names itself.
+fn highest_named(code: &Code) -> u16 {
+    let named = code
+        .insts
+        .iter()
+        .flat_map(|inst| inst.defs)
+        .filter(|regs| regs.bank == Bank::Vector && !regs.first.is_virtual());
+    named.map(|regs| regs.first.number() + regs.len).max().unwrap_or(0)
+}

@@ -1,0 +1,226 @@
+//! Blocks, phis and branches: the wave follows the passages that the uniformity analysis found.
+//!
+//! No block runs without an active lane. A block that lanes wait for has a mask: those that its anchor had, if all of
+//! them come, and otherwise those that have come so far. Each phi has registers of its own for its predecessors to
+//! write, so no edge needs a block, and allocation coalesces what it can.
+
+use warpsmith_amdisa::opcodes::*;
+use warpsmith_ir::analysis::Variance;
+use warpsmith_ir::{Block, EntityRef, Function, Op, Type, Value};
+
+use super::conditions::{AND, AND_NOT, OR};
+use super::{Flow, Selector};
+use crate::mir::{self, Bank, Bits, Code, Inst, Label, Operand, Regs, When};
+
+#[derive(Default)]
+pub(super) struct Masks {
+    /// For each block that is awaited.
+    of_block: Vec<Regs>,
+    /// Each awaited block behind its anchor, and each mask that leaves a loop behind its preheader. Sorted.
+    awaited: Vec<(Block, Block)>,
+    escaping: Vec<(Block, Value)>,
+}
+
+impl Masks {
+    /// Also makes two labels for each block: one where it gathers its lanes, and one for its body.
+    pub fn new(func: &Function, flow: &Flow, code: &mut Code) -> Self {
+        let mut masks = Self { of_block: vec![Regs::NONE; func.block_count()], ..Self::default() };
+        for &block in flow.loops.order() {
+            (0..2).for_each(|_| _ = code.new_label(flow.loops.depth(block)));
+            let anchor = flow.loops.anchor(block).filter(|_| flow.uniformity.passage(block).is_awaited);
+            masks.awaited.extend(anchor.map(|anchor| (anchor, block)));
+        }
+        masks.escaping = flow
+            .escapes
+            .iter()
+            .filter(|&&(copy, _)| func.ty(copy) == Type::I1)
+            .map(|&(copy, from)| (from, copy))
+            .collect();
+        masks.awaited.sort_unstable();
+        masks.escaping.sort_unstable();
+        masks
+    }
+}
+
+fn behind<T: Copy>(sorted: &[(Block, T)], block: Block) -> Vec<T> {
+    let rest = &sorted[sorted.partition_point(|&(other, _)| other < block)..];
+    rest.iter().take_while(|&&(other, _)| other == block).map(|&(_, item)| item).collect()
+}
+
+impl Selector<'_> {
+    fn position(&self, block: Block) -> u32 {
+        self.flow.loops.position(block)
+    }
+
+    fn body(&self, block: Block) -> Label {
+        Label(2 * self.position(block) + 1)
+    }
+
+    fn entrance(&self, block: Block) -> Label {
+        Label(self.body(block).0 - u32::from(self.flow.uniformity.passage(block).is_awaited))
+    }
+
+    fn branch(&mut self, when: When, target: Label) {
+        self.push(Inst::bare(mir::Op::Branch(when, target)));
+    }
+
+    pub(super) fn enter_block(&mut self, block: Block) {
+        self.block = block;
+        self.recent.clear();
+        self.factors.clear();
+        let passage = self.flow.uniformity.passage(block);
+        if passage.is_awaited {
+            let (exec, mask) = (self.exec(), self.masks.of_block[block.index()]);
+            self.push(Inst::bare(mir::Op::Label(self.entrance(block))));
+            if passage.is_entered_directly && !self.flow.loops.gets_all_of_anchor(block) {
+                self.mask_op_to(exec, OR, exec, mask);
+            } else {
+                self.copy(exec, mask.into());
+            }
+            passage.bypass.inspect(|&bypass| self.branch(When::Lanes(false), self.entrance(bypass)));
+        }
+        self.push(Inst::bare(mir::Op::Label(self.body(block))));
+        for phi in self.func.phis(block) {
+            let incoming = self.incoming(phi);
+            self.homes[phi.index()] = self.copied(incoming.bank, incoming.len, incoming.into()).into();
+        }
+    }
+
+    fn incoming(&mut self, value: Value) -> Regs {
+        let (bank, width) = (self.bank(value), self.width(value));
+        *self.incoming.entry(value).or_insert_with(|| self.code.new_regs(bank, width))
+    }
+
+    fn start_life(&mut self, regs: Regs) {
+        self.push(Inst::new(mir::Op::Define, &[regs], &[]).with(Bits::PURE));
+    }
+
+    pub(super) fn leave_block(&mut self, terminator: Value) {
+        let (func, block) = (self.func, self.block);
+        let is_divergent = func[terminator].op == Op::Branch && self.variance(terminator) == Variance::Divergent;
+        let late =
+            func.succs(block).iter().copied().max_by_key(|&target| self.position(target)).filter(|_| is_divergent);
+        let saved = self.start_masks(late);
+        for &target in func.succs(block) {
+            self.pass_to_phis(target);
+            self.code.lane_edges.push((self.body(block), self.body(target)));
+        }
+        if let Some(late) = late {
+            return self.diverge(func.arg(terminator, 0), late, saved);
+        }
+        saved.inspect(|&saved| self.copy(saved, self.exec().into()));
+        let [if_true, if_false] = *func.succs(block) else { return self.go(func.succs(block)[0]) };
+        let follows = self.position(if_true) == self.position(block) + 1;
+        let (taken, other) = if follows { (if_false, if_true) } else { (if_true, if_false) };
+        self.test(func.arg(terminator, 0), !follows);
+        let (depth, is_direct) = (self.flow.loops.depth(block), |target| self.overtaken_by(target).is_none());
+        let detours =
+            [is_direct(other), is_direct(taken)].map(|is_direct| (!is_direct).then(|| self.code.new_label(depth)));
+        self.branch(When::Scc(true), detours[1].unwrap_or(self.entrance(taken)));
+        self.branch(When::Always, detours[0].unwrap_or(self.entrance(other)));
+        for (detour, target) in detours.into_iter().zip([other, taken]) {
+            let Some(label) = detour else { continue };
+            self.push(Inst::bare(mir::Op::Label(label)));
+            self.go(target);
+        }
+    }
+
+    /// Starts the masks that have their anchor here, but for two: that of the `late` target of a divergent branch, and
+    /// the one that is to hold all of this block's lanes, which it gives.
+    fn start_masks(&mut self, late: Option<Block>) -> Option<Regs> {
+        let (func, width, mut saved) = (self.func, self.mask_width(), None);
+        for awaited in behind(&self.masks.awaited, self.block) {
+            self.masks.of_block[awaited.index()] = match () {
+                _ if self.flow.loops.gets_all_of_anchor(awaited) => {
+                    *saved.get_or_insert_with(|| self.code.new_regs(Bank::Scalar, width))
+                }
+                _ if Some(awaited) == late => self.code.new_regs(Bank::Scalar, width),
+                _ => self.copied(Bank::Scalar, width, Operand::ZERO),
+            };
+            for phi in func.phis(awaited).filter(|&phi| func.ty(phi) == Type::I1) {
+                let incoming = self.incoming(phi);
+                self.start_life(incoming);
+            }
+        }
+        for copy in behind(&self.masks.escaping, self.block) {
+            let gathered = self.incoming(copy);
+            self.start_life(gathered);
+        }
+        saved
+    }
+
+    fn pass_to_phis(&mut self, target: Block) {
+        let func = self.func;
+        let Some(index) =
+            func.first_phi(target).and_then(|_| func.preds(target).iter().position(|&pred| pred == self.block))
+        else {
+            return;
+        };
+        let others_wait =
+            self.flow.uniformity.passage(target).is_awaited && self.flow.loops.anchor(target) != Some(self.block);
+        for phi in func.phis(target) {
+            let (arg, incoming) = (func.arg(phi, index), self.incoming(phi));
+            let (value, is_mask) = (self.value(arg), func.ty(phi) == Type::I1);
+            match func[arg].op {
+                Op::Undef if is_mask && others_wait => {}
+                _ if is_mask && others_wait => self.merge_mask(incoming, value),
+                // Junk would differ between the lanes of a uniform value.
+                Op::Undef if self.variance(phi) == Variance::Divergent => self.start_life(incoming),
+                _ => self.copy(incoming, value),
+            }
+        }
+    }
+
+    /// The awaited block that the wave must visit before it comes to `target`.
+    fn overtaken_by(&self, target: Block) -> Option<Block> {
+        self.flow
+            .uniformity
+            .passage(self.block)
+            .next_awaited
+            .filter(|&next| self.position(next) < self.position(target))
+    }
+
+    /// Sends all active lanes to `target`.
+    fn go(&mut self, target: Block) {
+        let Some(next) = self.overtaken_by(target) else { return self.branch(When::Always, self.entrance(target)) };
+        let (exec, mask) = (self.exec(), self.masks.of_block[target.index()]);
+        if !self.flow.loops.gets_all_of_anchor(target) {
+            self.mask_op_to(mask, OR, mask, exec);
+        }
+        if self.flow.uniformity.passage(next).is_entered_directly && !self.flow.loops.gets_all_of_anchor(next) {
+            self.copy(exec, Operand::ZERO);
+        }
+        self.branch(When::Always, self.entrance(next));
+    }
+
+    fn diverge(&mut self, condition: Value, late: Block, saved: Option<Regs>) {
+        let (loops, targets, exec) = (&self.flow.loops, self.func.succs(self.block), self.exec());
+        let (condition, waiting) = (self.value(condition), self.masks.of_block[late.index()]);
+        let (early, stay, leave) =
+            if targets[1] == late { (targets[0], AND, AND_NOT) } else { (targets[1], AND_NOT, AND) };
+        if !loops.gets_all_of_anchor(late) && loops.anchor(late) == Some(self.block) {
+            self.mask_op_to(waiting, leave, exec, condition);
+        } else if !loops.gets_all_of_anchor(late) {
+            let leaving = self.mask_op(leave, exec, condition);
+            self.mask_op_to(waiting, OR, waiting, leaving);
+        }
+        let saving = self.for_wave(if stay == AND {
+            [S_AND_SAVEEXEC_B32, S_AND_SAVEEXEC_B64]
+        } else {
+            [S_ANDN1_SAVEEXEC_B32, S_ANDN1_SAVEEXEC_B64]
+        });
+        match saved {
+            Some(saved) if self.has(saving) => self.push(Inst::machine(saving, &[saved, exec], &[condition])),
+            _ => {
+                saved.inspect(|&saved| self.copy(saved, exec.into()));
+                self.mask_op_to(exec, stay, exec, condition);
+            }
+        }
+        let next = self.flow.uniformity.passage(self.block).next_awaited.expect("the late target is awaited");
+        if self.position(early) >= self.position(next) {
+            return self.go(early);
+        }
+        self.branch(When::Lanes(false), self.entrance(next));
+        self.branch(When::Always, self.entrance(early));
+    }
+}

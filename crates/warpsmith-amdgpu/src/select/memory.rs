@@ -1,0 +1,123 @@
+//! Loads, stores and atomic operations.
+
+use warpsmith_amdisa::opcodes::*;
+use warpsmith_amdisa::{Atomic, Format, Opcode};
+use warpsmith_ir::{Access, Error, Op, Result, Value};
+
+use super::Selector;
+use super::ordering::Role;
+use crate::access::{Address, atomic_opcode};
+use crate::mir::{Bank, Bits, Inst, Operand, Regs};
+
+impl Selector<'_> {
+    pub(super) fn load(&mut self, inst: Value, access: Access) -> Result<()> {
+        let bytes = u32::from(access.width) * self.func.results(inst).len() as u32;
+        let words = bytes.div_ceil(4) as u16;
+        if self.is_scalar(inst) {
+            let (far, near) = self.split_offset(Format::Smem, access.offset & !3, 0);
+            let base = self.sum(Bank::Scalar, self.func.arg(inst, 0), far).regs().expect("a sum is in registers");
+            let data = self.load_scalars(base, near, words);
+            self.distribute(inst, data, access.width.into(), (access.offset & 3) as u32);
+            return Ok(());
+        }
+        let address = self.address(inst, access.offset, bytes)?;
+        let data = self.code.new_regs(Bank::Vector, words);
+        self.ordered(inst, access, Role::Load, address, |this, address| {
+            this.code.insts.extend(address.loads(data, bytes))
+        });
+        match self.func.results(inst).len() {
+            1 => self.define(inst, data.into()),
+            _ => self.distribute(inst, data, access.width.into(), 0),
+        }
+        Ok(())
+    }
+
+    pub(super) fn load_scalars(&mut self, base: Regs, offset: i32, words: u16) -> Regs {
+        let opcode = [S_LOAD_DWORD, S_LOAD_DWORDX2, S_LOAD_DWORDX4, S_LOAD_DWORDX8][words.ilog2() as usize];
+        let data = self.code.new_regs(Bank::Scalar, words);
+        self.push(Inst::machine(opcode, &[data], &[base.into()]).at(offset).with(Bits::PURE));
+        data
+    }
+
+    /// Gives each result its `width` bytes of `data`, from byte `start` on, padded with zeros.
+    fn distribute(&mut self, inst: Value, data: Regs, width: u32, start: u32) {
+        for (result, index) in self.func.results(inst).zip(0..) {
+            let byte = start + index * width;
+            let part = data.part(byte as u16 / 4, width.div_ceil(4) as u16).into();
+            let value = if width < 4 { self.field(data.bank, part, byte % 4 * 8, width * 8) } else { part };
+            self.define(result, value);
+        }
+    }
+
+    pub(super) fn store(&mut self, inst: Value, access: Access) -> Result<()> {
+        let (values, width) = (&self.func.args(inst)[1..], u32::from(access.width));
+        let bytes = width * values.len() as u32;
+        let address = self.address(inst, access.offset, bytes)?;
+        let mut words = self.words(values);
+        if width == 1 {
+            words = words.chunks(2).map(|pair| self.join_bytes(pair)).collect();
+        }
+        if width < 4 {
+            let join = |pair: &[Operand]| pair.try_into().map_or(pair[0], |pair| self.join_halves(Bank::Vector, pair));
+            words = words.chunks(2).map(join).collect();
+        }
+        let data = self.gather(Bank::Vector, &words);
+        self.ordered(inst, access, Role::Store, address, |this, address| {
+            this.code.insts.extend(address.stores(data, bytes))
+        });
+        Ok(())
+    }
+
+    /// The low bytes of one or two words, as the low half of one.
+    fn join_bytes(&mut self, pair: &[Operand]) -> Operand {
+        const LOW_BYTES: u32 = 0x0400;
+        match *pair {
+            [low, high] if self.has(V_PERM_B32) => self.vector(V_PERM_B32, &[high, low, Operand::word(LOW_BYTES)]),
+            [low, high] => {
+                let raised = self.binary(Bank::Vector, Op::Shl, high, Operand::word(8));
+                self.vector(V_BFI_B32, &[Operand::word(0xff), low, raised])
+            }
+            _ => pair[0],
+        }
+    }
+
+    pub(super) fn atomic(&mut self, inst: Value, access: Access) -> Result<()> {
+        let (func, returns) = (self.func, self.uses.get(inst) != Some(0));
+        let address = self.address(inst, access.offset, access.width.into())?;
+        let opcode = atomic_opcode(self.gpu, address.format, func[inst].op, func.ty(inst), returns);
+        let opcode = opcode.ok_or_else(|| Error::new(func.loc(inst), "this atomic operation is not supported"))?;
+        let mut values = func.copy_args(inst);
+        values.remove(0);
+        if opcode.info().atomic == Some(Atomic::CompareSwap) {
+            values.reverse();
+        }
+        self.ordered(inst, access, Role::Update, address, |this, address| this.update(inst, opcode, address, &values));
+        Ok(())
+    }
+
+    /// An atomic instruction, which returns the old value only if that is used.
+    pub(super) fn update(&mut self, inst: Value, opcode: Opcode, mut address: Address, values: &[Value]) {
+        let (words, width) = (self.words(values), self.width(inst));
+        let returns =
+            if address.format == Format::Ds { !opcode.info().dst.is_empty() } else { self.uses.get(inst) != Some(0) };
+        let (data, mut result);
+        if address.format == Format::Mubuf && returns {
+            data = self.code.new_regs(Bank::Vector, words.len() as u16);
+            self.fill(data, &words);
+            result = data;
+        } else {
+            // The local data share takes its two values apart.
+            let (first, second) = words.split_at(if address.format == Format::Ds { width.into() } else { words.len() });
+            data = self.gather(Bank::Vector, first);
+            address.scalars[0] =
+                if second.is_empty() { address.scalars[0] } else { self.gather(Bank::Vector, second).into() };
+            result = if returns { self.code.new_regs(Bank::Vector, width) } else { Regs::NONE };
+        }
+        address.bits.set(Bits::GLC, returns && address.format != Format::Ds);
+        self.push(address.access(opcode, result, data.into()));
+        if returns {
+            result.len = width;
+            self.define(inst, result.into());
+        }
+    }
+}

@@ -1,0 +1,116 @@
+//! Emits vector arithmetic. This is the one place that enforces the constant bus limit.
+//!
+//! An instruction reads one scalar register or literal, or two on RDNA. One that is named twice counts once.
+
+use smallvec::SmallVec;
+use warpsmith_amdisa::{Features, Format, Opcode, Type as Data};
+
+use super::Selector;
+use crate::mir::{Bank, Bits, Inst, Op, Operand, Regs};
+
+impl Selector<'_> {
+    /// An instruction whose second result, if it has one, is not wanted.
+    #[inline]
+    pub(super) fn vector(&mut self, opcode: Opcode, args: &[Operand]) -> Operand {
+        self.vector_inst(Inst::machine(opcode, &[], args))
+    }
+
+    /// Adds the results to an instruction that has none yet. Gives the first; a second goes to `vcc`.
+    #[inline]
+    pub(super) fn vector_inst(&mut self, mut inst: Inst) -> Operand {
+        let Op::Machine(opcode) = inst.op else { unreachable!("only machine instructions are vector arithmetic") };
+        inst.defs[0] = match opcode.info().dst[0].ty {
+            Data::Mask => self.code.new_regs(Bank::Scalar, self.mask_width()),
+            ty => self.code.new_regs(Bank::Vector, ty.dwords(self.gpu).into()),
+        };
+        if opcode.info().dst.len() == 2 {
+            inst.defs[1] = self.vcc();
+        }
+        self.push_vector(inst, opcode);
+        inst.defs[0].into()
+    }
+
+    pub(super) fn vcc(&self) -> Regs {
+        Regs::VCC.part(0, self.mask_width())
+    }
+
+    /// How many scalar registers and literals the operands would put on the bus.
+    pub(super) fn bus_load(&self, args: &[Operand]) -> usize {
+        let is_on_bus = |arg: &Operand| match arg.constant() {
+            Some(bits) => !self.is_inline(Data::B32, bits),
+            None => arg.is_in(Bank::Scalar),
+        };
+        (0..args.len()).filter(|&index| is_on_bus(&args[index]) && !args[..index].contains(&args[index])).count()
+    }
+
+    pub(super) fn push_vector(&mut self, mut inst: Inst, opcode: Opcode) {
+        inst.bits |= Bits::PURE;
+        let count = opcode.info().src.len();
+        if !inst.args[..count].iter().all(|arg| arg.is_in(Bank::Vector)) {
+            let opcode = self.put_vector_second(&mut inst, opcode);
+            self.fit_bus(&mut inst, opcode, count);
+        }
+        self.push(inst);
+    }
+
+    /// The short encoding takes nothing else as its second operand.
+    fn put_vector_second(&self, inst: &mut Inst, opcode: Opcode) -> Opcode {
+        let is_worthwhile = inst.args[0].is_in(Bank::Vector) && !inst.args[1].is_in(Bank::Vector);
+        let Some(twin) = opcode.swapped(self.gpu).filter(|_| is_worthwhile) else { return opcode };
+        let swap = |bits: u8| bits & !3 | (bits & 1) << 1 | (bits & 2) >> 1;
+        inst.args.swap(0, 1);
+        (inst.op, inst.neg, inst.abs, inst.select) =
+            (Op::Machine(twin), swap(inst.neg), swap(inst.abs), swap(inst.select));
+        twin
+    }
+
+    /// Whether it has the short encoding, which takes a literal first, in whichever registers it ends up.
+    fn stays_short(&self, inst: &Inst, opcode: Opcode) -> bool {
+        let format = opcode.encoding(self.gpu).map(|encoding| encoding.format);
+        let is_plain =
+            inst.neg | inst.abs | inst.select == 0 && inst.args[2].regs().is_none_or(|mask| mask == self.vcc());
+        is_plain && (format == Some(Format::Vop1) || (format == Some(Format::Vop2) && inst.args[1].is_in(Bank::Vector)))
+    }
+
+    fn fit_bus(&mut self, inst: &mut Inst, opcode: Opcode, count: usize) {
+        let limit = usize::from(opcode.constant_bus_limit(self.gpu));
+        let has_literal = self.gpu.has(Features::VOP3_LITERAL) || self.stays_short(inst, opcode);
+        let mut bus: SmallVec<[Operand; 4]> =
+            inst.args[count..].iter().copied().filter(|arg| arg.is_in(Bank::Scalar)).collect();
+        // A mask has no other way in. Of the rest, what is named twice gains the most.
+        let args = inst.args;
+        let rank = |&index: &usize| match opcode.info().src[index].ty {
+            Data::Mask => 0,
+            _ if args[..count].iter().filter(|&&other| other == args[index]).count() > 1 => 1,
+            _ => 2 + u8::from(args[index].constant().is_some()),
+        };
+        let mut order: SmallVec<[usize; 3]> = (0..count).filter(|&index| !args[index].is_in(Bank::Vector)).collect();
+        order.sort_by_key(rank);
+        let mut literal = None;
+        for index in order {
+            let (ty, mut arg) = (opcode.info().src[index].ty, args[index]);
+            let width = u16::from(ty.dwords(self.gpu));
+            if let Some(bits) = arg.constant() {
+                arg = if width == 1 { Operand::word(bits as u32) } else { arg };
+                if self.is_inline(ty, bits) {
+                    continue;
+                }
+            }
+            let is_shared = bus.contains(&arg);
+            let fits = is_shared || bus.len() < limit;
+            bus.extend((fits && !is_shared).then_some(arg));
+            inst.args[index] = match arg.constant() {
+                _ if !fits => self.in_bank(Bank::Vector, width, arg).into(),
+                Some(bits) if has_literal && is_literal(ty, bits) && *literal.get_or_insert(arg) == arg => arg,
+                _ => self.in_bank(Bank::Scalar, width, arg).into(),
+            };
+        }
+    }
+}
+
+fn is_literal(ty: Data, bits: u64) -> bool {
+    match ty {
+        Data::F64 => bits as u32 == 0,
+        _ => !matches!(ty, Data::B64 | Data::I64 | Data::PkF16 | Data::Mask),
+    }
+}
