@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use warpsmith_ir::{Flags, Module};
 use warpsmith_passes::FloatRules;
 
-use crate::{Contraction, Emit, Error, Options, Target};
+use crate::{AmdGpu, Contraction, Emit, Error, Gpu, NvidiaGpu, Options, Target};
 
 /// Keeps its buffers from one call to the next, and nothing else. It has no start-up cost and no global state.
 #[derive(Default)]
@@ -33,20 +33,57 @@ impl Compiler {
 
     /// Compiles a module of LLVM IR, given as text.
     pub fn compile(&mut self, source: &[u8], target: &Target, options: &Options) -> Result<Output, Error> {
-        let (gpu, first_version) = (target.gpu, target.gpu.first_version());
-        if let Some(version) = target.ptx_version.filter(|&version| version < first_version) {
-            return Err(Error::in_options(format!(
-                "{gpu} needs PTX {first_version} or newer, and {version} was asked for"
-            )));
-        }
+        check(target, options)?;
         let mut bytes = Vec::with_capacity(source.len().min(1 << 20));
         warpsmith_llvm::read_text(source, &reader_options(target, options), &mut self.module)
-            .and_then(|()| warpsmith_ptx::compile(&mut self.module, &ptx_options(target, options), &mut bytes))
+            .and_then(|()| match target.gpu {
+                Gpu::Nvidia(gpu) => {
+                    warpsmith_ptx::compile(&mut self.module, &ptx_options(gpu, target, options), &mut bytes)
+                }
+                Gpu::Amd(gpu) => {
+                    warpsmith_amdgpu::compile(&mut self.module, &amd_options(gpu, target, options), &mut bytes)
+                }
+            })
             .map_err(|error| Error::in_source(&error, source))?;
         match options.emit {
-            Emit::Assembly => Ok(Output { bytes }),
+            Emit::Assembly | Emit::Object => Ok(Output { bytes }),
             Emit::Ir => Ok(Output { bytes: self.module.to_string().into_bytes() }),
         }
+    }
+}
+
+fn check(target: &Target, options: &Options) -> Result<(), Error> {
+    let Gpu::Nvidia(gpu) = target.gpu else { return Ok(()) };
+    let first_version = gpu.first_version();
+    if let Some(version) = target.ptx_version.filter(|&version| version < first_version) {
+        return Err(Error::in_options(format!(
+            "{gpu} needs PTX {first_version} or newer, and {version} was asked for"
+        )));
+    }
+    if options.emit == Emit::Object {
+        return Err(Error::in_options("NVIDIA's object code comes from ptxas: use `--emit asm`".to_string()));
+    }
+    Ok(())
+}
+
+fn float_rules(options: &Options) -> FloatRules {
+    let float = &options.float;
+    FloatRules { never_fuse: float.contraction == Contraction::Off, inexact_like_llc: float.inexact_like_llc }
+}
+
+fn amd_options(gpu: AmdGpu, target: &Target, options: &Options) -> warpsmith_amdgpu::Options {
+    use warpsmith_amdgpu::Format;
+    warpsmith_amdgpu::Options {
+        gpu,
+        format: if options.emit == Emit::Object { Format::CodeObject } else { Format::Assembly },
+        is_hsa: !target.amd.predates_hsa,
+        code_object_version: target.amd.code_object_version,
+        cu_mode: target.amd.cu_mode,
+        flat_for_global: target.amd.flat_for_global,
+        improve: !options.unoptimized,
+        merges_loads: !options.separate_accesses,
+        spills_to_lanes: !options.spill_scalars_to_memory,
+        float_rules: float_rules(options),
     }
 }
 
@@ -58,22 +95,19 @@ fn reader_options(target: &Target, options: &Options) -> warpsmith_llvm::Options
     warpsmith_llvm::Options {
         pointer_bits: target.is_32_bit.map(|is_32_bit| if is_32_bit { 32 } else { 64 }),
         short_pointers: target.short_pointers,
-        amd_pointers: false,
+        amd_pointers: matches!(target.gpu, Gpu::Amd(_)),
         float_flags,
         verbatim: false,
     }
 }
 
-fn ptx_options(target: &Target, options: &Options) -> warpsmith_ptx::Options {
+fn ptx_options(gpu: NvidiaGpu, target: &Target, options: &Options) -> warpsmith_ptx::Options {
     let float = &options.float;
     warpsmith_ptx::Options {
-        gpu: target.gpu,
+        gpu,
         version: target.ptx_version,
         improve: !options.unoptimized,
-        float_rules: FloatRules {
-            never_fuse: float.contraction == Contraction::Off,
-            inexact_like_llc: float.inexact_like_llc,
-        },
+        float_rules: float_rules(options),
         flush_denormals: float.flush_denormals,
         division: float.division,
         approximate_sqrt: float.approximate_sqrt,

@@ -1,4 +1,4 @@
-//! A GPU compiler from LLVM IR to PTX, with no LLVM.
+//! A GPU compiler from LLVM IR to PTX and to AMD code objects, with no LLVM.
 //!
 //! This crate is the public interface. It joins a reader to a back end, and holds no compiler logic of its own.
 //!
@@ -21,6 +21,7 @@ mod options;
 
 pub use compiler::{Compiler, Output};
 pub use error::{Error, Location};
-pub use options::{Contraction, Emit, FloatOptions, Options, Target};
-pub use warpsmith_ptx::{Division, Gpu, Version as PtxVersion};
+pub use options::{AmdTarget, Contraction, Emit, FloatOptions, Gpu, Options, Target};
+pub use warpsmith_amdgpu::Gpu as AmdGpu;
+pub use warpsmith_ptx::{Division, Gpu as NvidiaGpu, Version as PtxVersion};
 pub use warpsmith_sim as sim;

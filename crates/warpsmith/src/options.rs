@@ -2,7 +2,28 @@
 
 use std::str::FromStr;
 
-use crate::{Division, Error, Gpu, PtxVersion};
+use crate::{AmdGpu, Division, Error, NvidiaGpu, PtxVersion};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Gpu {
+    Nvidia(NvidiaGpu),
+    Amd(AmdGpu),
+}
+
+impl FromStr for Gpu {
+    type Err = String;
+
+    fn from_str(name: &str) -> Result<Self, String> {
+        match AmdGpu::named(name) {
+            Some(gpu) => Ok(Self::Amd(gpu)),
+            None if name.starts_with("gfx") => {
+                let known: Vec<&str> = AmdGpu::all().map(|gpu| gpu.name).collect();
+                Err(format!("unknown GPU `{name}`: AMD's are {}", known.join(", ")))
+            }
+            None => name.parse().map(Self::Nvidia),
+        }
+    }
+}
 
 /// The machine. Parse one from a GPU's name, such as `sm_90`, and then set what differs.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -15,11 +36,26 @@ pub struct Target {
     pub is_32_bit: Option<bool>,
     /// Gives shared, constant and local pointers 32 bits, even if the module's data layout does not.
     pub short_pointers: bool,
+    pub amd: AmdTarget,
+}
+
+/// What only AMD GPUs have.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct AmdTarget {
+    /// Lays out arguments for the drivers that came before HSA, as the bare triple `amdgcn` does. Only for assembly.
+    pub predates_hsa: bool,
+    /// 5 or 6. `None` follows the module, and means 6 if that does not say.
+    pub code_object_version: Option<u8>,
+    /// Keeps each work-group on one compute unit.
+    pub cu_mode: bool,
+    /// Whether gfx7 and gfx8 reach global memory with `flat_*` instructions, and not as a buffer.
+    pub flat_for_global: Option<bool>,
 }
 
 impl From<Gpu> for Target {
     fn from(gpu: Gpu) -> Self {
-        Self { gpu, ptx_version: None, is_32_bit: None, short_pointers: false }
+        Self { gpu, ptx_version: None, is_32_bit: None, short_pointers: false, amd: AmdTarget::default() }
     }
 }
 
@@ -40,13 +76,19 @@ pub struct Options {
     pub unoptimized: bool,
     /// Answers for `__nvvm_reflect`, besides or instead of those for `__CUDA_ARCH` and `__CUDA_FTZ`.
     pub reflect: Vec<(String, i32)>,
+    /// On AMD GPUs, keeps neighbouring loads and stores apart.
+    pub separate_accesses: bool,
+    /// On AMD GPUs, spills scalar registers to memory, and not to the lanes of vector registers.
+    pub spill_scalars_to_memory: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Emit {
-    /// PTX.
+    /// PTX, or AMD's assembly text.
     #[default]
     Assembly,
+    /// An AMD code object, which the runtime loads as it is.
+    Object,
     /// warpsmith's own IR as it is after the last pass, for people to read.
     Ir,
 }

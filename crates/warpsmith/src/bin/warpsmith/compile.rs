@@ -15,7 +15,7 @@ use crate::files;
 pub struct Args {
     /// LLVM IR as text, or - for standard input
     file: PathBuf,
-    /// The GPU, from sm_20 to sm_90a
+    /// The GPU, from sm_20 to sm_90a, or gfx600, gfx701, gfx802, gfx803, gfx942 or gfx1100
     #[arg(long, value_name = "GPU")]
     target: Target,
     /// Where to write, or - for standard output
@@ -30,6 +30,9 @@ pub struct Args {
     /// Give shared, constant and local pointers 32 bits
     #[arg(long)]
     short_pointers: bool,
+    /// Keep each work-group of an RDNA GPU on one compute unit
+    #[arg(long)]
+    cu_mode: bool,
     /// Answer __nvvm_reflect(NAME) with VALUE
     #[arg(long, value_name = "NAME=VALUE", value_parser = reflect_answer)]
     reflect: Vec<(String, i32)>,
@@ -65,11 +68,11 @@ struct FloatArgs {
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Format {
-    /// PTX
+    /// PTX, or AMD assembly
     Asm,
     /// warpsmith's own IR after the last pass
     Ir,
-    #[value(hide = true)]
+    /// An AMD code object
     Obj,
 }
 
@@ -107,7 +110,7 @@ impl Args {
         options.emit = match self.emit {
             Format::Asm => Emit::Assembly,
             Format::Ir => Emit::Ir,
-            Format::Obj => bail!("NVIDIA's object code comes from ptxas: use `--emit asm`"),
+            Format::Obj => Emit::Object,
         };
         options.float.contraction = match self.float.fp_contract {
             Contract::Off => Contraction::Off,
@@ -130,6 +133,7 @@ impl Args {
 pub fn main(args: Args) -> Result<()> {
     let (options, mut target) = (args.options()?, args.target);
     (target.ptx_version, target.short_pointers) = (args.ptx_version, args.short_pointers);
+    target.amd.cu_mode = args.cu_mode;
     let (mut compiler, mut source) = (Compiler::new(), Vec::new());
     for round in 1..=args.repeat.get() {
         // A standard stream is read once and written once.

@@ -21,8 +21,10 @@ pub enum Request {
 pub struct Settings {
     pub input: Option<PathBuf>,
     pub output: Option<PathBuf>,
-    /// From `-march`, or else the whole of `-mtriple`.
+    /// From `-march`.
     pub architecture: Option<String>,
+    pub triple: Option<String>,
+    pub names_gpu: bool,
     pub target: Target,
     pub options: Options,
     pub discards_output: bool,
@@ -31,7 +33,6 @@ pub struct Settings {
 /// Flags that take precedence over others, wherever they stand.
 #[derive(Default)]
 struct Overrides {
-    march: Option<String>,
     fuses: Option<bool>,
     flushes_f32: Option<bool>,
 }
@@ -45,8 +46,16 @@ impl Flag<'_> {
 
 pub fn parse(arguments: Vec<OsString>) -> Result<Request> {
     let (target, options) = (DEFAULT_GPU.parse()?, Options::default());
-    let mut settings =
-        Settings { input: None, output: None, architecture: None, target, options, discards_output: false };
+    let mut settings = Settings {
+        input: None,
+        output: None,
+        architecture: None,
+        triple: None,
+        names_gpu: false,
+        target,
+        options,
+        discards_output: false,
+    };
     let (mut overrides, mut arguments) = (Overrides::default(), Arguments::new(arguments.into_iter()));
     while let Some(argument) = arguments.next() {
         match argument {
@@ -61,7 +70,6 @@ pub fn parse(arguments: Vec<OsString>) -> Result<Request> {
             }
         }
     }
-    settings.architecture = overrides.march.or(settings.architecture);
     let float = &mut settings.options.float;
     float.flush_denormals = overrides.flushes_f32.unwrap_or(float.flush_denormals);
     float.contraction = match (overrides.fuses, float.contraction) {
@@ -78,13 +86,18 @@ impl Settings {
         let float = &mut self.options.float;
         match flag.name {
             "o" => self.output = Some(flag.path()?),
-            "mtriple" => self.architecture = Some(flag.value()?),
-            "march" => overrides.march = Some(flag.value()?),
-            "mcpu" => self.target.gpu = flag.value()?.parse().map_err(Error::msg)?,
+            "mtriple" => self.triple = Some(flag.value()?),
+            "march" => self.architecture = Some(flag.value()?),
+            "mcpu" => self.name_gpu(&flag.value()?)?,
             "mattr" => flag.value()?.split(',').try_for_each(|feature| self.enable(feature))?,
             "filetype" => self.discards_output = flag.choice(&[("asm", false), ("null", true)])?,
             "O" => self.options.unoptimized = flag.choice(&[("0", true), ("1", false), ("2", false), ("3", false)])?,
             "O0" | "O1" | "O2" | "O3" if flag.attached.is_none() => self.options.unoptimized = flag.name == "O0",
+            "amdgpu-spill-sgpr-to-vgpr" => self.options.spill_scalars_to_memory = !flag.switch()?,
+            "amdgpu-load-store-vectorizer" => self.options.separate_accesses = !flag.switch()?,
+            "amdhsa-code-object-version" => {
+                self.target.amd.code_object_version = Some(flag.choice(&[("5", 5), ("6", 6)])?)
+            }
             "nvptx-short-ptr" => self.target.short_pointers = flag.switch()?,
             "nvvm-reflect-add" => {
                 self.options.reflect.extend(flag.value()?.split(',').map(reflect_answer).collect::<Result<Vec<_>>>()?);
@@ -115,15 +128,32 @@ impl Settings {
         Ok(())
     }
 
+    fn name_gpu(&mut self, name: &str) -> Result<()> {
+        (self.target.gpu, self.names_gpu) = (name.parse().map_err(Error::msg)?, true);
+        Ok(())
+    }
+
+    /// Tells whether the feature is one of AMD's.
+    fn switch_amd_feature(&mut self, feature: &str) -> bool {
+        let (amd, is_on) = (&mut self.target.amd, !feature.starts_with('-'));
+        match feature.trim_start_matches(['+', '-']) {
+            "flat-for-global" => amd.flat_for_global = Some(is_on),
+            "cumode" => amd.cu_mode = is_on,
+            "load-store-opt" => self.options.separate_accesses |= !is_on,
+            _ => return false,
+        }
+        true
+    }
+
     fn enable(&mut self, feature: &str) -> Result<()> {
         let name = feature.strip_prefix('+').unwrap_or(feature);
         if let Some(version) = name.strip_prefix("ptx") {
             let version: PtxVersion = version.parse().map_err(Error::msg)?;
             self.target.ptx_version = self.target.ptx_version.max(Some(version));
         } else if name.starts_with("sm_") {
-            self.target.gpu = name.parse().map_err(Error::msg)?;
+            self.name_gpu(name)?;
         } else {
-            ensure!(name.is_empty(), "unknown feature `{feature}`");
+            ensure!(name.is_empty() || self.switch_amd_feature(feature), "unknown feature `{feature}`");
         }
         Ok(())
     }

@@ -6,8 +6,8 @@ mod tuning;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail};
-use warpsmith::Compiler;
+use anyhow::{Error, Result, bail, ensure};
+use warpsmith::{Compiler, Gpu, Target};
 
 use self::flags::{Request, Settings};
 use crate::files;
@@ -18,6 +18,7 @@ const VERSION: &str = concat!(
     "warpsmith ",
     env!("CARGO_PKG_VERSION"),
     ", standing in for the llc of\n  LLVM version 22.1.0\n\n  Registered Targets:\n",
+    "    amdgcn  - AMD GCN GPUs\n",
     "    nvptx   - NVIDIA PTX 32-bit\n    nvptx64 - NVIDIA PTX 64-bit\n"
 );
 
@@ -31,23 +32,40 @@ pub fn main(arguments: Vec<OsString>) -> Result<()> {
 }
 
 fn compile(settings: Settings) -> Result<()> {
-    let Settings { input, output, architecture, mut target, options, discards_output } = settings;
+    let Settings { input, output, architecture, triple, names_gpu, mut target, options, discards_output } = settings;
     let input = input.unwrap_or(files::STANDARD_STREAM.into());
     let mut source = Vec::new();
     files::read(&input, &mut source)?;
-    let machine = architecture.or_else(|| warpsmith_llvm::declared_triple(&source)).unwrap_or_default();
-    target.is_32_bit = Some(match machine.split('-').next() {
-        Some("nvptx") => true,
-        Some("nvptx64") => false,
-        _ if machine.is_empty() => bail!("the module has no triple: pass `-mtriple=nvptx64-nvidia-cuda`"),
-        _ => bail!("the target `{machine}` is not supported: only nvptx and nvptx64 are"),
-    });
+    let triple = triple.or_else(|| warpsmith_llvm::declared_triple(&source)).unwrap_or_default();
+    fit_target(&mut target, architecture.as_deref().unwrap_or(&triple), &triple, names_gpu)?;
     let code =
         Compiler::new().compile(&source, &target, &options).map_err(|error| files::located(error, &input, &source))?;
     if discards_output {
         return Ok(());
     }
     files::write(&output.unwrap_or_else(|| default_output(input)), &code.bytes)
+}
+
+fn fit_target(target: &mut Target, machine: &str, triple: &str, names_gpu: bool) -> Result<()> {
+    const DEFAULT_AMD_GPU: &str = "gfx600";
+    match machine.split('-').next() {
+        Some(name @ ("nvptx" | "nvptx64")) => target.is_32_bit = Some(name == "nvptx"),
+        Some("amdgcn") => {
+            let system = triple.split('-').find(|part| matches!(*part, "amdhsa" | "amdpal" | "mesa3d"));
+            ensure!(
+                matches!(system, None | Some("amdhsa")),
+                "the target `{triple}` is for graphics, and is not supported"
+            );
+            target.amd.predates_hsa = system.is_none();
+            if !names_gpu {
+                target.gpu = DEFAULT_AMD_GPU.parse().map_err(Error::msg)?;
+            }
+        }
+        _ if machine.is_empty() => bail!("the module has no triple: pass `-mtriple=nvptx64-nvidia-cuda`"),
+        _ => bail!("the target `{machine}` is not supported: only amdgcn, nvptx and nvptx64 are"),
+    }
+    ensure!(matches!(target.gpu, Gpu::Amd(_)) == machine.starts_with("amdgcn"), "`-mcpu` names no GPU of `{machine}`");
+    Ok(())
 }
 
 fn default_output(input: PathBuf) -> PathBuf {
