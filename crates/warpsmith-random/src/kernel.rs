@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use fastrand::Rng;
 
 use crate::memory::{AREA_ALIGN, AREA_BYTES};
-use crate::threads::shared_memory;
+use crate::threads::{Vendor, shared_memory};
 use crate::types::{I64, Ty, pick};
 use crate::writer::{Callee, HASH, Writer, effect, value};
 
@@ -22,15 +22,23 @@ const MACHINES: [(&str, &str); 4] = [
     ("nvptx-nvidia-cuda", "e-p:32:32-i64:64-i128:128-v16:16-v32:32-n16:32:64"),
 ];
 
+const AMD_MACHINE: (&str, &str) = ("amdgcn-amd-amdhsa", "e-p3:32:32-p5:32:32-i64:64-i128:128-v16:16-v32:32-n32:64");
+/// Half of the kernels have to make do with few registers.
+const AMD_BUDGETS: [&str; 4] =
+    ["", "", r#" "amdgpu-num-vgpr"="40" "amdgpu-num-sgpr"="48""#, r#" "amdgpu-num-vgpr"="24" "amdgpu-num-sgpr"="24""#];
+
 pub struct Kernel {
     pub text: String,
     pub gpu: &'static str,
+    pub vendor: Vendor,
     pub is_unoptimized: bool,
     /// In each group.
     pub threads: u32,
     /// The seeds of its statements.
     pub statements: Vec<u64>,
     seed: u64,
+    /// The GPU that was asked for.
+    wanted: Option<&'static str>,
     omitted: HashSet<u64>,
     bytes_per_thread: u32,
 }
@@ -38,6 +46,7 @@ pub struct Kernel {
 /// What the functions of a module share while they are written.
 #[derive(Default)]
 pub struct Plan {
+    pub vendor: Vendor,
     pub threads: u32,
     pub callees: Vec<Callee>,
     /// For the top of the current function.
@@ -63,22 +72,30 @@ impl Plan {
 
 impl Kernel {
     pub fn generate(seed: u64) -> Self {
-        Self::omitting(seed, HashSet::new())
+        Self::generate_for(seed, None)
+    }
+
+    /// Without a GPU, the seed chooses one of NVIDIA's.
+    pub fn generate_for(seed: u64, gpu: Option<&'static str>) -> Self {
+        Self::omitting(seed, gpu, HashSet::new())
     }
 
     /// The same kernel less one statement, if it has that one.
     pub fn without(&self, statement: u64) -> Option<Self> {
         let omitted = self.omitted.iter().copied().chain([statement]);
-        self.statements.contains(&statement).then(|| Self::omitting(self.seed, omitted.collect()))
+        self.statements.contains(&statement).then(|| Self::omitting(self.seed, self.wanted, omitted.collect()))
     }
 
-    fn omitting(seed: u64, omitted: HashSet<u64>) -> Self {
+    fn omitting(seed: u64, wanted: Option<&'static str>, omitted: HashSet<u64>) -> Self {
         let mut rng = Rng::with_seed(seed);
-        let (gpu, (triple, layout), is_unoptimized) =
-            (pick(&mut rng, &GPUS), pick(&mut rng, &MACHINES), rng.u8(..8) == 0);
+        let (gpu, machine, is_unoptimized) = (pick(&mut rng, &GPUS), pick(&mut rng, &MACHINES), rng.u8(..8) == 0);
+        let gpu = wanted.unwrap_or(gpu);
+        let vendor = if gpu.starts_with("gfx") { Vendor::Amd } else { Vendor::Nvidia };
+        let (triple, layout) = if vendor == Vendor::Amd { AMD_MACHINE } else { machine };
         // Now and then, enough variables to press on the registers.
         let variable_count = if rng.u8(..16) == 0 { rng.u32(30..80) } else { rng.u32(2..10) };
-        let mut plan = Plan { threads: pick(&mut rng, &[33, 40, 63, 71]), variable_count, omitted, ..Plan::default() };
+        let mut plan =
+            Plan { vendor, threads: pick(&mut rng, &[33, 40, 63, 71]), variable_count, omitted, ..Plan::default() };
         let mut text = format!("; for {gpu}{}\n", if is_unoptimized { ", at -O0" } else { "" });
         text +=
             &format!("target datalayout = \"{layout}\"\ntarget triple = \"{triple}\"\n{}", shared_memory(plan.threads));
@@ -87,7 +104,7 @@ impl Kernel {
         }
         text += &kernel(&mut plan, rng.fork());
         let (bytes_per_thread, Plan { threads, statements, omitted, .. }) = (plan.bytes_per_thread(), plan);
-        Self { text, gpu, is_unoptimized, threads, statements, seed, omitted, bytes_per_thread }
+        Self { text, gpu, vendor, is_unoptimized, threads, statements, seed, wanted, omitted, bytes_per_thread }
     }
 
     /// Random bytes, with runs of those that make numbers small, large or special.
@@ -204,5 +221,9 @@ fn kernel(plan: &mut Plan, rng: Rng) -> String {
     }
     effect!(writer, "br label %end\nend:\n  ret void");
     let promises = writer.pick(&["", "noalias readonly "]);
-    writer.finish(&format!("ptx_kernel void @random(ptr {promises}%input, ptr %output)"))
+    let (convention, attributes) = match writer.plan.vendor {
+        Vendor::Nvidia => ("ptx_kernel", ""),
+        Vendor::Amd => ("amdgpu_kernel", writer.pick(&AMD_BUDGETS)),
+    };
+    writer.finish(&format!("{convention} void @random(ptr {promises}%input, ptr %output){attributes}"))
 }

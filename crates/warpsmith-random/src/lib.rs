@@ -15,21 +15,23 @@ use std::fmt;
 use std::mem::discriminant;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use warpsmith::sim::{Arg, Launch, Program};
-use warpsmith::{Compiler, Options, Target};
+use warpsmith::sim::{Arg, CodeObject, Error, Launch, Program, Stats};
+use warpsmith::{Compiler, Emit, Options, Target};
 
 pub use self::kernel::Kernel;
+pub use self::threads::Vendor;
 
-/// Turns a kernel into PTX, or says why not.
-pub type Compile<'c> = dyn FnMut(&Kernel) -> Result<String, String> + 'c;
+/// Turns a kernel into PTX or a code object, or says why not.
+pub type Compile<'c> = dyn FnMut(&Kernel) -> Result<Vec<u8>, String> + 'c;
 
 /// warpsmith, for the GPU and at the level that the kernel's seed chose.
-pub fn compile(compiler: &mut Compiler, kernel: &Kernel) -> Result<String, String> {
+pub fn compile(compiler: &mut Compiler, kernel: &Kernel) -> Result<Vec<u8>, String> {
     let target: Target = kernel.gpu.parse().map_err(|error| format!("{error}"))?;
     let mut options = Options::default();
     options.unoptimized = kernel.is_unoptimized;
+    options.emit = if kernel.vendor == Vendor::Amd { Emit::Object } else { Emit::Assembly };
     let outcome = catch_unwind(AssertUnwindSafe(|| compiler.compile(kernel.text.as_bytes(), &target, &options)));
-    Ok(outcome.map_err(|_| "it panicked")?.map_err(|error| error.to_string())?.text().into_owned())
+    Ok(outcome.map_err(|_| "it panicked")?.map_err(|error| error.to_string())?.bytes)
 }
 
 #[derive(Debug, PartialEq, Eq)]
@@ -55,10 +57,14 @@ impl fmt::Display for Failure {
 
 /// Runs the kernel both ways.
 pub fn check(kernel: &Kernel, compile: &mut Compile) -> Result<(), Failure> {
-    let interpreted = Program::from_llvm(&kernel.text).and_then(|program| run(kernel, &program));
+    let program = Program::from_llvm(threads::for_interpreter(&kernel.text));
+    let interpreted = run(kernel, |launch, args| program?.run(launch, args));
     let expected = interpreted.map_err(|error| Failure::Interpreter(error.to_string()))?;
-    let ptx = compile(kernel).map_err(Failure::Compiler)?;
-    let simulated = Program::from_ptx(&ptx).and_then(|program| run(kernel, &program));
+    let code = compile(kernel).map_err(Failure::Compiler)?;
+    let simulated = run(kernel, |launch, args| match kernel.vendor {
+        Vendor::Amd => CodeObject::from_bytes(&code)?.run(launch, args),
+        Vendor::Nvidia => Program::from_ptx(&String::from_utf8_lossy(&code))?.run(launch, args),
+    });
     let found = simulated.map_err(|error| Failure::Simulator(error.to_string()))?;
     match expected.iter().zip(&found).position(|(expected, found)| expected != found) {
         Some(offset) => Err(Failure::Output { offset, expected: expected[offset], found: found[offset] }),
@@ -66,10 +72,10 @@ pub fn check(kernel: &Kernel, compile: &mut Compile) -> Result<(), Failure> {
     }
 }
 
-fn run(kernel: &Kernel, program: &Program) -> Result<Vec<u8>, warpsmith::sim::Error> {
+fn run(kernel: &Kernel, start: impl FnOnce(&Launch, &mut [Arg]) -> Result<Stats, Error>) -> Result<Vec<u8>, Error> {
     let (mut input, mut output) = (kernel.input(), vec![0; kernel.output_bytes()]);
     let launch = Launch::new("random", [kernel::GROUPS, 1, 1], [kernel.threads, 1, 1]);
-    program.run(&launch, &mut [Arg::Buffer(&mut input), Arg::Buffer(&mut output)])?;
+    start(&launch, &mut [Arg::Buffer(&mut input), Arg::Buffer(&mut output)])?;
     Ok(output)
 }
 

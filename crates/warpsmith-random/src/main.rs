@@ -17,6 +17,9 @@ struct Args {
     /// How many kernels to check
     #[arg(long, default_value_t = 1000)]
     count: u64,
+    /// The GPU, such as gfx942 [default: one of NVIDIA's for each seed]
+    #[arg(long, conflicts_with = "llc")]
+    gpu: Option<String>,
     /// Go on after a failure, and shrink nothing
     #[arg(long)]
     keep_going: bool,
@@ -28,23 +31,20 @@ struct Args {
     llc: Option<PathBuf>,
 }
 
-fn compile_with_llc(llc: &Path, kernel: &Kernel) -> std::io::Result<Result<String, String>> {
+fn compile_with_llc(llc: &Path, kernel: &Kernel) -> std::io::Result<Result<Vec<u8>, String>> {
     let mut command = Command::new(llc);
     command.args([&format!("-mcpu={}", kernel.gpu), "-mattr=+ptx87"]);
     let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
     child.stdin.take().expect("it was piped").write_all(kernel.text.as_bytes())?;
     let output = child.wait_with_output()?;
-    Ok(if output.status.success() {
-        Ok(String::from_utf8_lossy(&output.stdout).into_owned())
-    } else {
-        Err("llc refused".into())
-    })
+    Ok(if output.status.success() { Ok(output.stdout) } else { Err("llc refused".into()) })
 }
 
 fn main() -> ExitCode {
     let (args, mut compiler) = (Args::parse(), Compiler::new());
+    let gpu = args.gpu.clone().map(|name| &*name.leak());
     if args.print {
-        print!("{}", Kernel::generate(args.seed).text);
+        print!("{}", Kernel::generate_for(args.seed, gpu).text);
         return ExitCode::SUCCESS;
     }
     let mut compile = |kernel: &Kernel| match &args.llc {
@@ -53,7 +53,7 @@ fn main() -> ExitCode {
     };
     let mut failed = 0;
     for seed in (args.seed..).take(args.count as usize) {
-        let kernel = Kernel::generate(seed);
+        let kernel = Kernel::generate_for(seed, gpu);
         let Err(problem) = check(&kernel, &mut compile) else { continue };
         println!("; seed {seed}: {problem}");
         if !args.keep_going {

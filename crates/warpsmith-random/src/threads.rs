@@ -7,6 +7,23 @@ use crate::writer::{Writer, effect, value};
 
 const WARP: u32 = 32;
 
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Vendor {
+    #[default]
+    Nvidia,
+    Amd,
+}
+
+/// NVIDIA's and AMD's calls for a thread's number, a group's number, and a barrier.
+const THREAD: [&str; 2] = ["@llvm.nvvm.read.ptx.sreg.tid.x()", "@llvm.amdgcn.workitem.id.x()"];
+const GROUP: [&str; 2] = ["@llvm.nvvm.read.ptx.sreg.ctaid.x()", "@llvm.amdgcn.workgroup.id.x()"];
+const BARRIER: [&str; 2] = ["@llvm.nvvm.barrier.cta.sync.aligned.all(i32 0)", "@llvm.amdgcn.s.barrier()"];
+
+/// The kernel with NVIDIA's calls for AMD's, which is how the interpreter knows them.
+pub fn for_interpreter(text: &str) -> String {
+    [THREAD, GROUP, BARRIER].iter().fold(text.into(), |text, [nvidia, amd]| text.replace(amd, nvidia))
+}
+
 /// The declaration of the shared areas.
 pub fn shared_memory(threads: u32) -> String {
     format!("@shared = internal addrspace(3) global [{threads} x [{AREA_BYTES} x i8]] poison, align {AREA_ALIGN}\n")
@@ -15,9 +32,9 @@ pub fn shared_memory(threads: u32) -> String {
 impl Writer<'_> {
     /// Defines `%thread`, `%id`, `%lanes` and `%mask`, and the thread's shared area. The last warp is partly filled.
     pub fn identify_thread(&mut self) {
-        let threads = self.plan.threads;
-        effect!(self, "%thread = call i32 @llvm.nvvm.read.ptx.sreg.tid.x()");
-        let group = value!(self, "call i32 @llvm.nvvm.read.ptx.sreg.ctaid.x()");
+        let (threads, vendor) = (self.plan.threads, self.plan.vendor as usize);
+        effect!(self, "%thread = call i32 {}", THREAD[vendor]);
+        let group = value!(self, "call i32 {}", GROUP[vendor]);
         let first = value!(self, "mul nuw nsw i32 {group}, {threads}");
         effect!(self, "%id = add nuw nsw i32 {first}, %thread");
         let is_full = value!(self, "icmp ult i32 %thread, {}", threads / WARP * WARP);
@@ -32,7 +49,10 @@ impl Writer<'_> {
     }
 
     fn barrier(&mut self) {
-        effect!(self, "call void @llvm.nvvm.barrier.cta.sync.aligned.all(i32 0)");
+        // AMD's barrier does not order memory by itself.
+        let fence = if self.plan.vendor == Vendor::Amd { "fence syncscope(\"workgroup\") acq_rel\n  " } else { "" };
+        let call = BARRIER[self.plan.vendor as usize];
+        effect!(self, "{}", format!("{fence}call void {call}\n  {fence}").trim_end());
     }
 
     /// A statement that all threads of the group reach together.
@@ -46,6 +66,8 @@ impl Writer<'_> {
                 self.barrier();
                 seen
             }
+            // What lanes exchange depends on the size of a wave, and the interpreter's has 32.
+            _ if self.plan.vendor == Vendor::Amd => return self.count(),
             1 => {
                 let (value, lane) = (self.expression(I32, 1), self.expression(I32, 0));
                 let lane = value!(self, "urem i32 {lane}, %lanes");

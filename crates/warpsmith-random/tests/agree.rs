@@ -11,10 +11,22 @@ fn compiled_kernels_agree_with_the_interpreter() {
     }
 }
 
+/// In a debug build this also runs the checker of register allocation.
+#[test]
+fn amd_kernels_agree_with_the_interpreter() {
+    let mut compiler = Compiler::new();
+    for (seed, gpu) in (0..40).zip(["gfx701", "gfx803", "gfx942", "gfx1100"].into_iter().cycle()) {
+        let kernel = Kernel::generate_for(seed, Some(gpu));
+        assert_eq!(check(&kernel, &mut |kernel| compile(&mut compiler, kernel)), Ok(()), "seed {seed} on {gpu}");
+    }
+}
+
 #[test]
 fn a_wrong_instruction_is_caught_and_shrunk() {
     let mut compiler = Compiler::new();
-    let mut faulty = |kernel: &Kernel| Ok(compile(&mut compiler, kernel)?.replace("xor.b32", "or.b32"));
+    let mut faulty = |kernel: &Kernel| {
+        Ok(String::from_utf8_lossy(&compile(&mut compiler, kernel)?).replace("xor.b32", "or.b32").into_bytes())
+    };
     let is_wrong = |kernel: Kernel| check(&kernel, &mut faulty).err().map(|failure| (kernel, failure));
     let (kernel, failure) = (0..100).map(Kernel::generate).find_map(is_wrong).unwrap();
     let statements = kernel.statements.len();
