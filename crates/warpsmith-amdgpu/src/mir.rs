@@ -206,6 +206,8 @@ pub(crate) enum Op {
     Reload,
     /// The address of a function or variable.
     Address(Symbol),
+    /// The bytes of the frame with its spill slots.
+    FrameSize,
     /// The first two words of the scratch resource, which a driver without HSA writes into the code.
     ScratchBase,
     /// Firmware that preloads arguments starts behind this.

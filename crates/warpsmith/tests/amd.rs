@@ -142,6 +142,20 @@ fn spills_may_lie_beyond_an_instructions_reach() {
 }
 
 #[test]
+fn each_lane_has_its_own_top_of_the_stack() {
+    let body = "%count = add i32 %x, 1
+        %first = alloca i32, i32 %count, addrspace(5)
+        %second = alloca i32, i32 %seven, addrspace(5)
+        %last = getelementptr i32, ptr addrspace(5) %first, i32 %x
+        store volatile i32 %x, ptr addrspace(5) %last
+        store volatile i32 %seven, ptr addrspace(5) %second
+        %a = load volatile i32, ptr addrspace(5) %last
+        %b = load volatile i32, ptr addrspace(5) %second
+        %y = mul i32 %a, %b";
+    check("", body, |x| 7 * x);
+}
+
+#[test]
 fn a_branch_may_pass_more_code_than_it_can_reach() {
     let padding = "s_nop 0\\0A".repeat(1 << 15);
     let body = format!(
@@ -189,7 +203,7 @@ fn shared_variables_are_seen_by_callees_and_other_waves() {
 #[test]
 fn what_is_not_supported_is_refused() {
     let cases = [
-        ("gfx942", "%a = alloca i8, i32 %n, addrspace(5)\nstore volatile i8 0, ptr addrspace(5) %a", "`alloca`"),
+        ("gfx942", "%a = alloca i8, i32 %n, addrspace(5)\ncall void %p(ptr addrspace(5) %a)", "`alloca`"),
         ("gfx942", "call void @elsewhere()", "`elsewhere` is not defined"),
         ("gfx942", "%a = call i32 @llvm.amdgcn.permlanex16.i32(i32 0)", "not supported on gfx942"),
         ("gfx942", "%a = call i64 @llvm.amdgcn.workitem.id.x()\nstore i64 %a, ptr %p", "with these operands"),

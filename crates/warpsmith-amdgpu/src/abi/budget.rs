@@ -133,7 +133,7 @@ pub(crate) struct Usage {
     pub all_vgprs: u16,
     pub agprs: u16,
     pub stack_bytes: u32,
-    /// Whether `stack_bytes` may be too few, since it calls through a pointer or in a recursion.
+    /// Whether `stack_bytes` may be too few, because of a dynamic `alloca`, a recursion or a call through a pointer.
     pub has_unknown_stack: bool,
 }
 

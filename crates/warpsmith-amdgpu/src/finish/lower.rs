@@ -35,6 +35,7 @@ pub(crate) fn lower(code: &mut Code, options: &Options, frame: &Frame, start: Op
         is_m0_open &= !matches!(inst.op, Op::Label(_) | Op::Assembly(_) | Op::Call) && inst.defs[0] != Regs::M0;
         match inst.op {
             Op::Copy => lowering.copy(inst.defs[0], inst.args[0]),
+            Op::FrameSize => lowering.copy(inst.defs[0], Operand::word(frame.bytes)),
             Op::Define => {}
             Op::Keep => {
                 let last = lowering

@@ -19,6 +19,7 @@ mod memory;
 mod natives;
 mod operands;
 mod ordering;
+mod stack;
 mod variance;
 mod vector;
 mod wide;
@@ -26,7 +27,7 @@ mod wide;
 use rustc_hash::FxHashMap;
 use warpsmith_amdisa::Gpu;
 use warpsmith_ir::analysis::{Loops, Uniformity, UseCounts, Variance};
-use warpsmith_ir::{Block, Declarations, EntityRef, Function, Op, Result, Type, Value, bail};
+use warpsmith_ir::{Block, Declarations, EntityRef, Function, Op, Result, Type, Value};
 
 pub(crate) use self::variance::analyse;
 use crate::Options;
@@ -77,6 +78,7 @@ struct Selector<'a> {
     fused: Vec<Reg>,
     inputs: Vec<(Inputs, Regs)>,
     slot_offsets: Vec<u32>,
+    stack_top: Regs,
     masks: control::Masks,
     linkage: calls::Linkage,
     block: Block,
@@ -113,6 +115,7 @@ pub(crate) fn select(
         fused: Vec::new(),
         inputs: Vec::new(),
         slot_offsets: Vec::new(),
+        stack_top: Regs::NONE,
         linkage: calls::Linkage::default(),
         block: func.entry(),
         callees: Usage::default(),
@@ -122,6 +125,7 @@ pub(crate) fn select(
         selector.enter_block(block);
         if block == func.entry() {
             selector.enter_function(needs.inputs)?;
+            selector.start_stack()?;
         }
         func.body(block).try_for_each(|inst| selector.instruction(inst))?;
     }
@@ -145,9 +149,7 @@ impl Selector<'_> {
             Trap => self.trap(),
             Unpack => self.unpack(inst),
             LifetimeStart(_) | LifetimeEnd(_) => {}
-            Alloca(_) | StackSave | StackRestore => {
-                bail!(func.loc(inst), "an `alloca` whose size or number is not constant is not supported on AMD GPUs")
-            }
+            Alloca(_) | StackSave | StackRestore => self.stack_op(inst),
             _ => {
                 let result = self.computation(inst)?;
                 self.define(inst, result);

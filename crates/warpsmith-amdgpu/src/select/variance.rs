@@ -30,7 +30,7 @@ fn rule(decls: &Declarations, intrinsics: &Intrinsics, func: &Function, inst: Va
             _ if suits_scalar_cache(intrinsics, func, inst, access) => read_from_a_lane,
             _ => in_lanes,
         },
-        Atomic(..) | CompareSwap(_) | Call(_) => Variance::Divergent,
+        Atomic(..) | CompareSwap(_) | Call(_) | Alloca(_) | StackSave => Variance::Divergent,
         Intrinsic(id) => intrinsics[id].variance(operands),
         Asm(id) if super::assembly::has_scalar_outputs(&decls.asms[id]) => Variance::Scalar,
         Asm(_) => Variance::Divergent,
