@@ -31,6 +31,9 @@ pub fn run<'a>(script: &'a Script, input: &[u8], options: &Options, report: &mut
     outcome
 }
 
+/// A successful attempt, and the span that it matched.
+type Found<'a> = (Range<usize>, Attempt<'a>);
+
 struct Verifier<'a, 'run> {
     script: &'a Script,
     input: &'run [u8],
@@ -136,8 +139,6 @@ impl<'a> Verifier<'a, '_> {
         outcome
     }
 }
-
-type Found<'a> = (Range<usize>, Attempt<'a>);
 
 /// Where lines start within `range`. A carriage return breaks a line too, unless it is next to a newline.
 fn line_starts(input: &[u8], range: Range<usize>) -> impl Iterator<Item = usize> {

@@ -45,7 +45,7 @@ pub fn search(symbol: &Symbol, paths: &[PathBuf], limit: usize) -> Findings {
         let mut searcher = SearcherBuilder::new().binary_detection(BinaryDetection::quit(0)).build();
         Box::new(move |entry| {
             let result = match entry {
-                Ok(entry) if is_searched(&entry) => search_file(&mut searcher, symbol, entry.path(), limit).transpose(),
+                Ok(entry) if is_searched(&entry) => search_file(&mut searcher, symbol, &entry, limit).transpose(),
                 Ok(_) => None,
                 Err(error) => Some(Err(error.to_string())),
             };
@@ -68,12 +68,23 @@ pub fn search(symbol: &Symbol, paths: &[PathBuf], limit: usize) -> Findings {
 
 /// A pipe or a link is read only if it was asked for by name.
 fn is_searched(entry: &DirEntry) -> bool {
-    entry.file_type().is_some_and(|sort| sort.is_file() || (entry.depth() == 0 && !entry.path().is_dir()))
+    entry.file_type().is_some_and(|sort| sort.is_file()) || (entry.depth() == 0 && !entry.path().is_dir())
 }
 
-fn search_file(searcher: &mut Searcher, symbol: &Symbol, path: &Path, limit: usize) -> Result<Option<File>, String> {
+fn search_file(
+    searcher: &mut Searcher,
+    symbol: &Symbol,
+    entry: &DirEntry,
+    limit: usize,
+) -> Result<Option<File>, String> {
+    let path = entry.path();
     let mut collector = Collector { lines: Vec::new(), has_more: false, limit };
-    searcher.search_path(symbol, path, &mut collector).map_err(|error| format!("{}: {error}", path.display()))?;
+    let outcome = if entry.is_stdin() {
+        searcher.search_reader(symbol, io::stdin(), &mut collector)
+    } else {
+        searcher.search_path(symbol, path, &mut collector)
+    };
+    outcome.map_err(|error| format!("{}: {error}", path.display()))?;
     let Collector { lines, has_more, .. } = collector;
     Ok((!lines.is_empty()).then(|| File { path: path.into(), lines, has_more }))
 }

@@ -44,6 +44,7 @@ fn check_takes_filechecks_flags_and_gives_its_statuses() {
 fn refs_lists_a_file_whole_and_previews_a_tree() {
     let rows = |count: usize| (1..=count).map(|number| format!("{number} add r0\n")).collect::<String>();
     assert_eq!(shell("./warpsmith refs add many"), (0, format!("Lines Matching refs:add\n{}", rows(11))));
+    assert_eq!(shell("./warpsmith refs add - <many"), shell("./warpsmith refs add many"));
     assert_eq!(shell("./warpsmith refs add ."), (0, format!("./\nmany\n{}[all …]\n", rows(10))));
     assert_eq!(shell("./warpsmith refs add --all"), (0, format!("./\nmany\n{}", rows(11))));
     assert_eq!(shell("./warpsmith refs add --json").1.lines().count(), 11);

@@ -15,6 +15,8 @@ const BASE_BUDGET: usize = 50_000_000;
 const BUDGET_PER_BYTE: usize = 256;
 /// The most records that a search may hold at once.
 const MAX_RECORDS: usize = 4_000_000;
+/// Comparing this many bytes costs as much as a step.
+const BYTES_PER_STEP: usize = 256;
 const UNSET: usize = usize::MAX;
 
 pub fn find(program: &Program, query: &Query, text: &[u8]) -> Result<Option<Match>, TooComplex> {
@@ -40,6 +42,14 @@ pub fn find(program: &Program, query: &Query, text: &[u8]) -> Result<Option<Matc
         }
     }
     Ok(None)
+}
+
+#[derive(Clone, Copy)]
+struct State {
+    step: usize,
+    position: usize,
+    /// An index into [`Search::placements`].
+    placement: usize,
 }
 
 /// A way to go on that has not been tried: from `step` at each of `positions`, the last one first.
@@ -139,37 +149,35 @@ impl<'a> Search<'a> {
         start: usize,
         mut arrive: impl FnMut(usize, usize),
     ) -> Result<(), TooComplex> {
-        let mut state = Some((steps.start, start, 0));
-        while let Some((step, position, placement)) = state.or_else(|| self.backtrack()) {
+        let mut state = Some(State { step: steps.start, position: start, placement: 0 });
+        while let Some(current) = state.or_else(|| self.backtrack()) {
             self.budget = self.budget.checked_sub(1).filter(|_| self.records() <= MAX_RECORDS).ok_or(TooComplex)?;
-            state = if step == steps.end {
-                arrive(position, placement);
+            state = if current.step == steps.end {
+                arrive(current.position, current.placement);
                 None
             } else {
-                self.advance(step, position, placement)
+                self.advance(current)
             };
         }
         Ok(())
     }
 
-    fn backtrack(&mut self) -> Option<(usize, usize, usize)> {
+    fn backtrack(&mut self) -> Option<State> {
         loop {
             let choice = self.choices.last_mut()?;
             if let Some(position) = choice.positions.next_back() {
-                return Some((choice.step, position, choice.placement));
+                return Some(State { step: choice.step, position, placement: choice.placement });
             }
             self.choices.pop();
         }
     }
 
-    /// The next step, position and placement, unless the path ends here.
-    fn advance(&mut self, step: usize, position: usize, placement: usize) -> Option<(usize, usize, usize)> {
+    /// `None` if the path ends here.
+    fn advance(&mut self, state: State) -> Option<State> {
+        let State { step, position, placement } = state;
         let rest = &self.text[position..];
         let length = match self.program.steps[step] {
-            Step::Text(text) => {
-                let found = rest.get(..text.len())?;
-                (if self.ignores_case { found.eq_ignore_ascii_case(text) } else { found == text }).then_some(text.len())
-            }
+            Step::Text(text) => self.prefix_length(rest, text, self.ignores_case),
             Step::Set(set) => set.contains(*rest.first()?).then_some(1),
             Step::Anchor(anchor) => holds(anchor, position.checked_sub(1).map(|it| self.text[it]), rest).then_some(0),
             Step::Run(set) => {
@@ -187,19 +195,26 @@ impl<'a> Search<'a> {
                 self.choices.push(Choice { step: other, positions: position..position + 1, placement });
                 0
             }),
-            Step::Jump(target) => return Some((target, position, placement)),
+            Step::Jump(target) => return Some(State { step: target, ..state }),
             Step::Save(bound) if self.has_back_references => {
-                return Some((step + 1, position, self.place(placement, bound, position)));
+                return Some(State { step: step + 1, position, placement: self.place(placement, bound, position) });
             }
             Step::Save(_) => Some(0),
             // Case counts here even when it does not elsewhere, as in FileCheck.
             Step::BackReference(group) => {
                 let bounds = self.placements[placement].get(2 * group..2 * group + 2)?;
                 let earlier = self.text.get(bounds[0]..bounds[1])?;
-                rest.starts_with(earlier).then_some(earlier.len())
+                self.prefix_length(rest, earlier, false)
             }
         };
-        Some((step + 1, position + length?, placement))
+        Some(State { step: step + 1, position: position + length?, placement })
+    }
+
+    /// The length of `prefix`, if `text` starts with it.
+    fn prefix_length(&mut self, text: &[u8], prefix: &[u8], ignores_case: bool) -> Option<usize> {
+        let start = text.get(..prefix.len())?;
+        self.budget = self.budget.saturating_sub(prefix.len() / BYTES_PER_STEP);
+        (if ignores_case { start.eq_ignore_ascii_case(prefix) } else { start == prefix }).then_some(prefix.len())
     }
 
     fn is_new(&mut self, step: usize, position: usize, placement: usize) -> bool {
