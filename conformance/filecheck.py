@@ -16,7 +16,7 @@ import shlex
 import subprocess
 import sys
 import tempfile
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -112,7 +112,7 @@ def main() -> int:
     if args.sample:
         chosen = random.Random(args.seed).sample(chosen, min(args.sample, len(chosen)))
     statuses: Counter[tuple[str, int]] = Counter()
-    differences, our_seconds, their_seconds = 0, Counter[str](), Counter[str]()
+    differences, our_seconds, their_seconds = 0, defaultdict[str, float](float), defaultdict[str, float](float)
     for case in chosen:
         rng = random.Random(f"{args.seed} {case.test.name} {case.flags}")
         for kind, text in variants(output_of(case, llvm, args.cache), rng):
