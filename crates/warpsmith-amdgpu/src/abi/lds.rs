@@ -1,7 +1,7 @@
 //! The addresses of variables in the local data share.
 //!
-//! Those that called functions use come first and at one address in every kernel. A kernel's own follow, and then the
-//! part whose size the launch gives, at which every array without a size starts.
+//! Those that called functions use come first, and at one address in all kernels that reach them. A kernel's own follow,
+//! and then the part whose size the launch gives, at which every array without a size starts.
 
 use std::cmp::Reverse;
 

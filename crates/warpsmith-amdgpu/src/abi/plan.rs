@@ -45,12 +45,12 @@ impl Plan {
         plan.sort(others.iter().chain(&kernels).copied());
         for &index in &others {
             plan.common.inputs |= plan.needs[index].inputs;
-            plan.common.lds.extend(decls, &plan.needs[index].shared_variables)?;
         }
         for needs in plan.needs.iter_mut().filter(|needs| needs.calls_unknown) {
             needs.inputs |= plan.common.inputs;
             plan.common.calls_unknown = true;
         }
+        plan.place_variables_of_callees(decls, &kernels, &others)?;
         plan.place_shared_variables(decls, &kernels)?;
         Ok(plan)
     }
@@ -126,12 +126,39 @@ impl Plan {
         }
     }
 
+    /// Each gets one address, which is free in all the kernels that may reach it.
+    fn place_variables_of_callees(&mut self, decls: &Declarations, kernels: &[usize], others: &[usize]) -> Result<()> {
+        let (mut uses, mut visitor) = (Vec::new(), vec![None; self.needs.len()]);
+        let is_any_used = others.iter().any(|&index| !self.needs[index].shared_variables.is_empty());
+        for &kernel in kernels.iter().filter(|_| is_any_used) {
+            let needs = &self.needs[kernel];
+            let mut pending = if needs.calls_unknown { others.to_vec() } else { needs.callees.clone() };
+            while let Some(callee) = pending.pop() {
+                if visitor[callee].replace(kernel) != Some(kernel) {
+                    uses.extend(self.needs[callee].shared_variables.iter().map(|&symbol| (symbol, kernel)));
+                    pending.extend(&self.needs[callee].callees);
+                }
+            }
+        }
+        uses.sort_unstable();
+        uses.dedup();
+        for users in uses.chunk_by(|a, b| a.0 == b.0) {
+            let start = users.iter().map(|&(_, kernel)| self.needs[kernel].lds.size).max().unwrap_or(0);
+            for &(symbol, kernel) in users {
+                self.needs[kernel].lds.size = start;
+                self.needs[kernel].lds.extend(decls, &[symbol])?;
+            }
+            self.common.lds.size = start;
+            self.common.lds.extend(decls, &[users[0].0])?;
+        }
+        Ok(())
+    }
+
     fn place_shared_variables(&mut self, decls: &Declarations, kernels: &[usize]) -> Result<()> {
         let has_calls = |needs: &Needs| needs.calls_unknown || !needs.callees.is_empty();
         let mut widest = self.common.lds.clone();
         for &index in kernels {
             let needs = &mut self.needs[index];
-            needs.lds = if has_calls(needs) { self.common.lds.clone() } else { Lds::default() };
             needs.lds.extend(decls, &needs.shared_variables)?;
             if has_calls(needs) && widest.dynamic_align.is_some() {
                 widest.size = widest.size.max(needs.lds.size);
