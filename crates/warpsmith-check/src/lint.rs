@@ -26,13 +26,16 @@ pub struct Lint {
 
 /// Prefixes count as in use if a RUN line of the file names them, or `options` does.
 pub fn lint(name: &str, text: &[u8], options: &Options) -> Result<Vec<Lint>, Error> {
+    let is_plain = |prefix: &&str| !prefix.is_empty() && prefix.bytes().all(is_word_byte);
     let file = Source::normalized(name, without_byte_order_mark(text.into()), true);
-    let mut named = prefixes_of_runs(&String::from_utf8_lossy(&file.text));
-    let given = options.prefixes()?;
+    let runs = Runs::read(&String::from_utf8_lossy(&file.text));
+    let mut named = runs.checks;
+    let mut given = options.prefixes()?;
+    given.comments.extend(runs.comments.iter().map(String::as_str).filter(is_plain));
     if named.is_empty() || !options.check_prefixes.is_empty() {
         named.extend(given.checks.iter().map(|&prefix| prefix.into()));
     }
-    let is_plain = |prefix: &&str| !prefix.is_empty() && prefix.bytes().all(is_word_byte);
+
     let checks: Vec<&str> = named.iter().map(String::as_str).filter(is_plain).collect();
     let knows_every_prefix = checks.len() == named.len();
     let linter =
@@ -52,24 +55,42 @@ pub fn lint(name: &str, text: &[u8], options: &Options) -> Result<Vec<Lint>, Err
     Ok(lints)
 }
 
-fn prefixes_of_runs(text: &str) -> BTreeSet<String> {
-    let commands: Vec<&str> = text.lines().filter_map(|line| line.split_once("RUN:")).map(|it| it.1.trim()).collect();
-    let mut prefixes = BTreeSet::new();
-    for command in commands.join("\n").replace("\\\n", " ").split(['\n', '|', ';', '&']) {
-        let mut words = command.split([' ', '\t', '=']).map(|word| word.trim_matches(['"', '\'']));
-        let (mut calls_filecheck, mut named) = (false, Vec::new());
-        while let Some(word) = words.next() {
-            calls_filecheck |= word.rsplit('/').next().is_some_and(|name| name.to_lowercase().contains("filecheck"));
-            if matches!(word.trim_start_matches('-'), "check-prefix" | "check-prefixes") {
-                named.extend(words.find(|word| !word.is_empty()).unwrap_or_default().split(','));
+/// The prefixes that a file's RUN lines name, with the commands that lit substitutes into them.
+#[derive(Default)]
+struct Runs {
+    checks: BTreeSet<String>,
+    comments: BTreeSet<String>,
+}
+
+impl Runs {
+    fn read(text: &str) -> Self {
+        let commands = text.lines().filter_map(|line| line.split_once("RUN:").or(line.split_once("DEFINE:")));
+        let commands: Vec<&str> = commands.map(|(_, command)| command.trim()).collect();
+        let mut runs = Self::default();
+        for command in commands.join("\n").replace("\\\n", " ").split(['\n', '|', ';', '&']) {
+            runs.add(command);
+        }
+        runs
+    }
+
+    fn add(&mut self, command: &str) {
+        let words = command.split([' ', '\t', '=']).map(|word| word.trim_matches(['"', '\'']));
+        let words: Vec<&str> = words.filter(|word| !word.is_empty()).chain([""]).collect();
+        let (mut calls_checker, mut checks) = (false, Vec::new());
+        for pair in words.windows(2) {
+            let program = pair[0].rsplit('/').next().unwrap_or_default().to_lowercase();
+            calls_checker |= program.contains("filecheck") || (program == "warpsmith" && pair[1] == "check");
+            match pair[0].trim_start_matches('-') {
+                "check-prefix" | "check-prefixes" => checks.extend(pair[1].split(',')),
+                "comment-prefixes" => self.comments.extend(pair[1].split(',').map(String::from)),
+                _ => {}
             }
         }
-        if calls_filecheck && named.is_empty() {
-            named.push(DEFAULT_PREFIX);
+        if calls_checker && checks.is_empty() {
+            checks.push(DEFAULT_PREFIX);
         }
-        prefixes.extend(named.into_iter().map(String::from));
+        self.checks.extend(checks.into_iter().map(String::from));
     }
-    prefixes
 }
 
 /// Splits `GCN-NEXT` into `GCN` and `-NEXT`. The suffix is empty if the word ends in none.
@@ -100,7 +121,7 @@ impl Linter<'_> {
             None => {}
         }
         let mut rest = Cursor::new(line, 0..line.len());
-        let leader = rest.take_while(|byte| is_blank(byte) || b";/#*!".contains(&byte));
+        let leader = rest.take_while(|byte| is_blank(byte) || b";/#*!@-".contains(&byte));
         let word = rest.take_while(is_word_byte);
         let is_in_comment = !leader.trim_end().is_empty();
         let complaint = if modifiers(&mut { rest }).is_some() && !rest.starts_with("::") {

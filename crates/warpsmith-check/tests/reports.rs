@@ -64,6 +64,7 @@ fn lint_finds_directives_that_never_run() {
         ("; SI{LITTERAL}: ret", "misspelled modifier after 'SI': the only one is {LITERAL}"),
         ("; GFX8-NEXT: ret", "no RUN line names the prefix 'GFX8'"),
         ("; VI: ret", "no RUN line names the prefix 'VI'"),
+        ("-- VI: ret", "no RUN line names the prefix 'VI'"),
     ] {
         assert_eq!(lints(body), [message]);
     }
@@ -73,4 +74,15 @@ fn lint_finds_directives_that_never_run() {
 fn lint_leaves_prose_labels_and_comments_alone() {
     let body = "; GFX9 has no such instruction.\n; GFX9: a\n; TODO: more\n; COM: VI: b\n; ISD::ADD is legal\nBB1:\n";
     assert_eq!(lints(body), [""; 0]);
+}
+
+#[test]
+fn lint_learns_prefixes_from_every_kind_of_call() {
+    for text in [
+        "; RUN: FileCheck %s --check-prefix=SI\n; DEFINE: %{vi} = FileCheck %s --check-prefix=VI\n; VI: a",
+        "; RUN: FileCheck %s --check-prefix=SI\n; RUN: warpsmith check %s\n; CHECK: a",
+        "; RUN: FileCheck %s --comment-prefixes=RUN,ASIDE\n; ASIDE: a",
+    ] {
+        assert!(lint("test", text.as_bytes(), &Options::default()).unwrap().is_empty(), "{text}");
+    }
 }

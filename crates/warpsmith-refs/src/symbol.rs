@@ -53,7 +53,7 @@ impl Symbol {
 
 /// A byte that is not UTF-8 is taken for an accented letter in an older encoding.
 fn is_in_identifier(character: char) -> bool {
-    character.is_alphanumeric() || character == '_' || character == char::REPLACEMENT_CHARACTER
+    unicode_ident::is_xid_continue(character) || character == char::REPLACEMENT_CHARACTER
 }
 
 impl Matcher for Symbol {

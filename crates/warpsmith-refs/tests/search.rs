@@ -25,6 +25,7 @@ fn a_match_is_a_whole_identifier() {
     assert_eq!(find("param", "ld.param.u32"), Some(3..8));
     assert_eq!(find("param", "f_param_0 param0 éparam paramé «param»"), Some(35..40));
     assert_eq!(find("s_load_dword", "s_load_dwordx2"), None);
+    assert_eq!(find("cafe", "cafe\u{301}"), None);
     assert_eq!(find("%r1", "%r10,x%r1"), Some(6..9));
     assert!("".parse::<Symbol>().is_err() && "a\nb".parse::<Symbol>().is_err());
 }

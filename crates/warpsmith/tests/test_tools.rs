@@ -30,6 +30,8 @@ fn check_takes_filechecks_flags_and_gives_its_statuses() {
         ("./FileCheck checks -DX", 2, "Missing equal sign"),
         ("./FileCheck absent", 2, "Could not open check file 'absent'"),
         ("./FileCheck checks --fast", 1, "FileCheck: Unknown command line argument '--fast'"),
+        ("./FileCheck checks --implicit-check-not $(printf '\\377')", 1, "FileCheck: for the --implicit-check-not"),
+        ("echo ONE | ./FileCheck checks --ignore-case=", 0, ""),
         ("./warpsmith check --help", 0, "Usage: warpsmith check"),
         ("./FileCheck --lint many", 0, ""),
         ("./FileCheck --lint checks many --check-prefixes=CHECK,OTHER", 1, "checks:3:1: warning: missing colon"),

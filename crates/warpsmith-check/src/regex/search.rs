@@ -13,8 +13,9 @@ use super::{Anchor, Match, Query, TooComplex};
 
 const BASE_BUDGET: usize = 50_000_000;
 const BUDGET_PER_BYTE: usize = 256;
-/// The most records that a search may hold at once.
+/// The most records that a search may hold at once, beside those that a plain repeat needs for each byte.
 const MAX_RECORDS: usize = 4_000_000;
+const RECORDS_PER_BYTE: usize = 2;
 /// Comparing this many bytes costs as much as a step.
 const BYTES_PER_STEP: usize = 256;
 const UNSET: usize = usize::MAX;
@@ -151,7 +152,8 @@ impl<'a> Search<'a> {
     ) -> Result<(), TooComplex> {
         let mut state = Some(State { step: steps.start, position: start, placement: 0 });
         while let Some(current) = state.or_else(|| self.backtrack()) {
-            self.budget = self.budget.checked_sub(1).filter(|_| self.records() <= MAX_RECORDS).ok_or(TooComplex)?;
+            let has_room = self.records() <= MAX_RECORDS + RECORDS_PER_BYTE * self.text.len();
+            self.budget = self.budget.checked_sub(1).filter(|_| has_room).ok_or(TooComplex)?;
             state = if current.step == steps.end {
                 arrive(current.position, current.placement);
                 None

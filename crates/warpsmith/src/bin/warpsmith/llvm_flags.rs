@@ -55,7 +55,7 @@ impl Flag<'_> {
     }
 
     pub fn value(&mut self) -> Result<String> {
-        Ok(self.path()?.to_string_lossy().into_owned())
+        self.path()?.into_os_string().into_string().ok().context("its value is not UTF-8")
     }
 
     pub fn choice<T: Copy>(&mut self, choices: &[(&str, T)]) -> Result<T> {
@@ -69,9 +69,9 @@ impl Flag<'_> {
     }
 
     pub fn switch(&self) -> Result<bool> {
-        match self.attached.map(str::to_lowercase).as_deref() {
-            None | Some("1" | "true") => Ok(true),
-            Some("0" | "false") => Ok(false),
+        match self.attached {
+            None | Some("" | "1" | "true" | "True" | "TRUE") => Ok(true),
+            Some("0" | "false" | "False" | "FALSE") => Ok(false),
             Some(other) => bail!("`{other}` is neither true nor false"),
         }
     }

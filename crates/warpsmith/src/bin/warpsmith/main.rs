@@ -14,7 +14,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-/// A GPU compiler from LLVM IR to PTX, with no LLVM.
+/// A GPU compiler from LLVM IR to PTX and AMD GPU code, with no LLVM.
 #[derive(Parser)]
 #[command(version)]
 struct Cli {

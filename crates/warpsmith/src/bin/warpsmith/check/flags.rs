@@ -35,7 +35,8 @@ pub struct Settings {
 
 pub fn parse(arguments: &[OsString]) -> Result<Request> {
     let preset = env::var_os("FILECHECK_OPTS").unwrap_or_default();
-    let preset = shlex::split(&preset.to_string_lossy()).context("FILECHECK_OPTS has a quote that is not closed")?;
+    let preset = preset.to_str().context("FILECHECK_OPTS is not UTF-8")?;
+    let preset = shlex::split(preset).context("FILECHECK_OPTS has a quote that is not closed")?;
     let mut settings = Settings { input: files::STANDARD_STREAM.into(), ..Settings::default() };
     settings.options.color = files::shows_color(io::stderr().is_terminal());
     let mut arguments = llvm_flags::Arguments::new(preset.into_iter().map(Into::into).chain(arguments.iter().cloned()));
