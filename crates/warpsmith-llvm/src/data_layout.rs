@@ -21,10 +21,12 @@ pub struct DataLayout {
     pub pointers: PointerWidths,
     rules: Vec<Rule>,
     pub least_aggregate_align: Align,
+    /// A wider integer is aligned as one of this width.
+    widest_aligned_int: u64,
 }
 
 impl DataLayout {
-    /// `description` may be empty. What it leaves open is as on both GPU targets: everything is naturally aligned.
+    /// `description` may be empty. What it leaves open is naturally aligned, but for wide integers on AMD GPUs.
     pub fn new(description: &str, triple: &str, options: &Options) -> Result<Self, String> {
         let mut rules = Vec::new();
         let mut widths = Vec::new();
@@ -50,7 +52,14 @@ impl DataLayout {
                 _ => return Err(invalid()),
             }
         }
-        Ok(Self { pointers: pointer_widths(&widths, triple, options), rules, least_aggregate_align })
+        let widest_declared = rules.iter().filter(|rule| rule.kind == b'i').fold(64, |bits, rule| rule.bits.max(bits));
+        let widest_aligned_int = if is_amd(triple, options) { widest_declared } else { u64::MAX };
+        Ok(Self {
+            pointers: pointer_widths(&widths, triple, options),
+            rules,
+            least_aggregate_align,
+            widest_aligned_int,
+        })
     }
 
     fn rule(&self, kind: u8, bits: u64) -> Align {
@@ -60,7 +69,7 @@ impl DataLayout {
 
     pub fn scalar_align(&self, ty: Type) -> Align {
         match ty {
-            Type::Int(bits) => self.rule(b'i', u64::from(bits).next_power_of_two()),
+            Type::Int(bits) => self.rule(b'i', u64::from(bits).next_power_of_two().min(self.widest_aligned_int)),
             Type::Ptr { bits, .. } => self.rule(b'p', bits.into()),
             _ => self.rule(b'f', ty.bits().into()),
         }
@@ -69,6 +78,10 @@ impl DataLayout {
     pub fn vector_align(&self, bits: u64) -> Align {
         self.rule(b'v', bits)
     }
+}
+
+fn is_amd(triple: &str, options: &Options) -> bool {
+    options.amd_pointers || triple.starts_with("amdgcn")
 }
 
 fn pointer_widths(declared: &[(Space, u8)], triple: &str, options: &Options) -> PointerWidths {
@@ -85,7 +98,7 @@ fn pointer_widths(declared: &[(Space, u8)], triple: &str, options: &Options) -> 
     if options.short_pointers {
         [Space::SHARED, Space::CONSTANT, Space::PRIVATE].into_iter().for_each(|space| pointers.set(space, 32));
     }
-    if options.amd_pointers || triple.starts_with("amdgcn") {
+    if is_amd(triple, options) {
         pointers = PointerWidths::uniform(64);
         AMD_POINTERS.into_iter().for_each(|(space, bits)| pointers.set(space, bits));
     }
