@@ -22,6 +22,8 @@ pub struct Options {
     /// Whether scalar registers are spilled to the lanes of vector ones, and not to memory.
     pub spills_to_lanes: bool,
     pub float_rules: FloatRules,
+    /// Whether `float` denormals become zero, in a kernel whose attributes do not say.
+    pub flush_denormals: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -83,6 +83,7 @@ fn amd_options(gpu: AmdGpu, target: &Target, options: &Options) -> warpsmith_amd
         improve: !options.unoptimized,
         merges_loads: !options.separate_accesses,
         spills_to_lanes: !options.spill_scalars_to_memory,
+        flush_denormals: options.float.flush_denormals,
         float_rules: float_rules(options),
     }
 }

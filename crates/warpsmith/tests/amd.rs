@@ -16,9 +16,13 @@ fn compile(source: &str, gpu: &str, adjust: impl FnOnce(&mut Options)) -> Result
 
 /// `body` makes an `i32 %y` of the thread's number `%x`. It runs on every GPU, as it is and with everything spilled.
 fn check(definitions: &str, body: &str, expected: impl Fn(u32) -> u32) {
+    check_with("", definitions, body, expected);
+}
+
+fn check_with(attributes: &str, definitions: &str, body: &str, expected: impl Fn(u32) -> u32) {
     let source = format!(
         "{definitions}
-         define amdgpu_kernel void @map(ptr addrspace(1) %out, i32 %seven) \"amdgpu-flat-work-group-size\"=\"1,128\" {{
+         define amdgpu_kernel void @map(ptr addrspace(1) %out, i32 %seven) \"amdgpu-flat-work-group-size\"=\"1,128\" {attributes} {{
          entry:
            %x = call i32 @llvm.amdgcn.workitem.id.x()
            {body}
@@ -218,4 +222,35 @@ fn what_is_not_supported_is_refused() {
         let error = compile(&source, gpu, |_| {}).unwrap_err();
         assert!(error.contains(message), "{body}: {error}");
     }
+}
+
+#[test]
+fn wide_integers_are_aligned_to_eight_bytes() {
+    let body = "%field = getelementptr { i8, i128 }, ptr addrspace(1) null, i32 %x, i32 1
+        %y = ptrtoint ptr addrspace(1) %field to i32";
+    check("", body, |x| 24 * x + 8);
+}
+
+#[test]
+fn a_kernel_that_flushes_denormals_still_divides_and_takes_roots_exactly() {
+    const FLUSH: &str = "\"denormal-fp-math-f32\"=\"preserve-sign,preserve-sign\"";
+    let definitions = "define float @divide(float %a, float %b) { %c = fdiv float %a, %b  ret float %c }";
+    // Normal numbers, from near the least upwards.
+    let number = |x: u32| f32::from_bits(0x0200_0000 + x * 0x0034_5677);
+    let check = |operation: &str, expected: fn(f32) -> f32| {
+        let body = format!(
+            "%step = mul i32 %x, u0x00345677
+             %bits = add i32 %step, u0x02000000
+             %a = bitcast i32 %bits to float
+             %b = {operation}
+             %denormal = bitcast i32 %x to float
+             %zero = fmul float %denormal, 0x4630000000000000
+             %c = fadd float %b, %zero
+             %y = bitcast float %c to i32"
+        );
+        check_with(FLUSH, definitions, &body, |x| expected(number(x)).to_bits());
+    };
+    check("fdiv float %a, 3.0", |a| a / 3.0);
+    check("call float @divide(float %a, float 3.0)", |a| a / 3.0);
+    check("call float @llvm.sqrt.f32(float %a)", f32::sqrt);
 }

@@ -2,12 +2,14 @@
 
 mod arguments;
 mod budget;
+mod denormals;
 mod lds;
 mod plan;
 mod start;
 
 pub(crate) use arguments::{Arguments, Hidden};
 pub(crate) use budget::{Budget, Usage, largest_group, numbers};
+pub(crate) use denormals::Denormals;
 pub(crate) use lds::Lds;
 pub(crate) use plan::Plan;
 pub(crate) use start::Start;

@@ -2,7 +2,7 @@
 
 use warpsmith_ir::{Declarations, EntityRef, Function, Module, Op, Result, Space, Symbol, Value, ensure};
 
-use super::{Inputs, Lds};
+use super::{Denormals, Inputs, Lds};
 use crate::Options;
 use crate::intrinsics::Intrinsics;
 
@@ -26,6 +26,8 @@ pub(crate) struct Plan {
     pub common: Needs,
     /// Every frame starts at a multiple of this.
     pub stack_align: u32,
+    /// Whether some kernel, and so any function that is not one, runs with denormals flushed.
+    pub may_flush: bool,
     bodies: Vec<Option<usize>>,
 }
 
@@ -36,7 +38,11 @@ impl Plan {
         functions.iter().enumerate().for_each(|(index, func)| bodies[func.symbol.index()] = Some(index));
         let aligns = functions.iter().flat_map(|func| func.slots.values()).map(|slot| slot.align.bytes());
         let stack_align = aligns.fold(4, u64::max).min(1 << 20) as u32;
-        let mut plan = Self { order: Vec::new(), needs: Vec::new(), common: Needs::default(), stack_align, bodies };
+        let may_flush = functions
+            .iter()
+            .any(|func| decls.of(func).is_kernel && Denormals::of(decls, func, options) != Denormals::KEPT);
+        let mut plan =
+            Self { order: Vec::new(), needs: Vec::new(), common: Needs::default(), stack_align, may_flush, bodies };
         plan.needs =
             functions.iter().map(|func| plan.survey(decls, intrinsics, options, func)).collect::<Result<_>>()?;
 

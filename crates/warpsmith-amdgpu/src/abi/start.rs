@@ -5,13 +5,11 @@ use warpsmith_ir::{Declarations, Function, ParamKind, Result, ensure};
 
 use super::budget::{FIXED_SGPRS, special_sgprs};
 use super::plan::Needs;
-use super::{Arguments, Inputs, Usage};
+use super::{Arguments, Denormals, Inputs, Usage};
 use crate::Options;
 use crate::mir::{Bank, Regs};
 
 const MOST_USER_SGPRS: u8 = 16;
-/// Both sources and results.
-const KEEP_DENORMALS: u8 = 3;
 
 const USER_INPUTS: [(Inputs, UserSgprs); 5] = [
     (Inputs::DISPATCH, UserSgprs::DISPATCH_POINTER),
@@ -66,6 +64,7 @@ impl Start {
         }
         let last_axis = Inputs::ITEMS.iter().rposition(|&axis| inputs.contains(axis)).unwrap_or(0) as u8;
         let is_rdna = gpu.generation >= Generation::Gfx11;
+        let denormals = Denormals::of(decls, func, options);
         let descriptor = Descriptor {
             lds_bytes: needs.lds.size,
             kernarg_bytes: arguments.size,
@@ -75,8 +74,8 @@ impl Start {
             system_sgprs,
             last_work_item_axis: last_axis,
             float_mode: FloatMode {
-                denormals32: KEEP_DENORMALS,
-                denormals16_64: KEEP_DENORMALS,
+                denormals32: denormals.float,
+                denormals16_64: denormals.half_and_double,
                 dx10_clamp: true,
                 ieee: true,
                 ..FloatMode::default()

@@ -15,9 +15,9 @@ fn scale_if(b: &mut Builder, condition: Value, x: Value, power: i32) -> Value {
 }
 
 pub(super) fn square_root(b: &mut Builder, flags: Flags, x: Value) -> Value {
-    // Below this the residuals would be denormal.
-    let is_small = b.fcmp(FloatCond::LT, x, 2f64.powi(-96));
-    let x = scale_if(b, is_small, x, 32);
+    // Much below this the residuals would be denormal, and the mode may flush those.
+    let is_small = b.fcmp(FloatCond::LT, x, 2f64.powi(-64));
+    let x = scale_if(b, is_small, x, 64);
     let estimate = bare(b, Op::Sqrt, x);
     let mut root = estimate;
     // The sign of `x - neighbour * estimate` tells on which side of the midpoint between the two the true root is.
@@ -32,7 +32,7 @@ pub(super) fn square_root(b: &mut Builder, flags: Flags, x: Value) -> Value {
             root = b.select(is_nearer, neighbour, root);
         }
     }
-    scale_if(b, is_small, root, -16)
+    scale_if(b, is_small, root, -32)
 }
 
 pub(super) fn elementary(b: &mut Builder, function: MathFn, x: Value) -> Option<Value> {

@@ -1,14 +1,18 @@
-//! Floating-point arithmetic and conversions. Denormals are always kept, and the mode is IEEE's.
+//! Floating-point arithmetic and conversions.  The mode is IEEE's, but a kernel may flush denormals.
 
 use warpsmith_amdisa::opcodes::*;
-use warpsmith_amdisa::{Features, Generation, Opcode, Type as Data};
+use warpsmith_amdisa::{Features, Generation, HardwareRegister, Opcode, Type as Data};
 use warpsmith_ir::{Flags, MathFn, Op, Rounding, Sign, Type, Value};
 
 use super::Selector;
-use crate::mir::{Bank, Inst, Operand};
+use crate::abi::Denormals;
+use crate::mir::{Bank, Inst, Operand, Regs};
 
 /// Bits of `v_cmp_class`.
 const ZEROS_AND_POSITIVE_INFINITY: u32 = 1 << 5 | 1 << 6 | 1 << 9;
+
+/// The bits of the mode that keep denormals, of every width.
+const DENORMAL_MODE: i32 = HardwareRegister { id: HardwareRegister::MODE, offset: 4, width: 4 }.pack() as i32;
 
 /// The instructions for `half`, `float` and `double`.
 fn opcodes(op: Op) -> [Opcode; 3] {
@@ -229,6 +233,8 @@ impl Selector<'_> {
         let divisor = self.vector(scale, &[y, y, x]);
         let mut reciprocal = self.vector(estimate, &[divisor]);
         let dividend = self.vector(scale, &[x, y, x]);
+        // The residuals may be denormal.
+        let own_mode = self.keep_denormals();
         for _ in 0..ty.bits() / 32 {
             let error = self.negated_fma(ty, divisor, reciprocal, number(ty, 1.0));
             reciprocal = self.vector(fma, &[reciprocal, error, reciprocal]);
@@ -244,8 +250,31 @@ impl Selector<'_> {
                 [(y, divisor), (x, dividend)].map(|(old, new)| self.vector(V_CMP_EQ_U32, &[old.at(1), new.at(1)]));
             self.scalar_to(S_XOR_B64, vcc, &kept);
         }
+        if let Some(mode) = own_mode {
+            self.set_denormal_mode(mode);
+        }
         let scaled = self.vector(finish, &[rest, reciprocal, quotient, vcc.into()]);
         self.vector(fix, &[scaled, y, x])
+    }
+
+    /// Gives the mode to go back to, if it may be another.
+    fn keep_denormals(&mut self) -> Option<Regs> {
+        let may_flush = match self.start {
+            Some(_) => Denormals::of(self.cx.decls, self.func, self.cx.options) != Denormals::KEPT,
+            None => self.cx.plan.may_flush,
+        };
+        may_flush.then(|| {
+            let own_mode = self.code.new_regs(Bank::Scalar, 1);
+            self.push(Inst::machine(S_GETREG_B32, &[own_mode], &[]).at(DENORMAL_MODE));
+            let kept = self.in_bank(Bank::Scalar, 1, Operand::word(0b1111));
+            self.set_denormal_mode(kept);
+            own_mode
+        })
+    }
+
+    /// Two of these need two instructions between them, which a division always has.
+    fn set_denormal_mode(&mut self, mode: Regs) {
+        self.push(Inst::machine(S_SETREG_B32, &[], &[mode.into()]).at(DENORMAL_MODE));
     }
 
     /// Goldschmidt's iteration from the reciprocal root, and two of Newton's steps (Markstein, 2004).
