@@ -24,6 +24,7 @@ pub(crate) struct Start {
     pub inputs: Inputs,
     pub last_axis: u8,
     pub has_dynamic_lds: bool,
+    pub denormals: Denormals,
     gpu: Gpu,
     /// Without what depends on the code.
     descriptor: Descriptor,
@@ -86,7 +87,15 @@ impl Start {
             forward_progress: is_rdna,
             ..Descriptor::default()
         };
-        Ok(Self { arguments, inputs, last_axis, has_dynamic_lds: needs.lds.dynamic_align.is_some(), gpu, descriptor })
+        Ok(Self {
+            arguments,
+            inputs,
+            last_axis,
+            has_dynamic_lds: needs.lds.dynamic_align.is_some(),
+            denormals,
+            gpu,
+            descriptor,
+        })
     }
 
     pub fn user_sgprs(&self, value: UserSgprs) -> Option<Regs> {

@@ -259,10 +259,7 @@ impl Selector<'_> {
 
     /// Gives the mode to go back to, if it may be another.
     fn keep_denormals(&mut self) -> Option<Regs> {
-        let may_flush = match self.start {
-            Some(_) => Denormals::of(self.cx.decls, self.func, self.cx.options) != Denormals::KEPT,
-            None => self.cx.plan.may_flush,
-        };
+        let may_flush = self.start.map_or(self.cx.plan.may_flush, |start| start.denormals != Denormals::KEPT);
         may_flush.then(|| {
             let own_mode = self.code.new_regs(Bank::Scalar, 1);
             self.push(Inst::machine(S_GETREG_B32, &[own_mode], &[]).at(DENORMAL_MODE));
