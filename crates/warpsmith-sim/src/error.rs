@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use warpsmith_ir::Place;
+
 use crate::Dim3;
 
 pub(crate) const BYTE_ORDER_MARK: char = '\u{feff}';
@@ -58,16 +60,13 @@ pub struct Location {
 impl Location {
     pub(crate) fn of(source: &[u8], offset: usize) -> Self {
         const LONGEST_QUOTE: usize = 160;
-        let is_newline = |byte: &u8| *byte == b'\n';
-        let before = &source[..offset.min(source.len())];
-        let start = before.iter().rposition(is_newline).map_or(0, |newline| newline + 1);
-        let unmarked = |bytes| String::from_utf8_lossy(bytes).trim_start_matches(BYTE_ORDER_MARK).to_owned();
-        let line = unmarked(source[start..].split(is_newline).next().unwrap_or_default());
-        let words: Vec<_> = line.split_whitespace().collect();
+        let place = Place::of(source, offset);
+        let line = format!("{}{}", place.before, place.after);
+        let words: Vec<_> = line.trim_start_matches(BYTE_ORDER_MARK).split_whitespace().collect();
         Location {
             file: None,
-            line: before.split(is_newline).count(),
-            column: unmarked(&before[start..]).chars().count() + 1,
+            line: place.line,
+            column: place.column(),
             text: words.join(" ").chars().filter(|c| !c.is_control()).take(LONGEST_QUOTE).collect(),
         }
     }

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use warpsmith_ir::Place;
+
 /// A place in the input.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Location {
@@ -28,10 +30,11 @@ impl Error {
 
     pub(crate) fn in_source(error: &warpsmith_ir::Error, source: &[u8]) -> Self {
         let offset = error.loc().0 as usize;
-        let mut lines = source[..offset].rsplit(|&byte| byte == b'\n');
-        let before = String::from_utf8_lossy(lines.next().unwrap_or_default());
-        let column = before.trim_start_matches('\u{feff}').chars().count() + 1;
-        Self { message: error.message().into(), location: Some(Location { line: lines.count() + 1, column, offset }) }
+        let place = Place::of(source, offset);
+        Self {
+            message: error.message().into(),
+            location: Some(Location { line: place.line, column: place.column(), offset }),
+        }
     }
 }
 

@@ -8,6 +8,7 @@ use std::path::Path;
 
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 use anyhow::{Context, Result, anyhow};
+use warpsmith_ir::Place;
 use warpsmith_llvm::MAX_INPUT_BYTES;
 
 /// The path that stands for standard input or output.
@@ -69,10 +70,7 @@ fn replace(path: &Path, bytes: &[u8], permissions: Option<fs::Permissions>) -> i
 /// The message, its file, line and column, and the line itself.
 pub fn located(error: warpsmith::Error, path: &Path, source: &[u8]) -> anyhow::Error {
     let Some(location) = error.location else { return error.into() };
-    let (before, after) = source.split_at(location.offset);
-    let before = String::from_utf8_lossy(before.rsplit(|&byte| byte == b'\n').next().unwrap_or_default());
-    let after = String::from_utf8_lossy(after.split(|&byte| byte == b'\n').next().unwrap_or_default());
-    let before = before.trim_start_matches('\u{feff}');
+    let Place { before, after, .. } = Place::of(source, location.offset);
     let line = format!("{before}{} ", after.trim_end());
     let mark = AnnotationKind::Primary.span(before.len()..before.len());
     let snippet = Snippet::source(line).path(name(path)).line_start(location.line).annotation(mark);
