@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use cranelift_entity::{PrimaryMap, entity_impl};
 
-use crate::{Align, Effects, Flags, Function, Inst, Loc, Op, PointerWidths, Sign, Space, Type};
+use crate::{Align, Effects, Flags, Function, Inst, Loc, Op, PointerWidths, Sign, SourceLines, Space, Type};
 
 /// A function or variable.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -60,6 +60,7 @@ pub struct Declarations {
     pub flags: Vec<(String, i64)>,
     /// Assembly text to copy to the output.
     pub module_asm: Vec<u8>,
+    pub lines: SourceLines,
 }
 
 impl Declarations {

@@ -25,10 +25,12 @@ pub struct Options {
     pub float_flags: Flags,
     /// Keeps each instruction as it was written, with nothing folded.
     pub verbatim: bool,
+    /// Fills the module's table of source lines. After an error, the table still covers the place of the error.
+    pub source_lines: bool,
 }
 
 /// Replaces the contents of `module` with what `text` describes.
-pub fn read_text(text: &[u8], options: &Options, module: &mut Module) -> Result<()> {
+pub fn read(text: &[u8], options: &Options, module: &mut Module) -> Result<()> {
     if text.len() > MAX_INPUT_BYTES {
         return Err(Error::new(Loc(0), "the input is larger than the limit of 1 GiB"));
     }

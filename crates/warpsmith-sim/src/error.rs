@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use warpsmith_ir::Place;
+use warpsmith_ir::{Loc, Place, SourceLines, SourcePlace};
 
 use crate::Dim3;
 
@@ -55,6 +55,8 @@ pub struct Location {
     pub column: usize,
     /// The line itself, with its white space tidied.
     pub text: String,
+    /// The line of the program's own source, if it has one for this place.
+    pub origin: Option<SourcePlace>,
 }
 
 impl Location {
@@ -68,7 +70,12 @@ impl Location {
             line: place.line,
             column: place.column(),
             text: words.join(" ").chars().filter(|c| !c.is_control()).take(LONGEST_QUOTE).collect(),
+            origin: None,
         }
+    }
+
+    pub(crate) fn with_origin(source: &[u8], lines: &SourceLines, loc: Loc) -> Self {
+        Location { origin: lines.place(loc), ..Location::of(source, loc.0 as usize) }
     }
 }
 
@@ -78,7 +85,10 @@ impl fmt::Display for Location {
         if self.line > 0 {
             write!(f, ":{}:{}", self.line, self.column)?;
         }
-        if self.text.is_empty() { Ok(()) } else { write!(f, "\n   | {}", self.text) }
+        if !self.text.is_empty() {
+            write!(f, "\n   | {}", self.text)?;
+        }
+        self.origin.iter().try_for_each(|origin| write!(f, "\n   = from {origin}"))
     }
 }
 

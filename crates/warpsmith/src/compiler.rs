@@ -35,7 +35,7 @@ impl Compiler {
     pub fn compile(&mut self, source: &[u8], target: &Target, options: &Options) -> Result<Output, Error> {
         check(target, options)?;
         let mut bytes = Vec::with_capacity(source.len().min(1 << 20));
-        warpsmith_llvm::read_text(source, &reader_options(target, options), &mut self.module)
+        warpsmith_llvm::read(source, &reader_options(target, options), &mut self.module)
             .and_then(|()| match target.gpu {
                 Gpu::Nvidia(gpu) => {
                     warpsmith_ptx::compile(&mut self.module, &ptx_options(gpu, target, options), &mut bytes)
@@ -44,7 +44,7 @@ impl Compiler {
                     warpsmith_amdgpu::compile(&mut self.module, &amd_options(gpu, target, options), &mut bytes)
                 }
             })
-            .map_err(|error| Error::in_source(&error, source))?;
+            .map_err(|error| Error::in_source(&error, source, &self.module.decls.lines))?;
         match options.emit {
             Emit::Assembly | Emit::Object => Ok(Output { bytes }),
             Emit::Ir => Ok(Output { bytes: self.module.to_string().into_bytes() }),
@@ -99,6 +99,7 @@ fn reader_options(target: &Target, options: &Options) -> warpsmith_llvm::Options
         amd_pointers: matches!(target.gpu, Gpu::Amd(_)),
         float_flags,
         verbatim: false,
+        source_lines: !options.strip_debug,
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use warpsmith_ir::Place;
+use warpsmith_ir::{Place, SourceLines, SourcePlace};
 
 /// A place in the input.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -21,19 +21,22 @@ pub struct Error {
     pub message: String,
     /// `None` if the fault is in the options.
     pub location: Option<Location>,
+    /// The line of the program's own source, if the IR has one for that place.
+    pub origin: Option<SourcePlace>,
 }
 
 impl Error {
     pub(crate) fn in_options(message: String) -> Self {
-        Self { message, location: None }
+        Self { message, location: None, origin: None }
     }
 
-    pub(crate) fn in_source(error: &warpsmith_ir::Error, source: &[u8]) -> Self {
+    pub(crate) fn in_source(error: &warpsmith_ir::Error, source: &[u8], lines: &SourceLines) -> Self {
         let offset = error.loc().0 as usize;
         let place = Place::of(source, offset);
         Self {
             message: error.message().into(),
             location: Some(Location { line: place.line, column: place.column(), offset }),
+            origin: lines.place(error.loc()),
         }
     }
 }
@@ -43,7 +46,8 @@ impl fmt::Display for Error {
         if let Some(Location { line, column, .. }) = self.location {
             write!(f, "{line}:{column}: ")?;
         }
-        f.write_str(&self.message)
+        f.write_str(&self.message)?;
+        self.origin.iter().try_for_each(|origin| write!(f, " (from {origin})"))
     }
 }
 

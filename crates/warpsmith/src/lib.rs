@@ -23,5 +23,6 @@ pub use compiler::{Compiler, Output};
 pub use error::{Error, Location};
 pub use options::{AmdTarget, Contraction, Emit, FloatOptions, Gpu, Options, Target};
 pub use warpsmith_amdgpu::Gpu as AmdGpu;
+pub use warpsmith_ir::SourcePlace;
 pub use warpsmith_ptx::{Division, Gpu as NvidiaGpu, Version as PtxVersion};
 pub use warpsmith_sim as sim;

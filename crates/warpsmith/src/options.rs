@@ -74,6 +74,8 @@ pub struct Options {
     pub float: FloatOptions,
     /// Leaves out the passes that only make the code better, like `llc -O0`.
     pub unoptimized: bool,
+    /// Reads no source lines, so neither the output nor an error has them.
+    pub strip_debug: bool,
     /// Answers for `__nvvm_reflect`, besides or instead of those for `__CUDA_ARCH` and `__CUDA_FTZ`.
     pub reflect: Vec<(String, i32)>,
     /// On AMD GPUs, keeps neighbouring loads and stores apart.

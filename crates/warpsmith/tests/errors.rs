@@ -188,3 +188,28 @@ fn damaged_files_compile_or_are_refused() {
     }
     assert!(refused > 1000);
 }
+
+#[test]
+fn errors_name_the_source_line() {
+    let origin = |instruction: &str| {
+        let ir = format!(
+            "define void @f(i32 %i) !dbg !3 {{
+               %a = add i32 %i, 1, !dbg !5
+               {instruction}
+               ret void, !dbg !5
+             }}
+             !1 = !DIFile(filename: \"main.cu\", directory: \"/src\")
+             !2 = !DIFile(filename: \"/include/a.h\", directory: \"/src\", checksumkind: CSK_MD5, checksum: \"00\")
+             !3 = distinct !DISubprogram(name: \"f, (\", file: !1, line: 7, flags: DIFlagA | DIFlagB, retainedNodes: !{{}})
+             !4 = !DILexicalBlockFile(scope: !3, file: !2, discriminator: 0)
+             !5 = !DILocation(line: 8, column: 3, scope: !3)
+             !6 = !DILocation(line: 90, scope: !4, inlinedAt: !5)
+             !7 = !DILocation(line: 0, scope: !3)"
+        );
+        compile(ir.as_bytes(), "sm_75").unwrap_err().origin.map(|origin| origin.to_string())
+    };
+    assert_eq!(origin("%b = fadd i32 %i, 1, !dbg !5").as_deref(), Some("/src/main.cu:8:3"));
+    assert_eq!(origin("call void @llvm.nvvm.unheard.of(), !dbg !6").as_deref(), Some("/include/a.h:90"));
+    assert_eq!(origin("call void @llvm.nvvm.unheard.of(), !dbg !7"), None);
+    assert_eq!(origin("call void @llvm.nvvm.unheard.of()"), None);
+}

@@ -11,6 +11,7 @@ mod expansions;
 mod initializers;
 mod intrinsics;
 mod lanes;
+mod lines;
 mod memory;
 mod parts;
 mod vectors;
@@ -18,12 +19,13 @@ mod vectors;
 pub use arithmetic::Cast;
 pub use calls::{Argument, ArgumentType};
 pub use intrinsics::Builtin;
+pub use lines::source_line;
 pub use memory::Memory;
 
 use rustc_hash::FxHashMap;
 use warpsmith_ir::{
-    Builder, EntityRef, Error, Flags, Function, IntrinsicId, Module, Op, Result, SignatureId, Space, Symbol,
-    SymbolKind, Type, Value, ValueList, ValueRange, ensure,
+    Builder, EntityRef, Error, FileId, Flags, Function, IntrinsicId, Module, Op, Result, SignatureId, SourceFile,
+    Space, Symbol, SymbolKind, Type, Value, ValueList, ValueRange, ensure,
 };
 
 use self::control::{Incoming, PendingPhi};
@@ -71,6 +73,7 @@ pub struct Lowering<'m> {
     signatures: FxHashMap<Vec<ArgumentType>, SignatureId>,
     /// The types that each target intrinsic was first called with: the result's, and then the arguments'.
     intrinsic_types: FxHashMap<IntrinsicId, Vec<Ty>>,
+    files: FxHashMap<SourceFile, FileId>,
 }
 
 impl<'m> Lowering<'m> {
@@ -92,6 +95,7 @@ impl<'m> Lowering<'m> {
             has_vague_lifetimes: false,
             signatures: FxHashMap::default(),
             intrinsic_types: FxHashMap::default(),
+            files: FxHashMap::default(),
         }
     }
 

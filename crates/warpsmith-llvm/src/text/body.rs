@@ -25,6 +25,7 @@ enum Local {
 #[derive(Default)]
 pub struct Locals<'t> {
     pub is_in_body: bool,
+    is_among_phis: bool,
     numbered: Vec<Local>,
     named: FxHashMap<Name<'t>, Local>,
     /// Whether a number has gone with the names. The table then grows no more.
@@ -93,6 +94,8 @@ impl<'t> Parser<'t, '_> {
         self.ir.b.loc = self.ir.module.decls.symbols[header.symbol].loc;
         let (entry, params) = self.ir.begin_body(header.symbol, &header.types[1..])?;
         let (result, names) = (header.types[0].ty, std::mem::take(&mut header.param_names));
+        self.lines.attached = header.subprogram;
+        self.mark_line(self.ir.b.loc);
         self.locals.begin_body();
         for ((loc, name), param) in names.into_iter().zip(params) {
             self.define_value(name, loc, param)?;
@@ -106,6 +109,7 @@ impl<'t> Parser<'t, '_> {
             self.label(None)?;
             self.block(result)?;
         }
+        self.mark_line(self.cursor.loc());
         match self.locals.undefined {
             0 => self.ir.finish_body(),
             _ => Err(self.locals.first_undefined().expect("one was counted")),
@@ -137,43 +141,51 @@ impl<'t> Parser<'t, '_> {
     }
 
     fn block(&mut self, result: Ty) -> Result<()> {
-        let mut is_among_phis = true;
+        self.locals.is_among_phis = true;
         loop {
+            if self.cursor.peek() == b'#' {
+                // A debug record, such as `#dbg_value(...)`.
+                self.cursor.name(1)?;
+                self.cursor.skip_group()?;
+                continue;
+            }
             let loc = self.cursor.loc();
-            let name = match self.cursor.peek() {
-                b'%' => Some(self.cursor.name(1).and_then(|name| self.cursor.expect(b'=').map(|()| name))?),
-                b'#' => {
-                    // A debug record, such as `#dbg_value(...)`.
-                    self.cursor.name(1)?;
-                    self.cursor.skip_group()?;
-                    continue;
-                }
-                _ => None,
-            };
-            let start = self.cursor;
-            self.ir.b.loc = start.loc();
-            let opcode = self.cursor.word();
-            let is_phi = opcode == b"phi";
-            ensure!(
-                is_among_phis || !is_phi,
-                start.loc(),
-                "a phi must come before the other instructions of its block"
-            );
-            is_among_phis = is_phi;
-            let Some(value) = self.instruction(opcode)? else {
-                if name.is_none() && self.terminator(opcode, result)? {
-                    return Ok(());
-                }
-                return Err(super::instructions::unknown(start, opcode));
-            };
-            self.attachments()?;
-            self.ir.check_size(self.cursor.input_bytes())?;
-            if value.ty != Ty::Void {
-                self.define_value(name, loc, value)?;
-            } else if let Some(name) = name {
-                bail!(loc, "`%{name}` names an instruction that has no result");
+            let has_ended = self.statement(result).inspect_err(|_| self.mark_line_of_error(loc))?;
+            self.mark_line(loc);
+            if has_ended {
+                return Ok(());
             }
         }
+    }
+
+    /// An instruction with its name. Tells whether it was the block's terminator.
+    #[inline]
+    fn statement(&mut self, result: Ty) -> Result<bool> {
+        let loc = self.cursor.loc();
+        let name = match self.cursor.peek() {
+            b'%' => Some(self.cursor.name(1).and_then(|name| self.cursor.expect(b'=').map(|()| name))?),
+            _ => None,
+        };
+        let start = self.cursor;
+        self.ir.b.loc = start.loc();
+        let opcode = self.cursor.word();
+        let is_phi = opcode == b"phi";
+        let was_among_phis = std::mem::replace(&mut self.locals.is_among_phis, is_phi);
+        ensure!(was_among_phis || !is_phi, start.loc(), "a phi must come before the other instructions of its block");
+        let Some(value) = self.instruction(opcode)? else {
+            if name.is_none() && self.terminator(opcode, result)? {
+                return Ok(true);
+            }
+            return Err(super::instructions::unknown(start, opcode));
+        };
+        self.attachments()?;
+        self.ir.check_size(self.cursor.input_bytes())?;
+        if value.ty != Ty::Void {
+            self.define_value(name, loc, value)?;
+        } else if let Some(name) = name {
+            bail!(loc, "`%{name}` names an instruction that has no result");
+        }
+        Ok(false)
     }
 
     #[inline]

@@ -203,9 +203,13 @@ impl<'t> Parser<'t, '_> {
     fn attachment_list(&mut self) -> Result<Attachments> {
         let mut found = Attachments::default();
         while self.cursor.peek() == b',' {
-            // By far the most common, and of no account.
+            // By far the most common.
             const DEBUG: &[u8] = b", !dbg !";
-            if !(self.cursor.rest().starts_with(DEBUG) && self.cursor.numeric_name(DEBUG.len()).is_some()) {
+            if self.cursor.rest().starts_with(DEBUG)
+                && let node @ Some(_) = self.cursor.numeric_name(DEBUG.len())
+            {
+                self.lines.attached = node;
+            } else {
                 self.cursor.advance(1);
                 self.attachment(&mut found)?;
             }
@@ -218,6 +222,7 @@ impl<'t> Parser<'t, '_> {
         const LOOSE_ULPS: f64 = 2.5;
         self.cursor.expect(b'!')?;
         match self.cursor.word() {
+            b"dbg" if self.cursor.peek() == b'!' => self.lines.attached = { self.cursor }.numeric_name(1),
             b"invariant.load" => found.flags |= Flags::INVARIANT,
             b"reqd_work_group_size" => found.group_size = Some(self.cursor.loc()),
             b"nontemporal" => found.flags |= Flags::NONTEMPORAL,

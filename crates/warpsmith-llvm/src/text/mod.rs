@@ -9,6 +9,7 @@ mod calls;
 mod constants;
 mod cursor;
 mod instructions;
+mod lines;
 mod memory;
 mod metadata;
 mod outline;
@@ -19,6 +20,7 @@ use warpsmith_ir::{AsmId, AttributeGroup, Function, IntrinsicId, Loc, Module, Re
 
 use self::body::Locals;
 use self::cursor::{Cursor, Name};
+use self::lines::Lines;
 use self::outline::{Global, Header};
 use self::types::NamedType;
 use crate::Options;
@@ -50,6 +52,7 @@ struct Parser<'t, 'm> {
     /// By their text, from the keyword to the end of the constraints, with the types that they were used with.
     asms: FxHashMap<&'t [u8], (AsmId, Vec<Ty>)>,
     locals: Locals<'t>,
+    lines: Lines,
     /// Kept for its allocation.
     arguments: Vec<Argument>,
 }
@@ -70,6 +73,7 @@ pub fn read(text: &[u8], options: &Options, module: &mut Module) -> Result<()> {
         intrinsics: FxHashMap::default(),
         asms: FxHashMap::default(),
         locals: Locals::default(),
+        lines: Lines::default(),
         arguments: Vec::new(),
     };
     parser.outline()?;

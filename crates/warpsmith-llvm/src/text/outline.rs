@@ -35,6 +35,8 @@ pub struct Header<'t> {
     pub group_size: Option<Loc>,
     groups: Vec<u64>,
     pub body: Option<Loc>,
+    /// The number of its `!dbg` node.
+    pub subprogram: Option<u32>,
 }
 
 impl Header<'_> {
@@ -337,6 +339,7 @@ impl<'t> Parser<'t, '_> {
             Ok(())
         })?;
         let (attributes, groups) = self.header_options()?;
+        self.lines.attached = None;
         let group_size = if has_body { self.function_metadata()?.group_size } else { None };
         let body = has_body.then_some(self.cursor.loc());
         if has_body {
@@ -359,6 +362,7 @@ impl<'t> Parser<'t, '_> {
             group_size,
             groups,
             body,
+            subprogram: self.lines.attached,
         });
         Ok(())
     }

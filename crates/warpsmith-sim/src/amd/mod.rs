@@ -97,7 +97,7 @@ impl CodeObject {
 }
 
 fn location(text: String) -> Location {
-    Location { file: None, line: 0, column: 0, text }
+    Location { file: None, line: 0, column: 0, text, origin: None }
 }
 
 #[cold]

@@ -30,19 +30,19 @@ impl Program {
     /// Reads LLVM IR as text, to be interpreted as it is written.
     pub fn from_llvm(text: impl AsRef<[u8]>) -> Result<Program, Error> {
         let (text, mut module) = (text.as_ref(), Module::default());
-        let options = warpsmith_llvm::Options { verbatim: true, ..Default::default() };
-        warpsmith_llvm::read_text(text, &options, &mut module).map_err(|error| located(&error, text))?;
+        let options = warpsmith_llvm::Options { verbatim: true, source_lines: true, ..Default::default() };
+        warpsmith_llvm::read(text, &options, &mut module).map_err(|error| located(&error, &module, text))?;
         Program::from_ir(&module, text)
     }
 
     /// Takes a module that the verifier would accept, and the text that its locations point into.
     pub fn from_ir(module: &Module, source: &[u8]) -> Result<Program, Error> {
-        decode(module, source).map_err(|error| located(&error, source))
+        decode(module, source).map_err(|error| located(&error, module, source))
     }
 }
 
-fn located(error: &ir::Error, source: &[u8]) -> Error {
-    let location = Box::new(Location::of(source, error.loc().0 as usize));
+fn located(error: &ir::Error, module: &Module, source: &[u8]) -> Error {
+    let location = Box::new(Location::with_origin(source, &module.decls.lines, error.loc()));
     Error::Input { message: error.message().to_owned(), location }
 }
 
@@ -50,6 +50,7 @@ fn decode(module: &Module, source: &[u8]) -> Decoded<Program> {
     let decls = &module.decls;
     let is_narrow = decls.pointers.pointer(ir::Space::GENERIC).bits() == 32;
     let mut program = Program::new(source, if is_narrow { AddressMap::NARROW } else { AddressMap::WIDE });
+    program.lines.clone_from(&decls.lines);
 
     let mut addresses = Addresses::new();
     for (symbol, data) in &decls.symbols {

@@ -12,6 +12,8 @@ mod warp;
 
 pub use builder::Builder;
 
+use warpsmith_ir::{Loc, SourceLines};
+
 use self::code::Function;
 use self::group::WorkGroup;
 use crate::arith::WARP_SIZE;
@@ -31,6 +33,7 @@ fn register_limit(launch: &Launch) -> usize {
 pub struct Program {
     /// The text that faults point into.
     source: Vec<u8>,
+    pub(crate) lines: SourceLines,
     pub(crate) image: Image,
     pub(crate) functions: Vec<Function>,
     pub(crate) kernels: Vec<Signature>,
@@ -68,8 +71,8 @@ type Outcome<T = ()> = Result<T, Incident>;
 
 impl Program {
     pub(crate) fn new(source: &[u8], map: AddressMap) -> Self {
-        let (functions, kernels, entries) = Default::default();
-        Program { source: source.to_vec(), image: Image::new(map), functions, kernels, entries }
+        let (lines, functions, kernels, entries) = Default::default();
+        Program { source: source.to_vec(), lines, image: Image::new(map), functions, kernels, entries }
     }
 
     pub fn kernels(&self) -> &[Signature] {
@@ -114,7 +117,7 @@ impl Program {
             function: self.functions[incident.function].name.clone(),
             group: context.group,
             thread: position(incident.thread as u64, context.launch.block),
-            location: Location::of(&self.source, incident.position as usize),
+            location: Location::with_origin(&self.source, &self.lines, Loc(incident.position)),
         }))
     }
 }

@@ -36,6 +36,9 @@ pub struct Args {
     /// Answer __nvvm_reflect(NAME) with VALUE
     #[arg(long, value_name = "NAME=VALUE", value_parser = reflect_answer)]
     reflect: Vec<(String, i32)>,
+    /// Leave out source lines
+    #[arg(long)]
+    strip_debug: bool,
     /// Do the whole job N times, for timing
     #[arg(long, value_name = "N", default_value = "1")]
     repeat: NonZeroU32,
@@ -107,6 +110,7 @@ impl Args {
     fn options(&self) -> Result<Options> {
         let mut options = Options::default();
         options.reflect.clone_from(&self.reflect);
+        options.strip_debug = self.strip_debug;
         options.emit = match self.emit {
             Format::Asm => Emit::Assembly,
             Format::Ir => Emit::Ir,

@@ -74,6 +74,7 @@ pub fn located(error: warpsmith::Error, path: &Path, source: &[u8]) -> anyhow::E
     let line = format!("{before}{} ", after.trim_end());
     let mark = AnnotationKind::Primary.span(before.len()..before.len());
     let snippet = Snippet::source(line).path(name(path)).line_start(location.line).annotation(mark);
-    let report = Renderer::plain().render(&[Level::ERROR.no_name().primary_title(&error.message).element(snippet)]);
-    anyhow!(report)
+    let origin = error.origin.map(|origin| Level::NOTE.no_name().message(format!("from {origin}")));
+    let report = Level::ERROR.no_name().primary_title(&error.message).element(snippet).elements(origin);
+    anyhow!(Renderer::plain().render(&[report]))
 }

@@ -1,0 +1,23 @@
+//! Finds the file of a debug location, by way of its scope.
+
+use warpsmith_ir::{FileId, SourceFile, SourceLine};
+
+use super::Lowering;
+
+impl Lowering<'_> {
+    pub fn wants_lines(&self) -> bool {
+        self.options.source_lines
+    }
+
+    pub fn source_file(&mut self, directory: &[u8], name: &[u8]) -> FileId {
+        let [directory, name] = [directory, name].map(|text| String::from_utf8_lossy(text).into_owned());
+        let files = &mut self.module.decls.lines.files;
+        *self.files.entry(SourceFile { directory, name }).or_insert_with_key(|file| files.push(file.clone()))
+    }
+}
+
+/// `file` is not asked for line 0, which marks code that comes from no line.
+pub fn source_line(line: u64, column: u64, file: impl FnOnce() -> Option<FileId>) -> Option<SourceLine> {
+    let line = u32::try_from(line).ok().filter(|&line| line != 0)?;
+    Some(SourceLine { file: file()?, line, column: u16::try_from(column).unwrap_or(0).into() })
+}
