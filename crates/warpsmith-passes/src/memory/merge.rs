@@ -1,7 +1,8 @@
 //! Merges loads, and stores, of neighbouring bytes into vector accesses.
 //!
 //! Needs accesses that are aligned, with constants folded into their offsets. Within a block, loads move up to the
-//! first of their group and stores down to the last, but never across anything that may touch the same bytes.
+//! first of their group and stores down to the last, but never across anything that may touch the same bytes. A load
+//! of what such a group has stored takes the stored values.
 
 use std::ops::Range;
 
@@ -82,6 +83,9 @@ impl Merger<'_, '_> {
         let pointee = Pointee::of(self.decls, &self.b, self.b.arg(inst, 0));
         let (is_store, flags) = (matches!(self.b[inst].op, Op::Store(_)), self.b[inst].flags);
         let bytes = extent(&self.b, inst, access);
+        if !is_store && self.forward_stores(inst, pointee.pointer, access) {
+            return;
+        }
         let is_fixed = |func: &Function, flags: Flags, pointee: Pointee| {
             flags.contains(Flags::INVARIANT) || func.ty(pointee.pointer).space().is_some_and(Space::is_read_only)
         };
@@ -117,6 +121,24 @@ impl Merger<'_, '_> {
         });
         let members = &mut self.groups[home].members;
         members.push(Member { inst, access, bytes, position: members.len() });
+    }
+
+    /// Tells whether stores that nothing can have overwritten gave all the values of the load.
+    fn forward_stores(&mut self, load: Value, pointer: Value, access: Access) -> bool {
+        let (b, width) = (&mut self.b, i64::from(access.width));
+        let groups = self.groups.iter().filter(|group| group.is_store && group.pointee.pointer == pointer);
+        let stores = groups.flat_map(|group| &group.members).filter(|store| store.access.width == access.width);
+        let stored_at = |start: i64| {
+            let store = stores.clone().find(|it| it.bytes.contains(&start) && (start - it.bytes.start) % width == 0)?;
+            Some(b.resolve(b.arg(store.inst, 1 + ((start - store.bytes.start) / width) as usize)))
+        };
+        let stored: Option<ValueList> = extent(b, load, access).step_by(width as usize).map(stored_at).collect();
+        let Some(stored) = stored else { return false };
+        b.move_before(load);
+        let values: ValueList = b.results(load).zip(stored).map(|(old, new)| b.bitcast(b.ty(old), new)).collect();
+        b.replace(load, &values);
+        self.has_merged = true;
+        true
     }
 
     /// Merges, and forgets, the groups that may grow no further.
