@@ -9,6 +9,7 @@ use warpsmith_ir::{
     AtomicOp, Declarations, Effects, Intrinsic, IntrinsicId, Loc, PrimaryMap, Result, Sign, Space, Type, bail,
 };
 
+use crate::Options;
 use crate::abi::Inputs;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -104,7 +105,7 @@ impl Native {
         match self {
             Self::Arithmetic(opcode) | Self::Permute(opcode) | Self::PermuteRows(opcode) => opcode.exists(gpu),
             Self::Dpp { .. } => gpu.has(Features::DPP),
-            Self::PointsInto(_) => gpu.has(Features::FLAT),
+
             _ => true,
         }
     }
@@ -142,11 +143,11 @@ impl Native {
         }
     }
 
-    pub fn inputs(self, gpu: Gpu) -> Inputs {
+    pub fn inputs(self, options: &Options) -> Inputs {
         match self {
             Self::Input(input) => input,
             Self::ItemId(axis) => Inputs::ITEMS[axis as usize],
-            Self::PointsInto(_) if !gpu.has(Features::FLAT_SEGMENTS) => Inputs::HIDDEN_ARGUMENTS,
+            Self::PointsInto(_) if options.loads_apertures() => Inputs::HIDDEN_ARGUMENTS,
             _ => Inputs::empty(),
         }
     }
@@ -229,15 +230,30 @@ pub(crate) struct Intrinsics {
     natives: PrimaryMap<IntrinsicId, Native>,
     /// `readfirstlane` of a pointer, for passes to use.
     pub first_lane: IntrinsicId,
+    is_shared: IntrinsicId,
+    is_private: IntrinsicId,
 }
 
 impl Intrinsics {
     /// Also tells the declarations what effects each has.
     pub fn resolve(decls: &mut Declarations, gpu: Gpu) -> Result<Self> {
-        let (name, pointer) = ("llvm.amdgcn.readfirstlane.p0".into(), vec![decls.pointers.pointer(Space::GENERIC)]);
-        let own =
-            Intrinsic { name, loc: Loc::default(), params: pointer.clone(), results: pointer, effects: Effects::Reads };
-        let mut all = Self { natives: PrimaryMap::new(), first_lane: decls.intrinsics.push(own) };
+        let pointer = decls.pointers.pointer(Space::GENERIC);
+        let mut declare = |name: &str, result| {
+            let (name, loc) = (format!("llvm.amdgcn.{name}"), Loc::default());
+            decls.intrinsics.push(Intrinsic {
+                name,
+                loc,
+                params: vec![pointer],
+                results: vec![result],
+                effects: Effects::Reads,
+            })
+        };
+        let mut all = Self {
+            natives: PrimaryMap::new(),
+            first_lane: declare("readfirstlane.p0", pointer),
+            is_shared: declare("is.shared", Type::I1),
+            is_private: declare("is.private", Type::I1),
+        };
         for intrinsic in decls.intrinsics.values_mut() {
             let native =
                 intrinsic.name.strip_prefix("llvm.amdgcn.").and_then(|name| Native::named(name, intrinsic, gpu));
@@ -248,6 +264,11 @@ impl Intrinsics {
             all.natives.push(native);
         }
         Ok(all)
+    }
+
+    /// The test for shared or private memory, for passes to use.
+    pub fn points_into(&self, space: Space) -> IntrinsicId {
+        if space == Space::SHARED { self.is_shared } else { self.is_private }
     }
 }
 

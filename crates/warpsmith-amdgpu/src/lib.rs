@@ -21,7 +21,7 @@ mod select;
 pub use options::{Format, Options};
 pub use warpsmith_amdisa::Gpu;
 use warpsmith_ir::analysis::Loops;
-use warpsmith_ir::{Declarations, Function, Module, Result};
+use warpsmith_ir::{Declarations, Function, Module, Op, Result};
 use warpsmith_passes as passes;
 
 use self::abi::{Budget, Plan, Start, Usage};
@@ -31,14 +31,20 @@ use self::select::{Context, Flow};
 
 /// Appends the module's code to `out`. The module is left as it was selected.
 pub fn compile(module: &mut Module, options: &Options, out: &mut Vec<u8>) -> Result<()> {
-    options.check(&module.decls)?;
+    let options = &options.for_module(module)?;
     let intrinsics = Intrinsics::resolve(&mut module.decls, options.gpu)?;
-    let flows = module.functions.iter_mut().map(|func| lower(&module.decls, &intrinsics, options, func));
+    // Otherwise every generic pointer comes from the host, and points to global memory.
+    let may_cast = |func: &Function| !module.decls.of(func).is_kernel || func.mentions(|op| op == Op::SpaceCast);
+    let has_casts = module.functions.iter().any(may_cast);
+    let flows = module.functions.iter_mut().map(|func| lower(&module.decls, &intrinsics, options, has_casts, func));
     let flows = flows.collect::<Result<Vec<_>>>()?;
     let (plan, budgets) = (Plan::of(module, &intrinsics, options)?, Budget::of_module(module, options)?);
 
     let (mut usages, mut compiled) = (vec![None; flows.len()], Vec::with_capacity(flows.len()));
     let mut unknown_callee = budgets.unknown_callee;
+    if plan.imports_functions {
+        unknown_callee = unknown_callee.max(abi::linking::USAGE);
+    }
     for &index in &plan.order {
         let cx = Context {
             decls: &module.decls,
@@ -60,7 +66,13 @@ pub fn compile(module: &mut Module, options: &Options, out: &mut Vec<u8>) -> Res
 }
 
 /// The passes over the IR.
-fn lower(decls: &Declarations, intrinsics: &Intrinsics, options: &Options, func: &mut Function) -> Result<Flow> {
+fn lower(
+    decls: &Declarations,
+    intrinsics: &Intrinsics,
+    options: &Options,
+    has_casts: bool,
+    func: &mut Function,
+) -> Result<Flow> {
     let improve = options.improve;
     passes::steps! { decls, func;
         passes::fix_allocas(func);
@@ -71,6 +83,7 @@ fn lower(decls: &Declarations, intrinsics: &Intrinsics, options: &Options, func:
         if improve { passes::promote_slots(decls, func) };
         if improve { passes::infer_address_spaces(func) };
         if improve { passes::hoist_constant_offsets(func) };
+        prepare::widen_rare_pointers(decls, func)?;
         passes::simplify(decls, func);
         if improve { passes::mark_invariant_loads(decls, func) };
         passes::split_accesses(decls, func);
@@ -78,6 +91,7 @@ fn lower(decls: &Declarations, intrinsics: &Intrinsics, options: &Options, func:
         passes::share_slots(decls, func);
         if improve && options.merges_loads { passes::merge_accesses(decls, func) };
         if improve && !options.float_rules.never_fuse { passes::fuse_multiply_adds(func, options) };
+        if has_casts { prepare::route_generic_accesses(decls, intrinsics, options, func) };
         passes::expand_switches(func);
         passes::legalize(decls, func, options, options.float_rules)?;
         passes::remove_dead_code(decls, func);
@@ -99,8 +113,10 @@ fn generate(cx: Context, func: &Function, flow: &Flow, index: usize, budget: Bud
     finish::lower(&mut code, cx.options, &frame, start.as_ref(), usage);
     finish::tidy_branches(&mut code);
     finish::insert_waits(&mut code, gpu, start.is_some());
-    finish::separate_hazards(&mut code, gpu);
+    finish::separate_hazards(&mut code, cx.options);
     finish::relax_branches(&mut code, cx.decls, gpu)?;
     usage.sgprs = usage.sgprs.max(abi::reserved::in_use(&code, gpu));
-    Ok(Compiled { symbol: func.symbol, spills: code.spill_slots, code, start, usage })
+    let is_linkable =
+        cx.options.format != Format::CodeObject && cx.plan.is_linkable(cx.decls, func, index, usage, cx.options);
+    Ok(Compiled { symbol: func.symbol, spills: code.spill_slots, code, start, usage, is_linkable })
 }

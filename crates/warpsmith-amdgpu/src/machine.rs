@@ -61,8 +61,9 @@ impl Options {
     fn has_atomic(&self, op: Op, ty: Type, space: Option<Space>) -> bool {
         let format = match space {
             Some(Space::SHARED) => Format::Ds,
+            Some(Space::GLOBAL) if self.gpu.has(Features::FLAT_SEGMENTS) => Format::Global,
             Some(Space::GLOBAL | Space::GENERIC) if self.gpu.has(Features::FLAT) => Format::Flat,
-            Some(Space::GLOBAL) => Format::Mubuf,
+            Some(Space::GLOBAL | Space::GENERIC) => Format::Mubuf,
             _ => return false,
         };
         let is_reliable = match op {

@@ -212,7 +212,8 @@ pub(crate) enum Op {
     ScratchBase,
     /// Firmware that preloads arguments starts behind this.
     EndOfHeader,
-    /// Takes the address, and then the registers that the callee reads. Writes those that it destroys.
+    /// Takes the address, the registers that the callee reads, and its frame if that lies above a dynamic stack. Writes
+    /// the registers that it destroys. `offset` is the alignment of frames.
     Call,
     /// Takes the registers that the caller reads.
     Return,

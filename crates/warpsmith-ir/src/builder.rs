@@ -388,6 +388,17 @@ impl<'f> Builder<'f> {
         otherwise: [Value; N],
         then: impl FnOnce(&mut Self) -> [Value; N],
     ) -> [Value; N] {
+        let phis = self.when_many(condition, &otherwise, |b| ValueList::from_slice(&then(b)));
+        std::array::from_fn(|index| phis[index])
+    }
+
+    /// [`Self::when`] for any number of values.
+    pub fn when_many(
+        &mut self,
+        condition: Value,
+        otherwise: &[Value],
+        then: impl FnOnce(&mut Self) -> ValueList,
+    ) -> ValueList {
         let (resume, join) = self.open_gap();
         let body = self.new_block_before(join);
         self.terminate(Op::Branch, &[condition], &[body, join]);
@@ -396,11 +407,12 @@ impl<'f> Builder<'f> {
         self.move_before_terminator(body);
         let values = then(self);
         self.move_before(resume);
-        std::array::from_fn(|index| {
-            let phi = self.phi(join, self.ty(values[index]));
-            self.set_args(phi, &[otherwise[index], values[index]]);
+        let join = |(&otherwise, value)| {
+            let phi = self.phi(join, self.ty(value));
+            self.set_args(phi, &[otherwise, value]);
             phi
-        })
+        };
+        otherwise.iter().zip(values).map(join).collect()
     }
 
     /// Splits the block at the builder, and moves to the open end of the first half.

@@ -289,6 +289,11 @@ impl Function {
         self.insts.values().any(|inst| is_wanted(inst.op))
     }
 
+    /// Likewise for a type.
+    pub fn has_type(&self, is_wanted: impl Fn(Type) -> bool) -> bool {
+        self.insts.values().any(|inst| is_wanted(inst.ty))
+    }
+
     #[inline]
     pub fn ty(&self, value: Value) -> Type {
         self[value].ty

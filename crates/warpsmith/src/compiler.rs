@@ -46,7 +46,7 @@ impl Compiler {
             })
             .map_err(|error| Error::in_source(&error, source, &self.module.decls.lines))?;
         match options.emit {
-            Emit::Assembly | Emit::Object => Ok(Output { bytes }),
+            Emit::Assembly | Emit::Object | Emit::Relocatable => Ok(Output { bytes }),
             Emit::Ir => Ok(Output { bytes: self.module.to_string().into_bytes() }),
         }
     }
@@ -60,7 +60,7 @@ fn check(target: &Target, options: &Options) -> Result<(), Error> {
             "{gpu} needs PTX {first_version} or newer, and {version} was asked for"
         )));
     }
-    if options.emit == Emit::Object {
+    if matches!(options.emit, Emit::Object | Emit::Relocatable) {
         return Err(Error::in_options("NVIDIA's object code comes from ptxas: use `--emit asm`".to_string()));
     }
     Ok(())
@@ -75,7 +75,14 @@ fn amd_options(gpu: AmdGpu, target: &Target, options: &Options) -> warpsmith_amd
     use warpsmith_amdgpu::Format;
     warpsmith_amdgpu::Options {
         gpu,
-        format: if options.emit == Emit::Object { Format::CodeObject } else { Format::Assembly },
+        format: match options.emit {
+            Emit::Object => Format::CodeObject,
+            Emit::Relocatable => Format::Relocatable,
+            Emit::Assembly | Emit::Ir => Format::Assembly,
+        },
+        wave_size: target.amd.wave_size,
+        xnack: target.amd.xnack,
+        sramecc: target.amd.sramecc,
         is_hsa: !target.amd.predates_hsa,
         code_object_version: target.amd.code_object_version,
         cu_mode: target.amd.cu_mode,

@@ -25,7 +25,7 @@ impl FromStr for Gpu {
     }
 }
 
-/// The machine. Parse one from a GPU's name, such as `sm_90`, and then set what differs.
+/// The machine. Parse one from a GPU's name, such as `sm_90` or `gfx90a:xnack-`, and then set what differs.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Target {
@@ -47,6 +47,12 @@ pub struct AmdTarget {
     pub predates_hsa: bool,
     /// 5 or 6. `None` follows the module, and means 6 if that does not say.
     pub code_object_version: Option<u8>,
+    /// The lanes of a wave, where the GPU has a choice. `None` follows the module, and means 32 if that does not say.
+    pub wave_size: Option<u32>,
+    /// Whether page faults are replayed. `None` makes code that runs either way.
+    pub xnack: Option<bool>,
+    /// Likewise, whether memory has ECC.
+    pub sramecc: Option<bool>,
     /// Keeps each work-group on one compute unit.
     pub cu_mode: bool,
     /// Whether gfx7 and gfx8 reach global memory with `flat_*` instructions, and not as a buffer.
@@ -63,7 +69,21 @@ impl FromStr for Target {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self, Error> {
-        name.parse::<Gpu>().map(Self::from).map_err(Error::in_options)
+        let mut pieces = name.split(':');
+        let mut target = Self::from(pieces.next().unwrap_or(name).parse::<Gpu>().map_err(Error::in_options)?);
+        for piece in pieces {
+            let setting = match (target.gpu, piece) {
+                (Gpu::Amd(_), "xnack+" | "xnack-") => &mut target.amd.xnack,
+                (Gpu::Amd(_), "sramecc+" | "sramecc-") => &mut target.amd.sramecc,
+                _ => {
+                    return Err(Error::in_options(format!(
+                        "`{piece}` is no mode of this GPU, as `xnack-` is of gfx942"
+                    )));
+                }
+            };
+            *setting = Some(piece.ends_with('+'));
+        }
+        Ok(target)
     }
 }
 
@@ -91,6 +111,8 @@ pub enum Emit {
     Assembly,
     /// An AMD code object, which the runtime loads as it is.
     Object,
+    /// An AMD object for a linker, as `llc -filetype=obj` writes.
+    Relocatable,
     /// warpsmith's own IR as it is after the last pass, for people to read.
     Ir,
 }

@@ -4,6 +4,7 @@ mod arguments;
 mod budget;
 mod denormals;
 mod lds;
+pub(crate) mod linking;
 mod plan;
 mod start;
 
@@ -41,7 +42,18 @@ bitflags::bitflags! {
 impl Inputs {
     pub const GROUPS: [Self; 3] = [Self::GROUP_X, Self::GROUP_Y, Self::GROUP_Z];
     pub const ITEMS: [Self; 3] = [Self::ITEM_X, Self::ITEM_Y, Self::ITEM_Z];
+    pub const OF_HSA: Self = Self::DISPATCH.union(Self::QUEUE).union(Self::DISPATCH_ID);
     pub const ANY_ITEM: Self = Self::ITEM_X.union(Self::ITEM_Y).union(Self::ITEM_Z);
+}
+
+/// The address spaces that only AMD has.
+pub(crate) mod spaces {
+    use warpsmith_ir::Space;
+
+    pub const CONSTANT_32_BIT: Space = Space(6);
+    pub const RESOURCE: Space = Space(8);
+    /// Higher numbers have no meaning of their own, and stand for global memory.
+    pub const LAST: Space = Space(9);
 }
 
 /// The bits of each work-item ID, where one register holds all three.

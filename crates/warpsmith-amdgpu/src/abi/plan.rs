@@ -1,10 +1,10 @@
 //! What must be settled over the whole call graph before any function is selected.
 
-use warpsmith_ir::{Declarations, EntityRef, Function, Module, Op, Result, Space, Symbol, Value, ensure};
+use warpsmith_ir::{Declarations, EntityRef, Function, Linkage, Module, Op, Result, Space, Symbol, Value, ensure};
 
-use super::{Denormals, Inputs, Lds};
-use crate::Options;
+use super::{Denormals, Inputs, Lds, Usage, linking};
 use crate::intrinsics::Intrinsics;
+use crate::{Format, Options};
 
 #[derive(Clone, Default)]
 pub(crate) struct Needs {
@@ -14,6 +14,7 @@ pub(crate) struct Needs {
     pub calls_unknown: bool,
     /// For a kernel.
     pub lds: Lds,
+    imports_functions: bool,
     callees: Vec<usize>,
     shared_variables: Vec<Symbol>,
 }
@@ -26,8 +27,10 @@ pub(crate) struct Plan {
     pub common: Needs,
     /// Every frame starts at a multiple of this.
     pub stack_align: u32,
-    /// Whether some kernel, and so any function that is not one, runs with denormals flushed.
+    /// Whether a function that is not a kernel may run with denormals flushed.
     pub may_flush: bool,
+    /// Whether the module refers to functions that a linker is to find.
+    pub imports_functions: bool,
     bodies: Vec<Option<usize>>,
 }
 
@@ -38,13 +41,26 @@ impl Plan {
         functions.iter().enumerate().for_each(|(index, func)| bodies[func.symbol.index()] = Some(index));
         let aligns = functions.iter().flat_map(|func| func.slots.values()).map(|slot| slot.align.bytes());
         let stack_align = aligns.fold(4, u64::max).min(1 << 20) as u32;
-        let may_flush = functions
-            .iter()
-            .any(|func| decls.of(func).is_kernel && Denormals::of(decls, func, options) != Denormals::KEPT);
-        let mut plan =
-            Self { order: Vec::new(), needs: Vec::new(), common: Needs::default(), stack_align, may_flush, bodies };
+        let may_flush = functions.iter().any(|func| Denormals::of(decls, func, options) != Denormals::KEPT);
+        let mut plan = Self {
+            order: Vec::new(),
+            needs: Vec::new(),
+            common: Needs::default(),
+            stack_align,
+            may_flush,
+            imports_functions: false,
+            bodies,
+        };
         plan.needs =
             functions.iter().map(|func| plan.survey(decls, intrinsics, options, func)).collect::<Result<_>>()?;
+
+        let is_function = |symbol: Symbol| is_imported_function(decls, symbol);
+        let initializers = decls.symbols.values().filter_map(|symbol| symbol.variable()?.initializer.as_ref());
+        plan.imports_functions = plan.needs.iter().any(|needs| needs.imports_functions)
+            || initializers.flat_map(|it| &it.addresses).any(|address| is_function(address.symbol));
+        if plan.imports_functions {
+            (plan.common.inputs, plan.stack_align) = (linking::inputs(options), stack_align.max(linking::STACK_ALIGN));
+        }
 
         let (kernels, others): (Vec<usize>, Vec<usize>) =
             (0..functions.len()).partition(|&index| decls.of(&functions[index]).is_kernel);
@@ -66,6 +82,25 @@ impl Plan {
         self.bodies[symbol.index()]
     }
 
+    /// Whether a caller in another module does enough for the function.
+    pub fn is_linkable(
+        &self,
+        decls: &Declarations,
+        func: &Function,
+        index: usize,
+        usage: Usage,
+        options: &Options,
+    ) -> bool {
+        let (needs, lds) = (&self.needs[index], &self.common.lds);
+        let is_exported = decls.symbols[func.symbol].linkage != Linkage::Internal && !decls.of(func).is_kernel;
+        let is_modest = usage.sgprs <= linking::USAGE.sgprs
+            && usage.all_vgprs <= linking::USAGE.vgprs
+            && usage.agprs == 0
+            && self.stack_align <= linking::STACK_ALIGN;
+        let is_closed = !needs.calls_unknown && lds.size == 0 && lds.dynamic_align.is_none();
+        is_exported && is_modest && is_closed && linking::inputs(options).contains(needs.inputs)
+    }
+
     fn survey(
         &self,
         decls: &Declarations,
@@ -76,10 +111,10 @@ impl Plan {
         let (mut needs, is_kernel) = (Needs::default(), decls.of(func).is_kernel);
         for inst in func.insts() {
             match func[inst].op {
-                Op::Intrinsic(id) => needs.inputs |= intrinsics[id].inputs(options.gpu),
+                Op::Intrinsic(id) => needs.inputs |= intrinsics[id].inputs(options),
                 Op::SpaceCast => needs.inputs |= inputs_of_cast(func, inst, options),
                 Op::Call(_) => match func[func.arg(inst, 0)].op {
-                    Op::Symbol(callee) => needs.callees.extend(self.body(callee)),
+                    Op::Symbol(callee) if let Some(body) = self.body(callee) => needs.callees.push(body),
                     _ => needs.calls_unknown = true,
                 },
                 _ => {}
@@ -92,13 +127,13 @@ impl Plan {
                     }
                     Op::Symbol(symbol) => {
                         let data = &decls.symbols[symbol];
-                        let is_defined = data.linkage != warpsmith_ir::Linkage::Imported;
                         ensure!(
-                            is_defined,
+                            data.linkage != Linkage::Imported || options.format != Format::CodeObject,
                             func.loc(inst),
                             "`{}` is not defined, and a code object is not linked further",
                             data.name
                         );
+                        needs.imports_functions |= is_imported_function(decls, symbol);
                     }
                     _ => {}
                 }
@@ -182,11 +217,13 @@ impl Plan {
     }
 }
 
+fn is_imported_function(decls: &Declarations, symbol: Symbol) -> bool {
+    decls.symbols[symbol].linkage == Linkage::Imported && decls.symbols[symbol].function().is_some()
+}
+
 fn inputs_of_cast(func: &Function, inst: Value, options: &Options) -> Inputs {
-    match func.ty(func.arg(inst, 0)).space() {
-        _ if options.gpu.has(warpsmith_amdisa::Features::FLAT_SEGMENTS) => Inputs::empty(),
-        Some(Space::SHARED) => Inputs::HIDDEN_ARGUMENTS,
-        Some(Space::PRIVATE) => Inputs::HIDDEN_ARGUMENTS | Inputs::FLAT_SCRATCH,
-        _ => Inputs::empty(),
-    }
+    let (from, mut inputs) = (func.ty(func.arg(inst, 0)), Inputs::empty());
+    inputs.set(Inputs::HIDDEN_ARGUMENTS, from.bits() == 32 && options.loads_apertures());
+    inputs.set(Inputs::FLAT_SCRATCH, from.space() == Some(Space::PRIVATE) && options.initializes_flat_scratch());
+    inputs
 }

@@ -1,7 +1,7 @@
 //! What the hardware puts in a kernel's registers as it starts. A kernel asks only for what it uses.
 
 use warpsmith_amdisa::{Descriptor, Features, FloatMode, Generation, Gpu, SystemSgprs, UserSgprs};
-use warpsmith_ir::{Declarations, Function, ParamKind, Result, ensure};
+use warpsmith_ir::{Declarations, Function, ParamKind, Result, Space, ensure};
 
 use super::budget::{FIXED_SGPRS, special_sgprs};
 use super::plan::Needs;
@@ -35,7 +35,7 @@ impl Start {
         let (gpu, loc, mut inputs) =
             (options.gpu, decls.symbols[func.symbol].loc, needs.inputs | Inputs::GROUP_X | Inputs::ITEM_X);
         let arguments = Arguments::of(decls, func, inputs, options)?;
-        let is_missing = !options.is_hsa && inputs.intersects(Inputs::DISPATCH | Inputs::QUEUE | Inputs::DISPATCH_ID);
+        let is_missing = !options.is_hsa && inputs.intersects(Inputs::OF_HSA);
         ensure!(
             !is_missing,
             loc,
@@ -87,11 +87,13 @@ impl Start {
             forward_progress: is_rdna,
             ..Descriptor::default()
         };
+        let mut parts = decls.signature_of(func).params.iter().flat_map(|param| &param.parts);
         Ok(Self {
             arguments,
             inputs,
             last_axis,
-            has_dynamic_lds: needs.lds.dynamic_align.is_some(),
+            has_dynamic_lds: needs.lds.dynamic_align.is_some()
+                || parts.any(|part| part.ty.space() == Some(Space::SHARED)),
             denormals,
             gpu,
             descriptor,

@@ -5,8 +5,9 @@
 
 use smallvec::SmallVec;
 use warpsmith_amdisa::opcodes::*;
-use warpsmith_amdisa::{Dependencies, Features, Flags, Generation, Gpu, Opcode, Unit};
+use warpsmith_amdisa::{Dependencies, Flags, Generation, Gpu, Opcode, Unit};
 
+use crate::Options;
 use crate::mir::{Bank, Bits, Code, Inst, Op, Operand, Regs, When};
 
 const LONGEST_NOP: u8 = 8;
@@ -69,14 +70,16 @@ impl Clause {
 
 struct Separator {
     gpu: Gpu,
+    replays: bool,
     events: Events,
     clause: Clause,
     out: Vec<Inst>,
 }
 
-pub(crate) fn separate_hazards(code: &mut Code, gpu: Gpu) {
+pub(crate) fn separate_hazards(code: &mut Code, options: &Options) {
     let mut separator = Separator {
-        gpu,
+        gpu: options.gpu,
+        replays: options.may_replay_faults(),
         events: Events::new(),
         clause: Clause::default(),
         out: Vec::with_capacity(code.insts.len() * 9 / 8),
@@ -178,7 +181,7 @@ impl Separator {
     fn instruction(&mut self, inst: &Inst) {
         let missing = self.events.iter().map(|event| self.distance(event, inst).saturating_sub(event.age)).max();
         self.pad(missing.unwrap_or(0));
-        if self.gpu.has(Features::XNACK) && !self.clause.admit(inst) {
+        if self.replays && !self.clause.admit(inst) {
             self.pad(1);
             self.clause.admit(inst);
         }

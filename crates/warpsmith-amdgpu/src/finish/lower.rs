@@ -5,6 +5,7 @@ use warpsmith_amdisa::{Features, Gpu, Opcode, Type as Data};
 
 use crate::Options;
 use crate::abi::{Start, Usage, call, reserved};
+use crate::access::Address;
 use crate::mir::{Bank, Code, Inst, Op, Operand, Regs, Traffic};
 use crate::registers::Frame;
 
@@ -48,7 +49,7 @@ pub(crate) fn lower(code: &mut Code, options: &Options, frame: &Frame, start: Op
             }
             Op::Spill => lowering.spill(inst.offset as u32, inst.args[0].regs().expect("only registers are spilled")),
             Op::Reload => lowering.reload(inst.offset as u32, inst.defs[0]),
-            Op::Call => lowering.call(inst.args[0]),
+            Op::Call => lowering.call(&inst),
             Op::Return => lowering.leave(),
             _ => lowering.out.push(inst),
         }
@@ -103,17 +104,23 @@ impl Lowering<'_> {
         Operand::word(if self.gpu.has(Features::FLAT_SEGMENTS) { bytes } else { bytes * self.gpu.wave_size() })
     }
 
-    fn call(&mut self, target: Operand) {
-        let (frame, size) = (reserved::FRAME, self.frame_units(self.frame.bytes));
-        let moves_frame = !self.is_kernel && self.frame.bytes > 0;
-        if self.is_kernel {
-            self.copy(frame, size);
+    fn call(&mut self, call: &Inst) {
+        let ([target, _, above_stack, _], frame, size) =
+            (call.args, reserved::FRAME, self.frame_units(self.frame.bytes));
+        let (is_dynamic, moves_frame) = (above_stack != Operand::None, !self.is_kernel && self.frame.bytes > 0);
+        if is_dynamic || self.is_kernel {
+            self.copy(frame, if is_dynamic { above_stack } else { size });
         } else if moves_frame {
             self.emit(S_ADD_I32, frame, &[frame.into(), size]);
         }
         self.out.push(Inst::bare(Op::Wait(Traffic::LOADS | Traffic::LOCAL)));
         self.emit(S_SWAPPC_B64, call::RETURN_ADDRESS, &[target]);
-        if moves_frame {
+        if is_dynamic && !self.is_kernel {
+            let spare = Regs::physical(Bank::Vector, call::ARGUMENT_REGISTERS, 1);
+            self.emit(S_SUB_I32, frame, &[frame.into(), self.frame_units(call.offset as u32)]);
+            self.out.extend(Address::private(self.gpu, Operand::None, Some(frame), 0).loads(spare, 4));
+            self.copy(frame, spare.into());
+        } else if moves_frame {
             self.emit(S_SUB_I32, frame, &[frame.into(), size]);
         }
     }

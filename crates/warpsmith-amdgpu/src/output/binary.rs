@@ -7,12 +7,29 @@ use warpsmith_ir::{Declarations, Error, Loc, Result, Symbol};
 use super::stream::{self, Reference, Sink};
 use crate::mir::{Code, Inst, Label, Op};
 
-/// From the end of `s_getpc_b64` to the end of the addition of each word.
-const SINCE_GETPC: [usize; 2] = [8, 16];
+/// A literal that holds one word of the distance from the end of an `s_getpc_b64` to its target.
+pub(super) struct AddressWord<T = Symbol> {
+    pub offset: usize,
+    pub target: T,
+    pub is_high: bool,
+}
+
+impl<T> AddressWord<T> {
+    pub fn since_getpc(&self) -> i64 {
+        if self.is_high { 12 } else { 4 }
+    }
+
+    /// `place` is the target's distance from the start of the code.
+    pub fn fill(&self, code: &mut [u8], place: i64) {
+        let distance = place - self.offset as i64 + self.since_getpc();
+        code[self.offset..][..4].copy_from_slice(&distance.to_le_bytes()[4 * usize::from(self.is_high)..][..4]);
+    }
+}
 
 pub(super) struct Encoder {
     gpu: Gpu,
     pub bytes: Vec<u8>,
+    pub addresses: Vec<AddressWord>,
     /// Where the function starts.
     start: usize,
     labels: Vec<usize>,
@@ -49,7 +66,7 @@ impl Sink for Encoder {
 
 impl Encoder {
     pub fn new(gpu: Gpu) -> Self {
-        Self { gpu, bytes: Vec::new(), start: 0, labels: Vec::new(), references: Vec::new() }
+        Self { gpu, bytes: Vec::new(), addresses: Vec::new(), start: 0, labels: Vec::new(), references: Vec::new() }
     }
 
     pub fn align(&mut self, align: u64) {
@@ -59,10 +76,10 @@ impl Encoder {
     }
 
     pub fn function(&mut self, code: &Code, decls: &Declarations) -> Result<()> {
-        let (gpu, first) = (self.gpu, self.references.len());
+        let gpu = self.gpu;
         self.start = self.bytes.len();
         code.insts.iter().try_for_each(|inst| stream::emit(code, decls, gpu, inst, self))?;
-        for (end, reference) in self.references.split_off(first) {
+        for (end, reference) in self.references.drain(..) {
             match reference {
                 Reference::Branch(target) => {
                     let words = (self.labels[target.0 as usize] as i64 - end as i64) / 4;
@@ -70,25 +87,15 @@ impl Encoder {
                         .map_err(|_| Error::new(code.loc, "internal error: a branch is out of reach"))?;
                     self.bytes[end - 4..end - 2].copy_from_slice(&words.to_le_bytes());
                 }
-                Reference::Far { target, is_high } => self.patch(end, self.labels[target.0 as usize] as i64, is_high),
-                _ => self.references.push((end, reference)),
+                Reference::Far { target, is_high } => AddressWord { offset: end - 4, target, is_high }
+                    .fill(&mut self.bytes, self.labels[target.0 as usize] as i64),
+                Reference::Symbol { target, is_high } => {
+                    self.addresses.push(AddressWord { offset: end - 4, target, is_high })
+                }
+                Reference::ScratchBase { .. } => unreachable!("objects are for HSA"),
             }
         }
         Ok(())
-    }
-
-    /// `place` gives each symbol's distance from the start of the code.
-    pub fn resolve(&mut self, place: impl Fn(Symbol) -> i64) {
-        for (end, reference) in std::mem::take(&mut self.references) {
-            if let Reference::Symbol { target, is_high } = reference {
-                self.patch(end, place(target), is_high);
-            }
-        }
-    }
-
-    fn patch(&mut self, end: usize, target: i64, is_high: bool) {
-        let distance = target - (end - SINCE_GETPC[usize::from(is_high)]) as i64;
-        self.bytes[end - 4..end].copy_from_slice(&distance.to_le_bytes()[4 * usize::from(is_high)..][..4]);
     }
 }
 

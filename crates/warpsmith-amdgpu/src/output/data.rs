@@ -2,6 +2,8 @@
 
 use warpsmith_ir::{Declarations, InitialAddress, Linkage, Result, Space, Symbol, Variable, ensure};
 
+use crate::Format;
+
 const MOST_BYTES: u64 = 1 << 30;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -20,7 +22,7 @@ pub(super) struct Placed<'a> {
     pub addresses: &'a [InitialAddress],
 }
 
-pub(super) fn variables(decls: &Declarations) -> Result<Vec<Placed<'_>>> {
+pub(super) fn variables(decls: &Declarations, format: Format) -> Result<Vec<Placed<'_>>> {
     let (mut all, mut total) = (Vec::new(), 0u64);
     for (symbol, data) in decls.symbols.iter().filter(|(_, data)| data.linkage != Linkage::Imported) {
         let Some(variable) = data.variable().filter(|variable| variable.space != Space::SHARED) else { continue };
@@ -32,8 +34,8 @@ pub(super) fn variables(decls: &Declarations) -> Result<Vec<Placed<'_>>> {
             variable.initializer.as_ref().map_or((&[][..], &[][..]), |it| (&it.bytes, &it.addresses));
         for address in addresses {
             let target = &decls.symbols[address.symbol];
-            let is_loaded =
-                target.linkage != Linkage::Imported && target.variable().is_none_or(|it| it.space != Space::SHARED);
+            let is_loaded = (target.linkage != Linkage::Imported || format != Format::CodeObject)
+                && target.variable().is_none_or(|it| it.space != Space::SHARED);
             ensure!(
                 is_loaded && address.ty.bits() == 64,
                 data.loc,

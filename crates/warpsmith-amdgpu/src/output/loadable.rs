@@ -1,128 +1,18 @@
 //! A code object: a shared library in ELF with three segments, for constants, code and data.
 
 use object::elf;
-use object::write::elf::{FileHeader, ProgramHeader, Rel, SectionHeader, Sym, Writer};
-use warpsmith_amdisa::{Descriptor, Features};
-use warpsmith_ir::{EntityRef, Error, Linkage, Loc, Result, ensure};
+use object::write::elf::{ProgramHeader, Rel, SectionHeader, Sym, Writer};
+use warpsmith_amdisa::Descriptor;
+use warpsmith_ir::{EntityRef, Result};
 
-use super::binary::Encoder;
-use super::data::Section;
-use super::{DESCRIPTOR_ALIGN, KERNEL_ALIGN, Unit, end_padding, metadata};
+use super::Unit;
+use super::image::{Contents, Definition, Image, Part, file_header, note, unwritable};
 
 const PAGE: u64 = 4096;
-const ELFOSABI_AMDGPU_HSA: u8 = 64;
-const NT_AMDGPU_METADATA: u32 = 32;
 const R_AMDGPU_RELATIVE64: u32 = 13;
-/// In the header's flags: the code runs with these on or off.
-const XNACK_ANY: u32 = 0x100;
-const SRAMECC_ANY: u32 = 0x400;
 const DYNAMIC_ENTRIES: usize = 9;
 
-/// The sections that hold symbols, in the order of their addresses.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Part {
-    Constants,
-    Code,
-    Data,
-    Zeros,
-}
-
-#[derive(Default)]
-struct Contents {
-    /// Empty for the zeros.
-    bytes: Vec<u8>,
-    size: u64,
-    align: u64,
-    offset: u64,
-    address: u64,
-}
-
-struct Definition {
-    name: String,
-    part: Part,
-    offset: u64,
-    size: u64,
-    binding: elf::SymbolBind,
-}
-
-/// All that is known before the file is laid out.
-struct Image {
-    parts: [Contents; 4],
-    /// The local ones first.
-    definitions: Vec<Definition>,
-    /// By symbol.
-    places: Vec<(Part, u64)>,
-    encoder: Encoder,
-}
-
 impl Image {
-    fn of(unit: &Unit) -> Result<Self> {
-        let places = vec![(Part::Code, 0); unit.names.len()];
-        let mut image = Self {
-            parts: Default::default(),
-            definitions: Vec::new(),
-            places,
-            encoder: Encoder::new(unit.options.gpu),
-        };
-        let binding = |symbol| match unit.decls.symbols[symbol].linkage {
-            Linkage::Internal => elf::STB_LOCAL,
-            Linkage::Weak | Linkage::Common => elf::STB_WEAK,
-            _ => elf::STB_GLOBAL,
-        };
-        for function in &unit.functions {
-            image.encoder.align(function.align());
-            let (offset, name) = (image.encoder.bytes.len() as u64, unit.names[function.symbol.index()].clone());
-            image.encoder.function(&function.code, unit.decls)?;
-            let (size, mut binding) = (image.encoder.bytes.len() as u64 - offset, binding(function.symbol));
-            if function.start.is_some() {
-                binding = if binding == elf::STB_LOCAL { elf::STB_GLOBAL } else { binding };
-                image.add(
-                    format!("{name}.kd"),
-                    Part::Constants,
-                    &[],
-                    Descriptor::SIZE as u64,
-                    DESCRIPTOR_ALIGN,
-                    binding,
-                );
-            }
-            image.places[function.symbol.index()] = (Part::Code, offset);
-            image.definitions.push(Definition { name, part: Part::Code, offset, size, binding });
-        }
-        if let Some((word, align, count)) = end_padding(unit.options.gpu) {
-            let end = (image.encoder.bytes.len() as u64).next_multiple_of(align) + 4 * count;
-            let padding = word.to_le_bytes().into_iter().cycle().take(end as usize - image.encoder.bytes.len());
-            image.encoder.bytes.extend(padding);
-        }
-        image.parts[Part::Code as usize] =
-            Contents { size: image.encoder.bytes.len() as u64, align: KERNEL_ALIGN, ..Contents::default() };
-        for placed in &unit.variables {
-            let part = match placed.section {
-                Section::Constants => Part::Constants,
-                Section::Data => Part::Data,
-                Section::Zeros => Part::Zeros,
-            };
-            let (name, variable) = (unit.names[placed.symbol.index()].clone(), placed.variable);
-            let offset =
-                image.add(name, part, placed.bytes, variable.size, variable.align.bytes(), binding(placed.symbol));
-            image.places[placed.symbol.index()] = (part, offset);
-        }
-        image.definitions.sort_by_key(|definition| definition.binding != elf::STB_LOCAL);
-        Ok(image)
-    }
-
-    fn add(&mut self, name: String, part: Part, bytes: &[u8], size: u64, align: u64, binding: elf::SymbolBind) -> u64 {
-        let contents = &mut self.parts[part as usize];
-        let offset = contents.size.next_multiple_of(align);
-        (contents.size, contents.align) = (offset + size, contents.align.max(align));
-        if part != Part::Zeros {
-            contents.bytes.resize(offset as usize, 0);
-            contents.bytes.extend_from_slice(bytes);
-            contents.bytes.resize(contents.size as usize, 0);
-        }
-        self.definitions.push(Definition { name, part, offset, size, binding });
-        offset
-    }
-
     fn address(&self, (part, offset): (Part, u64)) -> u64 {
         self.parts[part as usize].address + offset
     }
@@ -131,14 +21,13 @@ impl Image {
     fn link(&mut self, unit: &Unit) -> Vec<Rel> {
         let addresses: Vec<i64> = self.places.iter().map(|&place| self.address(place) as i64).collect();
         let code = self.parts[Part::Code as usize].address as i64;
-        self.encoder.resolve(|symbol| addresses[symbol.index()] - code);
-        self.parts[Part::Code as usize].bytes = std::mem::take(&mut self.encoder.bytes);
+        for word in &self.addresses {
+            word.fill(&mut self.parts[Part::Code as usize].bytes, addresses[word.target.index()] - code);
+        }
         let constants = &mut self.parts[Part::Constants as usize];
-        let kernels = unit.functions.iter().filter_map(|function| Some((function.symbol, function.descriptor()?)));
-        for ((symbol, descriptor), offset) in kernels.zip((0..).step_by(Descriptor::SIZE)) {
-            let entry_offset = addresses[symbol.index()] - (constants.address + offset as u64) as i64;
-            constants.bytes[offset..][..Descriptor::SIZE]
-                .copy_from_slice(&Descriptor { entry_offset, ..descriptor }.to_bytes(unit.options.gpu));
+        for (kernel, offset) in unit.kernels().zip((0..).step_by(Descriptor::SIZE)) {
+            let entry_offset = addresses[kernel.symbol.index()] - (constants.address + offset as u64) as i64;
+            constants.bytes[offset + Descriptor::ENTRY_OFFSET_AT..][..8].copy_from_slice(&entry_offset.to_le_bytes());
         }
         let pointers =
             unit.variables.iter().flat_map(|placed| placed.addresses.iter().map(|address| (placed.symbol, address)));
@@ -149,31 +38,6 @@ impl Image {
             r_addend: addresses[address.symbol.index()].wrapping_add(address.addend),
         };
         pointers.map(relocation).collect()
-    }
-}
-
-fn note(unit: &Unit) -> Result<Vec<u8>> {
-    const OWNER: &[u8; 8] = b"AMDGPU\0\0";
-    let mut description = Vec::new();
-    metadata::of(unit)?.pack(&mut description);
-    let header = [OWNER.len() as u32 - 1, description.len() as u32, NT_AMDGPU_METADATA];
-    let mut note: Vec<u8> = header.into_iter().flat_map(u32::to_le_bytes).chain(*OWNER).chain(description).collect();
-    note.resize(note.len().next_multiple_of(4), 0);
-    Ok(note)
-}
-
-fn file_header(unit: &Unit) -> FileHeader {
-    let gpu = unit.options.gpu;
-    let any = |feature, flag| if gpu.has(feature) { flag } else { 0 };
-    FileHeader {
-        os_abi: elf::OsAbi(ELFOSABI_AMDGPU_HSA),
-        abi_version: unit.options.version(unit.decls) as u8 - 2,
-        e_type: elf::ET_DYN,
-        e_machine: elf::EM_AMDGPU,
-        e_entry: 0,
-        e_flags: elf::FileFlags(
-            u32::from(gpu.elf_machine) | any(Features::XNACK, XNACK_ANY) | any(Features::SRAMECC, SRAMECC_ANY),
-        ),
     }
 }
 
@@ -188,11 +52,6 @@ struct Tables {
 }
 
 pub(super) fn write(unit: &Unit, out: &mut Vec<u8>) -> Result<()> {
-    ensure!(
-        unit.decls.module_asm.trim_ascii().is_empty(),
-        Loc::default(),
-        "`module asm` needs an assembler: use `--emit asm`"
-    );
     let (mut image, note) = (Image::of(unit)?, note(unit)?);
     let definitions = std::mem::take(&mut image.definitions);
     let mut file = Vec::new();
@@ -202,9 +61,7 @@ pub(super) fn write(unit: &Unit, out: &mut Vec<u8>) -> Result<()> {
         note: &note,
         definitions: &definitions,
     };
-    writer
-        .write(&mut image)
-        .map_err(|error| Error::new(Loc::default(), format!("the code object cannot be written: {error}")))?;
+    writer.write(&mut image).map_err(unwritable)?;
     out.append(&mut file);
     Ok(())
 }
@@ -217,16 +74,19 @@ struct FileWriter<'a> {
 }
 
 /// The names of the sections that `object` does not know, in the order of the file.
-const NAMES: [&[u8]; 6] = [b".note", b".rela.dyn", b".rodata", b".text", b".data", b".bss"];
+const NAMES: [&str; 6] = {
+    let [constants, code, data, zeros] = Part::NAMES;
+    [".note", ".rela.dyn", constants, code, data, zeros]
+};
 
 impl<'a> FileWriter<'a> {
     fn exported(&self) -> &'a [Definition] {
-        &self.definitions[self.definitions.partition_point(|definition| definition.binding == elf::STB_LOCAL)..]
+        &self.definitions[self.definitions.partition_point(Definition::is_local)..]
     }
 
     fn write(&mut self, image: &mut Image) -> object::write::Result<()> {
         let (exported, w) = (self.exported(), &mut self.w);
-        let names = NAMES.map(|name| w.add_section_name(name));
+        let names = NAMES.map(|name| w.add_section_name(name.as_bytes()));
         w.reserve_section_index();
         let dynamic_symbols = w.reserve_dynsym_section_index();
         _ = (w.reserve_hash_section_index(), w.reserve_dynstr_section_index(), w.reserve_section_index());
@@ -255,11 +115,8 @@ impl<'a> FileWriter<'a> {
         let symbol = |definition: &Definition, st_name| Sym {
             section: Some(sections[definition.part as usize].0),
             st_name,
-            st_info: elf::SymbolInfo::new(
-                definition.binding,
-                if definition.part == Part::Code { elf::STT_FUNC } else { elf::STT_OBJECT },
-            ),
-            st_other: if definition.binding == elf::STB_LOCAL { elf::STV_DEFAULT } else { elf::STV_PROTECTED }.into(),
+            st_info: definition.info().0,
+            st_other: definition.info().1,
             st_shndx: elf::SHN_UNDEF,
             st_value: image.address((definition.part, definition.offset)),
             st_size: definition.size,

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use warpsmith_amdisa::Features;
-use warpsmith_ir::{Param, ParamKind, Result, Space};
+use warpsmith_ir::{FunctionDecl, Param, ParamKind, Result, Space};
 
 use super::{Compiled, Unit, target_id};
 use crate::abi::{Hidden, Inputs, Start, largest_group, numbers};
@@ -34,7 +34,7 @@ pub(super) fn of(unit: &Unit) -> Result<Node> {
     let kernels = unit.functions.iter().filter_map(|function| Some(kernel(unit, function, function.start.as_ref()?)));
     Ok(map(vec![
         ("amdhsa.kernels", Node::List(kernels.collect::<Result<_>>()?)),
-        ("amdhsa.target", Node::Text(target_id(unit.options.gpu))),
+        ("amdhsa.target", Node::Text(target_id(unit.options))),
         ("amdhsa.version", Node::List(vec![number(1u8), number(2u8)])),
     ]))
 }
@@ -44,8 +44,9 @@ fn kernel(unit: &Unit, function: &Compiled, start: &Start) -> Result<Node> {
         (unit.options.gpu, &unit.decls.symbols[function.symbol], start.descriptor(function.usage));
     let declaration = symbol.function().expect("a kernel is a function");
     let params = unit.decls.signatures[declaration.signature].params.iter().zip(&start.arguments.places);
+    let params = params.zip(Described::all(declaration)).filter(|((_, place), _)| place.1 > 0);
     let mut arguments: Vec<Node> =
-        params.filter(|(_, place)| place.1 > 0).map(|(param, &place)| argument(param, place)).collect();
+        params.map(|((param, &place), described)| argument(param, place, described)).collect();
     if start.inputs.contains(Inputs::HIDDEN_ARGUMENTS) {
         let apertures =
             [Hidden::PRIVATE_BASE, Hidden::SHARED_BASE].into_iter().filter(|_| !gpu.has(Features::FLAT_SEGMENTS));
@@ -79,18 +80,63 @@ fn kernel(unit: &Unit, function: &Compiled, start: &Start) -> Result<Node> {
         (".vgpr_spill_count", number(function.spills[1])),
         (".wavefront_size", number(gpu.wave_size())),
     ];
-    let required = numbers(symbol, "reqd_work_group_size")?;
+    let (required, hinted) = (numbers(symbol, "reqd_work_group_size")?, numbers(symbol, "work_group_size_hint")?);
+    let opencl = unit.decls.flag("opencl.ocl.version").and_then(|version| u32::try_from(version).ok());
+    let version = opencl.into_iter().flat_map(|version| [version / 100, version % 100]);
     let optional = [
         (gpu.has(Features::AGPRS), ".agpr_count", number(function.usage.agprs)),
         (gpu.has(Features::WAVE32), ".workgroup_processor_mode", number(descriptor.workgroup_processor_mode)),
         (declaration.attribute("uniform-work-group-size") == Some("true"), ".uniform_work_group_size", number(1u8)),
+        (opencl.is_some(), ".language", text("OpenCL C")),
+        (opencl.is_some(), ".language_version", Node::List(version.map(number).collect())),
+        (hinted.len() == 3, ".workgroup_size_hint", Node::List(hinted.into_iter().map(number).collect())),
         (required.len() == 3, ".reqd_workgroup_size", Node::List(required.into_iter().map(number).collect())),
     ];
     entries.extend(optional.into_iter().filter(|entry| entry.0).map(|(_, key, value)| (key, value)));
     Ok(map(entries))
 }
 
-fn argument(param: &Param, (offset, size): (u32, u32)) -> Node {
+/// What an OpenCL front end says of a parameter. Each is empty if it says nothing.
+struct Described<'a> {
+    name: &'a str,
+    type_name: &'a str,
+    base_type: &'a str,
+    access: &'a str,
+    qualifiers: &'a str,
+}
+
+impl<'a> Described<'a> {
+    fn all(kernel: &'a FunctionDecl) -> impl Iterator<Item = Self> {
+        let keys = [
+            "kernel_arg_name",
+            "kernel_arg_type",
+            "kernel_arg_base_type",
+            "kernel_arg_access_qual",
+            "kernel_arg_type_qual",
+        ];
+        let mut columns = keys.map(|key| kernel.attribute(key).unwrap_or("").split('\n'));
+        std::iter::repeat_with(move || {
+            let [name, type_name, base_type, access, qualifiers] = columns.each_mut().map(|it| it.next().unwrap_or(""));
+            Self { name, type_name, base_type, access, qualifiers }
+        })
+    }
+
+    fn is(&self, qualifier: &str) -> bool {
+        self.qualifiers.split(' ').any(|word| word == qualifier)
+    }
+
+    /// That of an object which the runtime makes.
+    fn kind(&self) -> Option<&'static str> {
+        match self.base_type {
+            _ if self.is("pipe") => Some("pipe"),
+            "sampler_t" => Some("sampler"),
+            "queue_t" => Some("queue"),
+            name => (name.starts_with("image") && name.ends_with("_t")).then_some("image"),
+        }
+    }
+}
+
+fn argument(param: &Param, (offset, size): (u32, u32), described: Described) -> Node {
     let is_pointer = param.kind == ParamKind::Scalar && param.attributes.referenced_bytes.is_none();
     let mut entries = vec![(".offset", number(offset)), (".size", number(size))];
     let (kind, space) = match param.parts.first().and_then(|part| part.ty.space()).filter(|_| is_pointer) {
@@ -102,10 +148,22 @@ fn argument(param: &Param, (offset, size): (u32, u32)) -> Node {
         Some(Space::PRIVATE) => ("global_buffer", Some("private")),
         Some(_) => ("global_buffer", None),
     };
-    entries.push((".value_kind", text(kind)));
-    entries.extend(space.map(|space| (".address_space", text(space))));
-    entries
-        .extend((space == Some("local")).then(|| (".pointee_align", number(param.attributes.pointee_align.bytes()))));
+    let (attributes, space) = (param.attributes, space.filter(|_| described.kind().is_none()));
+
+    let has_actual_access = space.is_some() && attributes.no_alias && attributes.read_only;
+    let optional = [
+        (true, ".value_kind", text(described.kind().unwrap_or(kind))),
+        (space.is_some(), ".address_space", text(space.unwrap_or(""))),
+        (space == Some("local"), ".pointee_align", number(attributes.pointee_align.bytes())),
+        (!described.name.is_empty(), ".name", text(described.name)),
+        (!described.type_name.is_empty(), ".type_name", text(described.type_name)),
+        (matches!(described.access, "read_only" | "write_only" | "read_write"), ".access", text(described.access)),
+        (has_actual_access, ".actual_access", text("read_only")),
+    ];
+    entries.extend(optional.into_iter().filter(|entry| entry.0).map(|(_, key, value)| (key, value)));
+    let flags =
+        [("const", ".is_const"), ("restrict", ".is_restrict"), ("volatile", ".is_volatile"), ("pipe", ".is_pipe")];
+    entries.extend(flags.into_iter().filter(|(word, _)| described.is(word)).map(|(_, key)| (key, Node::Flag(true))));
     map(entries)
 }
 
@@ -145,7 +203,16 @@ impl Node {
             {
                 _ = write!(out, " {text}");
             }
-            Self::Text(text) => _ = write!(out, " !str '{text}'"),
+            Self::Text(text) => {
+                let escape = |c: char| {
+                    if c == ' ' || (c.is_ascii_graphic() && !"\"\\;".contains(c)) {
+                        c.into()
+                    } else {
+                        format!("\\U{:08x}", u32::from(c))
+                    }
+                };
+                _ = write!(out, " !str \"{}\"", text.chars().map(escape).collect::<String>());
+            }
             Self::List(items) if items.is_empty() => out.push_str(" []"),
             Self::List(items) => {
                 for item in items {

@@ -2,9 +2,11 @@
 
 mod binary;
 mod data;
-mod elf;
+mod image;
+mod loadable;
 mod metadata;
 mod names;
+mod relocatable;
 mod stream;
 mod text;
 
@@ -29,6 +31,8 @@ pub(crate) struct Compiled {
     pub usage: Usage,
     /// How many scalar and vector registers are spilled.
     pub spills: [u32; 2],
+    /// Whether other modules may call it.
+    pub is_linkable: bool,
 }
 
 impl Compiled {
@@ -51,16 +55,29 @@ struct Unit<'a> {
     names: Vec<String>,
 }
 
+impl Unit<'_> {
+    fn kernels(&self) -> impl Iterator<Item = &Compiled> {
+        self.functions.iter().filter(|function| function.start.is_some())
+    }
+}
+
 pub(crate) fn module(
     decls: &Declarations,
     functions: Vec<Compiled>,
     options: &Options,
     out: &mut Vec<u8>,
 ) -> Result<()> {
-    let unit = Unit { decls, options, functions, variables: data::variables(decls)?, names: names::choose(decls)? };
+    let unit = Unit {
+        decls,
+        options,
+        functions,
+        variables: data::variables(decls, options.format)?,
+        names: names::choose(decls)?,
+    };
     match options.format {
         Format::Assembly => text::write(&unit, out),
-        Format::CodeObject => elf::write(&unit, out),
+        Format::CodeObject => loadable::write(&unit, out),
+        Format::Relocatable => relocatable::write(&unit, out),
     }
 }
 
@@ -75,6 +92,8 @@ fn end_padding(gpu: Gpu) -> Option<(u32, u64, u64)> {
     }
 }
 
-fn target_id(gpu: Gpu) -> String {
-    format!("amdgcn-amd-amdhsa--{}", gpu.name)
+fn target_id(options: &Options) -> String {
+    let modes = options.modes().into_iter().filter(|&(_, feature, _)| options.gpu.has(feature));
+    let modes = modes.filter_map(|(name, _, setting)| Some(format!(":{name}{}", if setting? { '+' } else { '-' })));
+    format!("amdgcn-amd-amdhsa--{}{}", options.gpu.name, modes.collect::<String>())
 }

@@ -9,7 +9,7 @@ use super::data::{Placed, Section};
 use super::names::quoted;
 use super::stream::{self, Reference, Sink};
 use super::{Compiled, DESCRIPTOR_ALIGN, Unit, end_padding, metadata, target_id};
-use crate::abi::{Inputs, Start};
+use crate::abi::{Inputs, Start, linking};
 use crate::mir::Label;
 
 /// Writing to a vector cannot fail.
@@ -46,7 +46,9 @@ impl Sink for Printer<'_> {
             Some(Reference::Far { target, is_high: true }) => format!("({}-.)>>32", self.label_name(target)),
             Some(Reference::Symbol { target, is_high }) => {
                 let word = if is_high { "hi+12" } else { "lo+4" };
-                format!("{}@rel32@{word}", quoted(&self.unit.names[target.index()], ""))
+                let is_imported = self.unit.decls.symbols[target].linkage == Linkage::Imported;
+                let kind = if is_imported { "gotpcrel32" } else { "rel32" };
+                format!("{}@{kind}@{word}", quoted(&self.unit.names[target.index()], ""))
             }
             Some(Reference::ScratchBase { is_high }) => format!("SCRATCH_RSRC_DWORD{}", u8::from(is_high)),
         };
@@ -83,7 +85,7 @@ pub(super) fn write(unit: &Unit, out: &mut Vec<u8>) -> Result<()> {
         line!(
             out,
             "\t.amdgcn_target \"{}\"\n\t.amdhsa_code_object_version {}",
-            target_id(gpu),
+            target_id(unit.options),
             unit.options.version(unit.decls)
         );
     }
@@ -102,15 +104,22 @@ pub(super) fn write(unit: &Unit, out: &mut Vec<u8>) -> Result<()> {
     Ok(())
 }
 
-/// Starts a symbol's definition, and gives its name.
-fn define(unit: &Unit, symbol: Symbol, kind: &str, align: u64, out: &mut Vec<u8>) -> String {
-    let (name, data) = (quoted(&unit.names[symbol.index()], ""), &unit.decls.symbols[symbol]);
+/// Gives a symbol's name with the suffix, and the symbol's linkage and type.
+fn declare(unit: &Unit, symbol: Symbol, suffix: &str, out: &mut Vec<u8>) -> String {
+    let (name, data) = (quoted(&unit.names[symbol.index()], suffix), &unit.decls.symbols[symbol]);
     match data.linkage {
         Linkage::Internal if !data.function().is_some_and(|function| function.is_kernel) => {}
         Linkage::Weak | Linkage::Common => line!(out, "\t.protected\t{name}\n\t.weak\t{name}"),
         _ => line!(out, "\t.protected\t{name}\n\t.globl\t{name}"),
     }
-    line!(out, "\t.p2align\t{}\n\t.type\t{name},@{kind}\n{name}:", align.ilog2());
+    line!(out, "\t.type\t{name},@{}", if data.function().is_some() { "function" } else { "object" });
+    name
+}
+
+/// Starts a symbol's definition, and gives its name.
+fn define(unit: &Unit, symbol: Symbol, align: u64, out: &mut Vec<u8>) -> String {
+    let name = declare(unit, symbol, "", out);
+    line!(out, "\t.p2align\t{}\n{name}:", align.ilog2());
     name
 }
 
@@ -120,10 +129,14 @@ fn write_function(unit: &Unit, index: usize, function: &Compiled, out: &mut Vec<
         write_configuration(gpu, descriptor, out);
     }
     line!(out, "\t.text");
-    let name = define(unit, function.symbol, "function", function.align(), out);
+    let name = define(unit, function.symbol, function.align(), out);
     let mut printer = Printer { unit, out, prefix: format!(".LBB{index}_") };
     code.insts.iter().try_for_each(|inst| stream::emit(code, unit.decls, gpu, inst, &mut printer))?;
     line!(out, ".Lfunc_end{index}:\n\t.size\t{name}, .Lfunc_end{index}-{name}");
+    if function.is_linkable {
+        let tagged = declare(unit, function.symbol, linking::TAG, out);
+        line!(out, "\t.set\t{tagged}, {name}");
+    }
     if let Some(start) = function.start.as_ref().filter(|_| unit.options.is_hsa) {
         line!(
             out,
@@ -203,8 +216,7 @@ fn write_variable(unit: &Unit, placed: &Placed, out: &mut Vec<u8>) {
         Section::Zeros => ".bss,\"aw\",@nobits",
     };
     line!(out, "\t.section\t{section}");
-    let (name, size) =
-        (define(unit, placed.symbol, "object", placed.variable.align.bytes(), out), placed.variable.size);
+    let (name, size) = (define(unit, placed.symbol, placed.variable.align.bytes(), out), placed.variable.size);
     let fill = |out: &mut Vec<u8>, from: u64, to: u64| {
         let known = placed
             .bytes

@@ -1,14 +1,12 @@
-//! Passes over the IR that only this back end needs.
+//! Parameters that lie in memory, and calls through pointers.
 
-use warpsmith_ir::analysis::{Loops, pointer_align};
+use warpsmith_ir::analysis::pointer_align;
 use warpsmith_ir::{
-    Builder, Declarations, Effects, Flags, Function, IntCond, Op, Param, ParamKind, Result, SlotData, Space, Type,
-    Value, ValueList,
+    Builder, Declarations, Flags, Function, IntCond, Op, Param, ParamKind, SlotData, Space, Type, Value, ValueList,
 };
 use warpsmith_passes::rewrite;
 
-use crate::abi::largest_group;
-use crate::intrinsics::{Intrinsics, Native};
+use crate::intrinsics::Intrinsics;
 
 /// The copy of a `byval` pointee, as a pointer of the given type.
 fn copy_to_slot(decls: &Declarations, b: &mut Builder, param: &Param, source: Value, ty: Type) -> Value {
@@ -96,37 +94,4 @@ fn call_each_target(b: &mut Builder, intrinsics: &Intrinsics, call: Value) {
         *result = phi;
     }
     b.replace(call, &results);
-}
-
-/// Marks a kernel's loads from global memory that nothing before them can have written, as the scalar cache needs.
-pub(crate) fn mark_unwritten_loads(decls: &Declarations, loops: &Loops, func: &mut Function) {
-    let may_write = |func: &Function, inst: Value| {
-        let space = func[inst].op.access().and_then(|_| func.ty(func.arg(inst, 0)).space());
-        decls.effects(&func[inst]) == Effects::Writes && !matches!(space, Some(Space::SHARED | Space::PRIVATE))
-    };
-    let (mut loads, mut settled) = (Vec::new(), 0);
-    'search: for &block in loops.order().iter().filter(|_| decls.of(func).is_kernel) {
-        for inst in func.body(block) {
-            if may_write(func, inst) {
-                break 'search;
-            }
-            if matches!(func[inst].op, Op::Load(_)) && func.ty(func.arg(inst, 0)).space() == Some(Space::GLOBAL) {
-                loads.push(inst);
-            }
-            // In a loop, a write that stands further down comes before the load's next round.
-            settled = if loops.depth(block) == 0 { loads.len() } else { settled };
-        }
-    }
-    loads[..settled].iter().for_each(|&load| func[load].flags |= Flags::INVARIANT);
-}
-
-/// Tells later passes how few bits a work-item ID has.
-pub(crate) fn bound_item_ids(decls: &Declarations, intrinsics: &Intrinsics, func: &mut Function) -> Result<()> {
-    let bits = largest_group(&decls.symbols[func.symbol])?.next_power_of_two().ilog2() as u8;
-    let is_id =
-        |&inst: &Value| matches!(func[inst].op, Op::Intrinsic(id) if matches!(intrinsics[id], Native::ItemId(_)));
-    for id in func.insts().filter(is_id).collect::<ValueList>() {
-        func.significant_bits.entry(id).and_modify(|known| *known = bits.min(*known)).or_insert(bits);
-    }
-    Ok(())
 }

@@ -16,6 +16,9 @@ use crate::mir::{Bank, Bits, Operand, Regs};
 const PLAIN_FORMAT: u32 = 0xf000;
 const TRANSLATED: u32 = 1 << 24;
 const UNCACHED: u32 = 2 << 27;
+/// Stand in for the apertures of a GPU that has none. No global address has such a high word.
+const SHARED_TAG: Operand = Operand::word(1 << 29);
+const PRIVATE_TAG: Operand = Operand::word(1 << 30);
 /// The null pointer of shared and private memory, where zero is an address.
 const NARROW_NULL: Operand = Operand::word(u32::MAX);
 
@@ -31,6 +34,8 @@ impl Selector<'_> {
             Some(Space::GENERIC) if self.gpu.has(Features::FLAT) => {
                 Address::new(Format::Flat, self.sum(Bank::Vector, pointer, offset), &[], 0)
             }
+            // Whatever may point elsewhere was told apart in the IR.
+            Some(Space::GENERIC) => self.global_address(pointer, offset, bytes),
             _ => bail!(
                 self.func.loc(inst),
                 "{} cannot access memory through a `{}`",
@@ -169,10 +174,13 @@ impl Selector<'_> {
 
     /// The high word of the generic addresses of shared or private memory.
     pub(super) fn aperture(&mut self, space: Space) -> Operand {
-        let (register, hidden) = match space {
-            Space::SHARED => (Regs::SHARED_BASE, Hidden::SHARED_BASE),
-            _ => (Regs::PRIVATE_BASE, Hidden::PRIVATE_BASE),
+        let (register, hidden, tag) = match space {
+            Space::SHARED => (Regs::SHARED_BASE, Hidden::SHARED_BASE, SHARED_TAG),
+            _ => (Regs::PRIVATE_BASE, Hidden::PRIVATE_BASE, PRIVATE_TAG),
         };
+        if !self.cx.options.has_apertures() {
+            return tag;
+        }
         if self.gpu.has(Features::FLAT_SEGMENTS) {
             return Operand::from(self.scalar(S_MOV_B64, 2, &[register.into()])).at(1);
         }
@@ -186,11 +194,10 @@ impl Selector<'_> {
         if from.bits() == 64 && to.bits() == 64 {
             return Ok(pointer);
         }
-        let is_possible =
-            self.gpu.has(Features::FLAT) && (self.cx.options.is_hsa || self.gpu.has(Features::FLAT_SEGMENTS));
+
         let (narrow, wide) = if from.bits() == 32 { (from, to) } else { (to, from) };
         let is_valid = narrow.bits() == 32 && wide.space() == Some(Space::GENERIC);
-        ensure!(is_possible && is_valid, func.loc(inst), "a `{from}` cannot be cast to a `{to}` on this target");
+        ensure!(is_valid, func.loc(inst), "a `{from}` cannot be cast to a `{to}`");
         if to == narrow {
             let is_null = self.compare_integers(bank == Bank::Scalar, IntCond::Eq, 2, pointer, Operand::ZERO);
             return Ok(self.choose_by_mask(bank, is_null, NARROW_NULL, pointer.at(0)));

@@ -110,22 +110,27 @@ impl Selector<'_> {
             Some(offset) if self.start.is_none() => self.frame_address(offset).into(),
             offset => offset.map_or(Operand::None, Operand::word),
         };
-        let target = self.value_in(Bank::Scalar, func.arg(inst, 0));
+        let (target, frame) = (self.value_in(Bank::Scalar, func.arg(inst, 0)), self.frame_above_stack());
         let passed = call::INPUTS.into_iter().filter(|(input, _)| inputs.intersects(*input));
         let mut passed: Vec<(Regs, Operand)> = passed.map(|(input, regs)| (regs, self.input(input).into())).collect();
         passed.extend(overflow_bytes.map(|_| (register(in_registers), overflow)));
         let arguments = self.send(&func.args(inst)[1..], in_registers, overflow);
         passed.iter().for_each(|&(regs, value)| self.copy(regs, value));
         // The call has no room to name its inputs, so no reload may come between it and their last mention.
-        let pinned = self.code.pinned_regs(Bank::Scalar, 2);
-        self.copy(pinned, target.into());
+        let mut pin = |width, operand| {
+            let pinned = self.code.pinned_regs(Bank::Scalar, width);
+            self.copy(pinned, operand);
+            Operand::from(pinned)
+        };
+        let operands = [pin(2, target.into()), arguments.into(), frame.map_or(Operand::None, |frame| pin(1, frame))];
         passed.iter().for_each(|&(regs, _)| self.push(Inst::new(mir::Op::Keep, &[], &[regs.into()]).at(-1)));
 
         let results: Vec<Value> = func.results(inst).collect();
         let result_words = results.iter().map(|&result| self.width(result)).sum::<u16>().min(ARGUMENT_REGISTERS);
         let scalars = Regs::physical(Bank::Scalar, 0, usage.sgprs.max(call::RETURN_ADDRESS.at(2).number()));
-        let destroyed = [scalars, Regs::physical(Bank::Vector, 0, usage.vgprs.max(result_words))];
-        self.push(Inst::new(mir::Op::Call, &destroyed, &[pinned.into(), arguments.into()]));
+        let fewest = if frame.is_some() { ARGUMENT_REGISTERS + 1 } else { result_words };
+        let destroyed = [scalars, Regs::physical(Bank::Vector, 0, usage.vgprs.max(fewest))];
+        self.push(Inst::new(mir::Op::Call, &destroyed, &operands).at(cx.plan.stack_align as i32));
         self.recent.clear();
         self.take(&results, in_registers, overflow);
         Ok(())

@@ -60,7 +60,7 @@ impl Selector<'_> {
         Label(self.body(block).0 - u32::from(self.flow.uniformity.passage(block).is_awaited))
     }
 
-    fn branch(&mut self, when: When, target: Label) {
+    pub(super) fn branch(&mut self, when: When, target: Label) {
         self.push(Inst::bare(mir::Op::Branch(when, target)));
     }
 
@@ -79,11 +79,20 @@ impl Selector<'_> {
             }
             passage.bypass.inspect(|&bypass| self.branch(When::Lanes(false), self.entrance(bypass)));
         }
-        self.push(Inst::bare(mir::Op::Label(self.body(block))));
+        self.label = self.body(block);
+        self.push(Inst::bare(mir::Op::Label(self.label)));
         for phi in self.func.phis(block) {
             let incoming = self.incoming(phi);
             self.homes[phi.index()] = self.copied(incoming.bank, incoming.len, incoming.into()).into();
         }
+    }
+
+    /// A label within the block, so many loops deeper than that.
+    pub(super) fn continue_block(&mut self, loops: u32) -> Label {
+        let label = self.code.new_label(self.flow.loops.depth(self.block) + loops);
+        self.code.lane_edges.push((std::mem::replace(&mut self.label, label), label));
+        self.push(Inst::bare(mir::Op::Label(label)));
+        label
     }
 
     fn incoming(&mut self, value: Value) -> Regs {
@@ -103,7 +112,7 @@ impl Selector<'_> {
         let saved = self.start_masks(late);
         for &target in func.succs(block) {
             self.pass_to_phis(target);
-            self.code.lane_edges.push((self.body(block), self.body(target)));
+            self.code.lane_edges.push((self.label, self.body(target)));
         }
         if let Some(late) = late {
             return self.diverge(func.arg(terminator, 0), late, saved);

@@ -19,6 +19,7 @@ mod memory;
 mod natives;
 mod operands;
 mod ordering;
+mod rounds;
 mod stack;
 mod variance;
 mod vector;
@@ -33,7 +34,7 @@ pub(crate) use self::variance::analyse;
 use crate::Options;
 use crate::abi::{Inputs, Lds, Plan, Start, Usage};
 use crate::intrinsics::Intrinsics;
-use crate::mir::{Bank, Code, Inst, Operand, Reg, Regs};
+use crate::mir::{Bank, Code, Inst, Label, Operand, Reg, Regs};
 
 /// What selection knows of the module.
 #[derive(Clone, Copy)]
@@ -78,10 +79,12 @@ struct Selector<'a> {
     fused: Vec<Reg>,
     inputs: Vec<(Inputs, Regs)>,
     slot_offsets: Vec<u32>,
-    stack_top: Regs,
+    stack: stack::Stack,
     masks: control::Masks,
     linkage: calls::Linkage,
     block: Block,
+    /// The last that lanes have passed.
+    label: Label,
     /// What the callees use, at most.
     callees: Usage,
 }
@@ -115,9 +118,10 @@ pub(crate) fn select(
         fused: Vec::new(),
         inputs: Vec::new(),
         slot_offsets: Vec::new(),
-        stack_top: Regs::NONE,
+        stack: stack::Stack::NONE,
         linkage: calls::Linkage::default(),
         block: func.entry(),
+        label: Label(0),
         callees: Usage::default(),
     };
     selector.check_values()?;
@@ -125,7 +129,7 @@ pub(crate) fn select(
         selector.enter_block(block);
         if block == func.entry() {
             selector.enter_function(needs.inputs)?;
-            selector.start_stack()?;
+            selector.start_stack();
         }
         func.body(block).try_for_each(|inst| selector.instruction(inst))?;
     }

@@ -5,6 +5,7 @@ use warpsmith_ir::analysis::Variance;
 use warpsmith_ir::{Access, Align, AtomicOp, Error, IntCond, IntrinsicId, Op, Result, Type, Value, ensure};
 
 use super::Selector;
+use super::rounds::Rounds;
 use crate::abi::Inputs;
 use crate::access::{Address, atomic_opcode};
 use crate::intrinsics::Native;
@@ -18,6 +19,8 @@ pub(super) struct Call<'a> {
     pub inst: Value,
     id: IntrinsicId,
     rest: &'a [Value],
+    /// The loop that it stands in, if lanes differ in an operand that must be scalar.
+    rounds: Option<Rounds>,
 }
 
 impl<'a> Selector<'a> {
@@ -86,7 +89,7 @@ impl<'a> Selector<'a> {
     }
 
     pub(super) fn native(&mut self, inst: Value, id: IntrinsicId) -> Result<()> {
-        let call = &mut Call { inst, id, rest: self.func.args(inst) };
+        let call = &mut Call { inst, id, rest: self.func.args(inst), rounds: None };
         match self.cx.intrinsics[id] {
             Native::Input(input) => {
                 ensure!(
@@ -120,6 +123,9 @@ impl<'a> Selector<'a> {
             Native::BufferAtomic(op) => self.buffer_atomic(call, op),
             other => self.across_lanes(call, other),
         }?;
+        if let Some(rounds) = call.rounds.take() {
+            self.end_rounds(rounds);
+        }
         self.require(call, call.rest.is_empty())
     }
 
@@ -155,9 +161,6 @@ impl<'a> Selector<'a> {
     fn buffer_address(&mut self, call: &mut Call<'a>) -> Result<(Address, bool)> {
         let (resource, offset, scalar) =
             (self.take_words(call, 4)?, self.take_words(call, 1)?[0], self.take_words(call, 1)?[0]);
-        if resource.iter().chain([&scalar]).any(|&value| self.variance(value) == Variance::Divergent) {
-            return Err(self.misuse(call, "needs a resource and a scalar offset that are the same in all lanes"));
-        }
         let policy = self.take_immediate(call, u32::MAX)?;
         let third = if self.gpu.has(Features::SCOPE_BITS) {
             1 << 4
@@ -178,8 +181,12 @@ impl<'a> Selector<'a> {
             _ => (Some(offset), 0),
         };
         let vector = vector.map_or(Operand::None, |value| self.value_in(Bank::Vector, value).into());
-        let (words, scalar) = (self.words(resource), self.value(scalar));
-        let scalars = [self.gather(Bank::Scalar, &words).into(), self.scalar_or_inline(scalar)];
+        let uniforms = [resource, &[scalar]].concat();
+        let mut words = self.words(&uniforms);
+        if uniforms.iter().any(|&value| self.variance(value) == Variance::Divergent) {
+            call.rounds = Some(self.begin_rounds(&mut words));
+        }
+        let scalars = [self.gather(Bank::Scalar, &words[..4]).into(), self.scalar_or_inline(words[4])];
         let mut address = Address::new(Format::Mubuf, vector, &scalars, constant as i32);
         address.bits.extend(bits.map(|(_, bit)| bit));
         if policy & VOLATILE != 0 {

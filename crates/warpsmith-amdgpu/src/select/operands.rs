@@ -2,16 +2,15 @@
 
 use warpsmith_amdisa::opcodes::*;
 use warpsmith_amdisa::{Features, Opcode, Type as Data};
-use warpsmith_ir::{EntityRef, Op, Result, Space, Symbol, Type, Value, ensure};
+use warpsmith_ir::{EntityRef, Linkage, Op, Result, Space, Symbol, Type, Value, ensure};
 
 use super::Selector;
+use crate::abi::spaces::{CONSTANT_32_BIT, LAST, RESOURCE};
 use crate::abi::{Inputs, reserved};
 use crate::mir::{self, Bank, Bits, Inst, Operand, Regs};
 
 /// A copy or constant is made again after this many instructions without a use, rather than keep its register.
 const MOST_IDLE: usize = 96;
-/// Buffer resources.
-const RESOURCE: Space = Space(8);
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Content {
@@ -32,7 +31,8 @@ impl Selector<'_> {
             Some(RESOURCE) => {
                 func.constant_bits(value).is_some_and(|bits| bits != 0) || matches!(func[value].op, Op::Symbol(_))
             }
-            Some(_) => true,
+            Some(CONSTANT_32_BIT) => matches!(func[value].op, Op::Symbol(_)),
+            Some(space) => space.0 <= LAST.0,
         };
         if (0..func.value_count()).map(Value::new).any(is_unusual) {
             for inst in func.insts() {
@@ -96,7 +96,12 @@ impl Selector<'_> {
     pub(super) fn address_of(&mut self, symbol: Symbol) -> Regs {
         let address = self.code.new_regs(Bank::Scalar, 2);
         self.push(Inst::new(mir::Op::Address(symbol), &[address], &[]).with(Bits::PURE));
-        address
+        // For a symbol of another module, that is the address of its entry in the global offset table.
+        if self.cx.decls.symbols[symbol].linkage == Linkage::Imported {
+            self.load_scalars(address, 0, 2)
+        } else {
+            address
+        }
     }
 
     /// The private address of a byte in a called function's frame.
@@ -212,8 +217,12 @@ impl Selector<'_> {
     }
 
     pub(super) fn pack(&mut self, inst: Value) -> Operand {
-        let (bank, halves) = (self.bank(inst), self.args::<2>(inst));
-        if self.width(inst) == 2 { self.gather(bank, &halves).into() } else { self.join_halves(bank, halves) }
+        let (bank, words) = (self.bank(inst), self.words(self.func.args(inst)));
+        if self.width(inst) > 1 {
+            self.gather(bank, &words).into()
+        } else {
+            self.join_halves(bank, [words[0], words[1]])
+        }
     }
 
     pub(super) fn unpack(&mut self, inst: Value) {
@@ -221,6 +230,7 @@ impl Selector<'_> {
         for (result, index) in self.func.results(inst).zip(0..) {
             let half = match self.func.ty(result).bits() {
                 32 => whole.at(index),
+                64 => self.gather(self.bank(inst), &[whole.at(2 * index), whole.at(2 * index + 1)]).into(),
                 _ if index == 0 => whole,
                 _ => self.field(self.bank(inst), whole, 16, 16),
             };

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use anyhow::{Context, Error, Result, bail, ensure};
-use warpsmith::{Contraction, Division, Options, PtxVersion, Target};
+use warpsmith::{Contraction, Division, Emit, Options, PtxVersion, Target};
 
 use super::tuning;
 use crate::compile::reflect_answer;
@@ -90,7 +90,11 @@ impl Settings {
             "march" => self.architecture = Some(flag.value()?),
             "mcpu" => self.name_gpu(&flag.value()?)?,
             "mattr" => flag.value()?.split(',').try_for_each(|feature| self.enable(feature))?,
-            "filetype" => self.discards_output = flag.choice(&[("asm", false), ("null", true)])?,
+            "filetype" => {
+                let emit =
+                    flag.choice(&[("asm", Some(Emit::Assembly)), ("obj", Some(Emit::Relocatable)), ("null", None)])?;
+                (self.options.emit, self.discards_output) = (emit.unwrap_or_default(), emit.is_none());
+            }
             "O" => self.options.unoptimized = flag.choice(&[("0", true), ("1", false), ("2", false), ("3", false)])?,
             "O0" | "O1" | "O2" | "O3" if flag.attached.is_none() => self.options.unoptimized = flag.name == "O0",
             "amdgpu-spill-sgpr-to-vgpr" => self.options.spill_scalars_to_memory = !flag.switch()?,
@@ -133,14 +137,20 @@ impl Settings {
         Ok(())
     }
 
-    /// Tells whether the feature is one of AMD's.
+    /// Tells whether the feature is one of AMD's that can be switched so.
     fn switch_amd_feature(&mut self, feature: &str) -> bool {
         let (amd, is_on) = (&mut self.target.amd, !feature.starts_with('-'));
         match feature.trim_start_matches(['+', '-']) {
             "flat-for-global" => amd.flat_for_global = Some(is_on),
             "cumode" => amd.cu_mode = is_on,
             "load-store-opt" => self.options.separate_accesses |= !is_on,
-            _ => return false,
+            "xnack" => amd.xnack = Some(is_on),
+            "sramecc" => amd.sramecc = Some(is_on),
+            name @ ("wavefrontsize32" | "wavefrontsize64") if is_on => {
+                amd.wave_size = Some(if name.ends_with("32") { 32 } else { 64 })
+            }
+            "wavefrontsize32" | "wavefrontsize64" | "tgsplit" | "architected-flat-scratch" => return !is_on,
+            name => return tuning::AMD_FEATURES.contains(&name),
         }
         true
     }
@@ -153,7 +163,10 @@ impl Settings {
         } else if name.starts_with("sm_") {
             self.name_gpu(name)?;
         } else {
-            ensure!(name.is_empty() || self.switch_amd_feature(feature), "unknown feature `{feature}`");
+            ensure!(
+                name.is_empty() || self.switch_amd_feature(feature),
+                "the feature `{feature}` is unknown, or not supported"
+            );
         }
         Ok(())
     }

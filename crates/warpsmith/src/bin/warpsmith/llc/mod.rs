@@ -7,7 +7,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Error, Result, bail, ensure};
-use warpsmith::{Compiler, Gpu, Target};
+use warpsmith::{Compiler, Emit, Gpu, Target};
 
 use self::flags::{Request, Settings};
 use crate::files;
@@ -43,7 +43,7 @@ fn compile(settings: Settings) -> Result<()> {
     if discards_output {
         return Ok(());
     }
-    files::write(&output.unwrap_or_else(|| default_output(input)), &code.bytes)
+    files::write(&output.unwrap_or_else(|| default_output(input, options.emit)), &code.bytes)
 }
 
 fn fit_target(target: &mut Target, machine: &str, triple: &str, names_gpu: bool) -> Result<()> {
@@ -68,10 +68,11 @@ fn fit_target(target: &mut Target, machine: &str, triple: &str, names_gpu: bool)
     Ok(())
 }
 
-fn default_output(input: PathBuf) -> PathBuf {
+fn default_output(input: PathBuf, emit: Emit) -> PathBuf {
+    let suffix = if emit == Emit::Relocatable { "o" } else { "s" };
     match input.extension() {
         _ if files::is_standard(&input) => input,
-        Some(extension) if extension == "ll" || extension == "bc" => input.with_extension("s"),
-        _ => input.with_added_extension("s"),
+        Some(extension) if extension == "ll" || extension == "bc" => input.with_extension(suffix),
+        _ => input.with_added_extension(suffix),
     }
 }

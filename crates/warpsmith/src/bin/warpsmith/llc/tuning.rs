@@ -29,3 +29,12 @@ pub const WITH_VALUES: &[&str] = &[
     "nvptx-traverse-address-aliasing-limit", "opt-bisect-limit", "pre-RA-sched", "regalloc", "relocation-model",
     "stress-regalloc", "tail-dup-placement-threshold", "tail-dup-size", "thread-model", "unroll-threshold", "x",
 ];
+
+/// The features of AMD GPUs that only choose among ways to the same result.
+#[rustfmt::skip]
+pub const AMD_FEATURES: &[&str] = &[
+    "back-off-barrier", "enable-ds128", "enable-flat-scratch", "max-private-element-size-16",
+    "max-private-element-size-4", "max-private-element-size-8", "promote-alloca", "real-true16", "safe-smem-prefetch",
+    "si-scheduler", "unaligned-access-mode", "unaligned-buffer-access", "unaligned-ds-access",
+    "unaligned-scratch-access", "user-sgpr-init16-bug", "vopd",
+];

@@ -1,0 +1,9 @@
+//! Passes over the IR that only this back end needs.
+
+mod facts;
+mod parameters;
+mod spaces;
+
+pub(crate) use facts::{bound_item_ids, mark_unwritten_loads};
+pub(crate) use parameters::{place_parameters, prepare_calls};
+pub(crate) use spaces::{route_generic_accesses, widen_rare_pointers};

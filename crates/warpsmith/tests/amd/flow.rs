@@ -1,0 +1,55 @@
+//! Divergent control flow.
+
+use crate::check;
+
+#[test]
+fn lanes_keep_the_values_of_their_own_last_round() {
+    let body = "br label %loop
+      loop:
+        %i = phi i32 [ 0, %entry ], [ %next, %loop ]
+        %next = add i32 %i, %seven
+        %is_odd = trunc i32 %next to i1
+        %again = icmp ult i32 %next, %x
+        br i1 %again, label %loop, label %end
+      end:
+        %y = select i1 %is_odd, i32 %next, i32 %i";
+    check("", body, |x| {
+        Some(x.max(1).next_multiple_of(7)).map_or(0, |next| if next % 2 == 1 { next } else { next - 7 })
+    });
+}
+
+#[test]
+fn a_cycle_may_have_two_entries() {
+    let body = "%is_odd = trunc i32 %x to i1
+        br i1 %is_odd, label %triple, label %add
+      triple:
+        %a = phi i32 [ %x, %entry ], [ %sum, %add ]
+        %product = mul i32 %a, 3
+        %is_small = icmp ult i32 %product, 500
+        br i1 %is_small, label %add, label %end
+      add:
+        %b = phi i32 [ %x, %entry ], [ %product, %triple ]
+        %sum = add i32 %b, %seven
+        br label %triple
+      end:
+        %y = add i32 %product, %a";
+    check("", body, |x| {
+        let mut values = std::iter::successors(Some(if x % 2 == 1 { x } else { x + 7 }), |a| Some(3 * a + 7));
+        4 * values.find(|a| 3 * a >= 500).unwrap()
+    });
+}
+
+#[test]
+fn a_branch_may_pass_more_code_than_it_can_reach() {
+    let padding = "s_nop 0\\0A".repeat(1 << 15);
+    let body = format!(
+        "%is_small = icmp ult i32 %x, 3
+         br i1 %is_small, label %long, label %end
+       long:
+         call void asm sideeffect \"{padding}\", \"\"()
+         br label %end
+       end:
+         %y = phi i32 [ %x, %entry ], [ %seven, %long ]"
+    );
+    check("", &body, |x| if x < 3 { 7 } else { x });
+}
