@@ -4,10 +4,25 @@ use std::fmt::Write;
 use std::path::Path;
 use std::{env, fs};
 
-const TABLES: [&str; 9] =
-    ["scalar", "scalar_memory", "vector_integer", "vector_float", "compare", "packed", "lds", "buffer", "flat"];
-/// In the order of `Generation`.
-const GENERATIONS: [&str; 5] = ["gfx6", "gfx7", "gfx8", "gfx94", "gfx11"];
+const TABLES: &str =
+    "scalar scalar_float scalar_memory vector_integer vector_float narrow_floats compare packed matrix lds buffer flat";
+/// Each instruction set, and the one whose encodings it inherits.
+const SETS: [(&str, &str); 14] = [
+    ("gfx6", ""),
+    ("gfx7", "gfx6"),
+    ("gfx8", "gfx7"),
+    ("gfx9", "gfx8"),
+    ("gfx904", "gfx9"),
+    ("gfx906", "gfx904"),
+    ("gfx908", "gfx906"),
+    ("gfx90a", "gfx908"),
+    ("gfx94", "gfx90a"),
+    ("gfx950", "gfx94"),
+    ("gfx10", "gfx7"),
+    ("gfx11", "gfx10"),
+    ("gfx115", "gfx11"),
+    ("gfx12", "gfx115"),
+];
 
 struct Row<'a> {
     format: &'a str,
@@ -17,7 +32,7 @@ struct Row<'a> {
     changes: &'a str,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Encoding<'a> {
     format: &'a str,
     number: u16,
@@ -26,7 +41,8 @@ struct Encoding<'a> {
 
 fn main() {
     println!("cargo::rerun-if-changed=table");
-    let texts = TABLES.map(|name| fs::read_to_string(format!("table/{name}.txt")).expect("a table file"));
+    let read = |name| fs::read_to_string(format!("table/{name}.txt")).expect("a table file");
+    let texts: Vec<String> = TABLES.split(' ').map(read).collect();
     let rows: Vec<Row> = texts.iter().flat_map(|text| rows(text)).collect();
     let mut constants = String::new();
     for (index, row) in rows.iter().enumerate() {
@@ -37,8 +53,22 @@ fn main() {
     let mut out = format!("impl Opcode {{\n{constants}}}\n/// The constants of [`Opcode`], to import all at once.\n");
     writeln!(out, "pub mod opcodes {{\nuse super::Opcode;\n{constants}}}").unwrap();
     writeln!(out, "const COUNT: usize = {};\nstatic INFOS: [Info; COUNT] = [{infos}];", rows.len()).unwrap();
-    let tables: String = (0..GENERATIONS.len()).map(|generation| generation_table(&rows, generation)).collect();
-    writeln!(out, "static GENERATIONS: [GenerationTable; {}] = [{tables}];", GENERATIONS.len()).unwrap();
+    let variants = SETS.map(|(set, _)| camel_case(set)).join(",");
+    writeln!(out, "#[derive(Clone, Copy, Debug, PartialEq, Eq)]\npub(crate) enum InstructionSet {{ {variants} }}")
+        .unwrap();
+    let mut distinct: Vec<_> = SETS.iter().flat_map(|set| rows.iter().map(|row| encoding(row, set.0))).collect();
+    distinct.sort_unstable();
+    distinct.dedup();
+    let spelled = |&Encoding { format, number, mnemonic }| {
+        format!(
+            "Some(Encoding {{ format: Format::{}, number: {number}, mnemonic: {mnemonic:?} }}),\n",
+            camel_case(format)
+        )
+    };
+    let encodings: String = distinct.iter().flatten().map(spelled).collect();
+    writeln!(out, "static ENCODINGS: [Option<Encoding>; {}] = [None, {encodings}];", distinct.len()).unwrap();
+    let tables = SETS.map(|(set, _)| set_table(&rows, set, &distinct)).concat();
+    writeln!(out, "static SETS: [SetTable; {}] = [{tables}];", SETS.len()).unwrap();
     fs::write(Path::new(&env::var("OUT_DIR").expect("cargo sets OUT_DIR")).join("table.rs"), out).unwrap();
 }
 
@@ -63,7 +93,7 @@ fn info(row: &Row) -> String {
     let (unit, result_class, source_class) = match row.format {
         "smem" => ("ScalarMemory", "s", "s"),
         "ds" => ("Lds", "av", "av"),
-        "mubuf" | "flat" | "global" | "scratch" => ("VectorMemory", "av", "av"),
+        "mubuf" | "mtbuf" | "flat" | "global" | "scratch" => ("VectorMemory", "av", "av"),
         format if format.starts_with('v') => ("Vector", "v", "any"),
         _ => ("Scalar", "s", "c"),
     };
@@ -112,6 +142,7 @@ fn operands(list: &str, usual_class: &str) -> String {
             "vc" => "VGPR.union(Class::INLINE)",
             "avc" => "VECTOR.union(Class::INLINE)",
             "k" => "LITERAL",
+            "n" => "INLINE",
             "any" => "ANY",
             _ => panic!("unknown operand class in `{word}`"),
         };
@@ -120,13 +151,18 @@ fn operands(list: &str, usual_class: &str) -> String {
     list.split_whitespace().map(operand).collect()
 }
 
-/// The row's encoding once all changes up to `generation` apply.
-fn encoding<'a>(row: &Row<'a>, generation: usize) -> Option<Encoding<'a>> {
+fn inherits(set: &str, ancestor: &str) -> bool {
+    set == ancestor || SETS.iter().any(|&(name, parent)| name == set && inherits(parent, ancestor))
+}
+
+/// The row's encoding once the changes of `set` and its ancestors apply.
+fn encoding<'a>(row: &Row<'a>, set: &str) -> Option<Encoding<'a>> {
     let (mut format, mut mnemonic, mut number) = (row.format, row.name, None);
     for change in row.changes.split_whitespace() {
-        let (since, change) = change.split_once(':').expect("`generation:number`");
-        if GENERATIONS.iter().position(|&name| name == since).expect("a known generation") > generation {
-            break;
+        let (since, change) = change.split_once(':').expect("`set:number`");
+        assert!(SETS.iter().any(|known| known.0 == since), "{}: unknown instruction set", row.name);
+        if !inherits(set, since) {
+            continue;
         }
         let code;
         (code, mnemonic) = change.split_once('=').unwrap_or((change, mnemonic));
@@ -137,23 +173,17 @@ fn encoding<'a>(row: &Row<'a>, generation: usize) -> Option<Encoding<'a>> {
     Some(Encoding { format, number: number?, mnemonic })
 }
 
-fn generation_table(rows: &[Row], generation: usize) -> String {
-    let (mut encodings, mut present) = (String::new(), Vec::new());
-    for (index, row) in rows.iter().enumerate() {
-        let Some(found @ Encoding { format, number, mnemonic }) = encoding(row, generation) else {
-            encodings += "None,";
-            continue;
-        };
-        let format = camel_case(format);
-        writeln!(encodings, "Some(Encoding {{ format: Format::{format}, number: {number}, mnemonic: {mnemonic:?} }}),")
-            .unwrap();
-        present.push((index, found));
-    }
+/// `distinct` is sorted, and starts with the `None` of an opcode that the set lacks.
+fn set_table(rows: &[Row], set: &str, distinct: &[Option<Encoding>]) -> String {
+    let found: Vec<_> = rows.iter().map(|row| encoding(row, set)).collect();
+    let encodings: Vec<_> = found.iter().map(|encoding| distinct.binary_search(encoding).unwrap()).collect();
+    let mut present: Vec<_> =
+        found.into_iter().enumerate().filter_map(|(index, found)| Some((index, found?))).collect();
     let list = |sorted: &[(usize, Encoding)]| sorted.iter().map(|(index, _)| format!("Opcode({index}),")).collect();
     present.sort_by_key(|(_, encoding)| encoding.mnemonic);
     let by_mnemonic: String = list(&present);
     // `Format` lists its variants in alphabetical order, so this is also the order of `(Format, u16)`.
     present.sort_by_key(|(_, encoding)| (encoding.format, encoding.number));
     let by_number: String = list(&present);
-    format!("GenerationTable {{ encodings: [{encodings}], by_mnemonic: &[{by_mnemonic}], by_number: &[{by_number}] }},")
+    format!("SetTable {{ encodings: {encodings:?}, by_mnemonic: &[{by_mnemonic}], by_number: &[{by_number}] }},")
 }

@@ -42,7 +42,7 @@ fn shape(gpu: Gpu, inst: &Inst) -> Verdict<Shape> {
 
 fn operands(gpu: Gpu, inst: &Inst, info: &Info, format: Format) -> Verdict {
     for (index, &result) in inst.dst.iter().enumerate() {
-        let optional = info.atomic.is_some() && info.unit == Unit::VectorMemory;
+        let optional = info.atomic.is_some() && info.unit == Unit::VectorMemory || inst.has(Options::LDS);
         match info.dst.get(index) {
             None => require(result == Operand::NONE, "has too many results")?,
             Some(_) if optional && result == Operand::NONE => {}
@@ -82,6 +82,8 @@ fn scalar(inst: &Inst, info: &Info) -> Verdict {
         Opcode::S_WAITCNT_VSCNT | Opcode::S_WAITCNT_VMCNT | Opcode::S_WAITCNT_EXPCNT | Opcode::S_WAITCNT_LGKMCNT
     );
     require(!waits || inst.src[0] == Operand::NULL, "takes `null` as its source")?;
+    let signals = matches!(inst.opcode, Opcode::S_BARRIER_SIGNAL | Opcode::S_BARRIER_SIGNAL_ISFIRST);
+    require(!signals || inst.src[0] == Operand::M0 || inst.src[0].is(Class::INLINE), "takes a constant or m0")?;
     let value = inst.imm as i32;
     match info.immediate {
         None => Ok(()),
@@ -94,16 +96,41 @@ fn scalar(inst: &Inst, info: &Info) -> Verdict {
 }
 
 fn memory(gpu: Gpu, inst: &Inst, info: &Info, format: Format) -> Verdict {
-    require(has_no_source_modifiers(&inst.modifiers) && inst.form == Form::Shortest, "takes no such modifier")?;
+    let has_its_form =
+        if format == Format::Mtbuf { matches!(inst.form, Form::Typed(..128)) } else { inst.form == Form::Shortest };
+    require(has_no_source_modifiers(&inst.modifiers) && has_its_form, "takes no such modifier")?;
 
     require(gpu.offset_range(format).contains(&(inst.imm as i32)), "has an offset that is out of range")?;
     require(memory_options(gpu, info, format).contains(inst.modifiers.options), "takes no such modifier")?;
     let data = [inst.dst[0], inst.src[1], inst.src[2]];
     let mixes_files = data.iter().any(|x| x.is(Class::VGPR)) && data.iter().any(|x| x.is(Class::AGPR));
     require(!mixes_files && !inst.src[0].is(Class::AGPR), "mixes VGPRs and AGPRs")?;
+    require(
+        gpu.has(Features::UNIFIED_VGPRS) || !data.iter().any(|x| x.is(Class::AGPR)),
+        "cannot use AGPRs on this GPU",
+    )?;
     if info.atomic.is_some() && inst.dst[0] == Operand::NONE {
         require(!inst.has(Options::GLC), "needs a result with this cache policy")?;
+    } else if info.atomic.is_some() && gpu.generation == Generation::Gfx908 && info.unit == Unit::VectorMemory {
+        require(!info.src[1].ty.is_float(), "cannot return the old value on this GPU")?;
     }
+    if gpu.has(Features::TEMPORAL_HINTS) {
+        let options = inst.modifiers.options;
+        let is_reserved = match info.atomic {
+            // The assembler takes the second of these for a bypass.
+            Some(_) => {
+                inst.dst[0] != Operand::NONE
+                    && (inst.has(Options::DLC) || options.contains(Options::TH_HT | Options::SCOPE_SYS))
+            }
+            None => info.has(Flags::LOAD) && options.contains(Options::HINTS),
+        };
+        require(!is_reserved, "has no such temporal hint")?;
+    }
+    require(!inst.has(Options::LDS) || inst.dst[0] == Operand::NONE, "has no result if it loads to LDS")?;
+    addressing(gpu, inst, info, format)
+}
+
+fn addressing(gpu: Gpu, inst: &Inst, info: &Info, format: Format) -> Verdict {
     match format {
         Format::Smem => {
             let both = inst.src[1] != Operand::NONE && inst.imm != 0;
@@ -113,9 +140,21 @@ fn memory(gpu: Gpu, inst: &Inst, info: &Info, format: Format) -> Verdict {
                 "needs an offset in whole dwords",
             )?;
             require(inst.imm as i32 >= 0 || inst.src_dwords(gpu, 0) == 2, "cannot take a negative offset")?;
+            require(matches!(inst.src[2].kind(), Kind::None | Kind::Integer(0..32)), "takes a count below 32")?;
             require(!matches!(inst.dst[0], Operand::M0 | Operand::EXEC | Operand::EXEC_HI), "cannot load m0 or exec")
         }
-        Format::Mubuf => {
+        Format::Scratch => match (inst.src[0], inst.src[2]) {
+            (Operand::NONE, Operand::NONE) => {
+                require(gpu.has(Features::SCRATCH_NO_BASE), "needs a register in its address")
+            }
+            (Operand::NONE, _) | (_, Operand::NONE) => Ok(()),
+            _ => require(gpu.has(Features::SCRATCH_BOTH_BASES), "takes a VGPR or an SGPR as its address"),
+        },
+        Format::Mubuf | Format::Mtbuf => {
+            require(
+                !gpu.has(Features::TEMPORAL_HINTS) || !inst.src[3].is(Class::INLINE),
+                "needs a register or `null` as its offset",
+            )?;
             require(!inst.has(Options::ADDR64) || !inst.has(Options::OFFEN | Options::IDXEN), "mixes address modes")?;
             let in_place = info.atomic.is_none() || inst.dst[0] == Operand::NONE || inst.dst[0] == inst.src[1];
             require(in_place, "returns its result in its data register")
@@ -126,23 +165,35 @@ fn memory(gpu: Gpu, inst: &Inst, info: &Info, format: Format) -> Verdict {
 
 fn memory_options(gpu: Gpu, info: &Info, format: Format) -> Options {
     let mut options = Options::empty();
-    let third_bit = gpu.generation >= Generation::Gfx94;
+    let scopes = if gpu.has(Features::TEMPORAL_HINTS) { Options::SCOPE_SYS } else { options };
     match format {
         Format::Ds => {}
+        Format::Global if info.src.is_empty() => options = scopes,
         Format::Mubuf if info.src.is_empty() => options.set(Options::SC0 | Options::SC1, gpu.has(Features::SCOPE_BITS)),
-        _ if info.src.is_empty() => {}
+        _ if info.has(Flags::EFFECT) => {}
+        Format::Smem if gpu.has(Features::TEMPORAL_HINTS) => options = scopes | Options::TH_NT | Options::TH_HT,
         Format::Smem => {
             options.set(Options::GLC, gpu.generation >= Generation::Gfx8);
-            options.set(Options::DLC, gpu.generation >= Generation::Gfx11);
+            options.set(Options::DLC, gpu.generation >= Generation::Gfx10);
         }
         _ => {
-            options = Options::GLC | Options::SLC;
-            options.set(Options::DLC, third_bit);
-            options.set(Options::OFFEN | Options::IDXEN, format == Format::Mubuf);
-            options.set(Options::ADDR64, format == Format::Mubuf && gpu.has(Features::ADDR64));
+            options = scopes | Options::GLC | Options::SLC;
+            let lacks_third_bit = gpu.generation == Generation::Gfx10 && info.atomic.is_some();
+            options.set(Options::DLC, gpu.generation >= Generation::Gfx94 && !lacks_third_bit);
+            options.set(Options::OFFEN | Options::IDXEN, format.is_buffer());
+            options.set(Options::ADDR64, format.is_buffer() && gpu.has(Features::ADDR64));
+            options.set(Options::LDS, can_load_to_lds(gpu, info, format));
         }
     }
     options
+}
+
+fn can_load_to_lds(gpu: Gpu, info: &Info, format: Format) -> bool {
+    let is_plain_load = info.has(Flags::LOAD) && !info.has(Flags::TIED | Flags::FORMATTED);
+    let size_fits = info.bytes <= 4 || info.bytes >= 12 && gpu.has(Features::CDNA4);
+    // gfx94 has opcodes of their own for global loads.
+    let has_bit = format == Format::Mubuf || format == Format::Global && gpu.generation != Generation::Gfx94;
+    gpu.has(Features::LOADS_TO_LDS) && is_plain_load && size_fits && has_bit
 }
 
 /// Returns the format to use.
@@ -152,7 +203,10 @@ fn vector(gpu: Gpu, inst: &Inst, info: &Info, format: Format) -> Verdict<Format>
     if !plain {
         vector_modifiers(gpu, inst, info, format)?;
     }
-    if format == Format::Vop3p && !modifiers.op_sel_hi & ((1 << info.src.len()) - 1) != 0 {
+    require(gpu.names_halves() || !info.has(Flags::HALVES_ONLY), "needs `+real-true16`")?;
+    if info.has(Flags::SCALED) {
+        require(modifiers.op_sel_hi < 4, "cannot select this half")?;
+    } else if format == Format::Vop3p && !modifiers.op_sel_hi & ((1 << info.src.len()) - 1) != 0 {
         let selects = inst.opcode.abilities(gpu).contains(Abilities::OP_SEL) && !info.has(Flags::MATRIX);
         require(selects, "cannot select this half")?;
     }
@@ -173,27 +227,44 @@ fn vector(gpu: Gpu, inst: &Inst, info: &Info, format: Format) -> Verdict<Format>
             if short && (!signs || matches!(inst.form, Form::Dpp(_))) {
                 return Ok(format);
             }
-            require(gpu.has(Features::DPP_EXTENDED), "needs VOP3, which has no DPP on this GPU")?;
+            require(gpu.has(Features::VOP3_DPP), "needs VOP3, which has no DPP on this GPU")?;
         }
-        Form::Mfma { cbsz, abid, blgp } => {
-            require(info.passes > 0 && cbsz < 8 && abid < 16 && blgp < 8, "has no such swizzle")?
-        }
-        Form::Setreg(_) => return Err("has no such form"),
+        Form::Mfma { .. } => require(info.passes > 0, "has no such form")?,
+        Form::TruthTable(_) => require(info.has(Flags::TRUTH_TABLE), "has no such form")?,
+        Form::Setreg(_) | Form::Typed(_) => return Err("has no such form"),
     }
-    require(!(format.is_short_vector() && info.has(Flags::SHORT_ONLY)), "has operands that its only encoding lacks")?;
+    require(!inst.opcode.is_short_only(gpu, format), "has operands that its only encoding lacks")?;
     require(!inst.has_literal() || gpu.has(Features::VOP3_LITERAL), "cannot take a literal in VOP3 on this GPU")?;
     if inst.opcode == Opcode::V_CVT_F32_F16 && gpu.generation < Generation::Gfx8 {
         require(!inst.src[0].is(Class::INLINE), "has no 16-bit inline constants on this GPU")?;
     }
-    if info.passes > 0 && inst.src[2].is(Class::VECTOR) {
-        require(inst.src[2].class() == inst.dst[0].class(), "needs its accumulator and result in one register file")?;
+    if inst.opcode == Opcode::V_ACCVGPR_WRITE_B32 && !gpu.has(Features::UNIFIED_VGPRS) {
+        require(!inst.src[0].is(Class::SGPR), "cannot read an SGPR on this GPU")?;
+    }
+    if info.passes > 0 {
+        mfma(gpu, inst, info)?;
     }
     Ok(long)
 }
 
+fn mfma(gpu: Gpu, inst: &Inst, info: &Info) -> Verdict {
+    let limits = match info.src[0].ty {
+        Type::Factor => [5, 1, 5],
+        _ if info.has(Flags::SPARSE) => [8, 16, 1],
+        _ => [8, 16, 8],
+    };
+    require(inst.swizzles().iter().zip(limits).all(|(&value, limit)| value < limit), "has no such swizzle")?;
+    let (result, accumulator) = (inst.dst[0], inst.src[2]);
+    if !gpu.has(Features::UNIFIED_VGPRS) {
+        return require(result.is(Class::AGPR) && accumulator.is(Class::AGPR), "accumulates in AGPRs on this GPU");
+    }
+    let agrees = info.has(Flags::SPARSE) || !accumulator.is(Class::VECTOR) || accumulator.class() == result.class();
+    require(agrees, "needs its accumulator and result in one register file")
+}
+
 fn vector_modifiers(gpu: Gpu, inst: &Inst, info: &Info, format: Format) -> Verdict {
     let (modifiers, mut able) = (&inst.modifiers, inst.opcode.abilities(gpu));
-    if gpu.has(Features::TRUE16) && !able.contains(Abilities::LONG) && sixteen_bit_positions(info) != 0 {
+    if gpu.names_halves() && !able.contains(Abilities::LONG) && sixteen_bit_positions(info) != 0 {
         able.insert(Abilities::OP_SEL);
     }
     let signs = inst.opcode.negatable_sources();
@@ -202,21 +273,37 @@ fn vector_modifiers(gpu: Gpu, inst: &Inst, info: &Info, format: Format) -> Verdi
     let clamp = if sdwa_clamp || able.contains(Abilities::CLAMP) { Options::CLAMP } else { Options::empty() };
     let halves = match format {
         _ if !able.contains(Abilities::OP_SEL) => 0,
+        Format::Vop3p if info.has(Flags::SCALED) => 0b011,
+        Format::Vop3p if info.has(Flags::SPARSE) => index_keys(gpu, inst) - 1,
         Format::Vop3p if info.has(Flags::MATRIX) => 0b100,
         Format::Vop3p => (1 << info.src.len()) - 1,
         // For `v_permlane*` the two bits are `fi` and `bound_ctrl`.
         _ if info.has(Flags::CROSS_LANE) => 0b011,
-        _ if gpu.has(Features::TRUE16) => sixteen_bit_positions(info),
+        _ if info.has(Flags::RESULT_BYTE) => 0b1100,
+        _ if info.has(Flags::SOURCE_BYTE) => 0b0011 | sixteen_bit_positions(info),
+        _ if gpu.generation >= Generation::Gfx10 => sixteen_bit_positions(info),
         _ => ((1 << info.src.len()) - 1) | Modifiers::DST_HIGH,
     };
     require(clamp.contains(modifiers.options), "takes no such modifier")?;
     require(modifiers.neg & !signs == 0, "cannot negate this source")?;
     require(modifiers.abs & !allowed(signs, able.contains(Abilities::ABS)) == 0, "cannot take `abs` here")?;
-    let packed = format == Format::Vop3p && !info.has(Flags::MIXED);
+    let packed =
+        format == Format::Vop3p && !info.has(Flags::MIXED) && !(info.has(Flags::MATRIX) && info.has(Flags::CLAMP));
     require(modifiers.neg_hi & !allowed(signs, packed) == 0, "cannot take `neg_hi` here")?;
     require(modifiers.omod <= allowed(3, able.contains(Abilities::OMOD)), "takes no output modifier")?;
     let scalar_half = (0..2).any(|index| modifiers.op_sel >> index & 1 != 0 && !inst.src[index].is(Class::VGPR));
     require(modifiers.op_sel & !halves == 0 && !(scalar_half && info.has(Flags::SIGNS)), "cannot select this half")
+}
+
+/// How many sets of indices the last source of an SWMMAC instruction holds. A set has two bits for each element.
+fn index_keys(gpu: Gpu, inst: &Inst) -> u8 {
+    let per_dword = match inst.opcode.info().name.as_bytes().last() {
+        Some(b'4') => 8,
+        Some(b'8') => 4,
+        _ => 2,
+    };
+    let keys = 16 / (per_dword * inst.src_dwords(gpu, 0));
+    keys.max(1)
 }
 
 /// The bits of `op_sel` that belong to 16-bit operands.
@@ -232,7 +319,9 @@ fn fits_short(gpu: Gpu, inst: &Inst, info: &Info, format: Format) -> bool {
     let compares_to_vcc = format != Format::Vopc || inst.dst[0] == comparison_result(gpu, info);
     // The top bit of a 16-bit operand's register number selects the half.
     let half_fits = |operand: Operand, bit: u8, ty: Type| match operand.kind() {
-        Kind::Vgpr(number) if ty.is_16_bit() && gpu.has(Features::TRUE16) => number < 128,
+        Kind::Vgpr(number) if ty.is_16_bit() && gpu.has(Features::TRUE16) => {
+            number < 128 && (gpu.names_halves() || inst.modifiers.op_sel & bit == 0)
+        }
         _ => inst.modifiers.op_sel & bit == 0,
     };
     second_fits
@@ -318,8 +407,9 @@ pub fn can_pair(gpu: Gpu, x: &Inst, y: &Inst) -> bool {
         !a.is(Class::VGPR) || !b.is(Class::VGPR) || a.index() % banks != b.index() % banks
     };
     let third = |inst: &Inst| if inst.opcode.info().has(Flags::TIED) { inst.dst[0] } else { inst.src[2] };
+    let both_move = x.opcode == Opcode::V_MOV_B32 && y.opcode == x.opcode;
     let banks_differ = apart(x.dst[0], y.dst[0], 2)
-        && apart(x.src[0], y.src[0], 4)
+        && (apart(x.src[0], y.src[0], 4) || both_move && gpu.generation >= Generation::Gfx12)
         && apart(x.src[1], y.src[1], 4)
         && apart(third(x), third(y), 2);
     let usable = gpu.has(Features::VOPD) && gpu.wave_size() == 32 && first < FIRST_SECOND_ONLY_DUAL;

@@ -55,6 +55,7 @@ pub struct FloatMode {
     /// Bit 0 keeps subnormal sources, and bit 1 subnormal results.
     pub denormals32: u8,
     pub denormals16_64: u8,
+    /// gfx12 lacks this mode and the next, and they are not written there.
     pub dx10_clamp: bool,
     pub ieee: bool,
     pub fp16_overflow: bool,
@@ -68,9 +69,9 @@ pub struct Descriptor {
     pub kernarg_bytes: u32,
     /// From the descriptor to the first instruction.
     pub entry_offset: i64,
-    /// VGPRs and AGPRs together. Writing rounds it up to a whole block.
+    /// VGPRs and AGPRs together, or on gfx908 the larger of the two counts. Writing rounds it up to a whole block.
     pub vgprs: u16,
-    /// With [`Features::AGPRS`], how many of `vgprs` come before the AGPRs. Writing rounds it up to a multiple of 4.
+    /// With [`Features::UNIFIED_VGPRS`], how many of `vgprs` come before the AGPRs. Writing rounds it up to a multiple of 4.
     pub accum_offset: u16,
     /// With vcc, `flat_scratch` and `xnack_mask`. Writing rounds it up. From gfx10 on, a wave has all SGPRs.
     pub sgprs: u16,
@@ -93,7 +94,7 @@ pub struct Descriptor {
     pub memory_ordered: bool,
     pub forward_progress: bool,
     pub thread_group_split: bool,
-    /// gfx11: how much code to prefetch, in units of 128 bytes, at most 63.
+    /// How much code to prefetch, in units of 128 bytes: at most 63 on gfx11, and 255 on gfx12.
     pub instruction_prefetch: u8,
 }
 
@@ -141,7 +142,7 @@ impl Descriptor {
         properties.number(Field(16, 7), &mut self.preload_dwords);
         properties.number(Field(23, 9), &mut self.preload_first_dword);
 
-        let vgpr_block = if self.wave32 || gpu.has(Features::AGPRS) { 8 } else { 4 };
+        let vgpr_block = if self.wave32 || gpu.has(Features::UNIFIED_VGPRS) { 8 } else { 4 };
         blocks(rsrc1, Field(0, 6), vgpr_block, &mut self.vgprs);
         if gpu.sgprs_per_simd.is_some() {
             blocks(rsrc1, Field(6, 4), SGPR_BLOCK, &mut self.sgprs);
@@ -151,8 +152,10 @@ impl Descriptor {
         rsrc1.number(Field(14, 2), &mut mode.round16_64);
         rsrc1.number(Field(16, 2), &mut mode.denormals32);
         rsrc1.number(Field(18, 2), &mut mode.denormals16_64);
-        rsrc1.number(Field::bit(21), &mut mode.dx10_clamp);
-        rsrc1.number(Field::bit(23), &mut mode.ieee);
+        if gpu.generation < Generation::Gfx12 {
+            rsrc1.number(Field::bit(21), &mut mode.dx10_clamp);
+            rsrc1.number(Field::bit(23), &mut mode.ieee);
+        }
         rsrc1.number(Field::bit(26), &mut mode.fp16_overflow);
 
         rsrc2.number(Field::bit(0), &mut self.enables_scratch);
@@ -160,15 +163,18 @@ impl Descriptor {
         rsrc2.number(Field(7, 4), &mut self.system_sgprs);
         rsrc2.number(Field(11, 2), &mut self.last_work_item_axis);
 
-        if gpu.has(Features::AGPRS) {
+        if gpu.has(Features::UNIFIED_VGPRS) {
             blocks(rsrc3, Field(0, 6), ACCUM_BLOCK, &mut self.accum_offset);
             rsrc3.number(Field::bit(16), &mut self.thread_group_split);
         }
-        if gpu.generation >= Generation::Gfx11 {
+        if gpu.generation >= Generation::Gfx10 {
             rsrc1.number(Field::bit(29), &mut self.workgroup_processor_mode);
             rsrc1.number(Field::bit(30), &mut self.memory_ordered);
             rsrc1.number(Field::bit(31), &mut self.forward_progress);
-            rsrc3.number(Field(4, 6), &mut self.instruction_prefetch);
+        }
+        if gpu.generation >= Generation::Gfx11 {
+            let width = if gpu.generation == Generation::Gfx11 { 6 } else { 8 };
+            rsrc3.number(Field(4, width), &mut self.instruction_prefetch);
         }
     }
 }

@@ -1,188 +1,29 @@
-//! The GPUs: a generation, a feature set and the sizes of the register files.
+//! A GPU with the settings that code is built for.
 
 use std::ops::{Deref, RangeInclusive};
 
-use crate::Format;
+use crate::models::MODELS;
+use crate::{Features, Format, Generation, Model};
 
-/// A family of GPUs that share opcode numbers and field layouts.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Generation {
-    Gfx6,
-    Gfx7,
-    Gfx8,
-    /// CDNA 3, a descendant of gfx9.
-    Gfx94,
-    Gfx11,
-}
-
-bitflags::bitflags! {
-    /// What a GPU has beyond its opcodes, for which there is [`Opcode::exists`](crate::Opcode::exists).
-    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-    pub struct Features: u32 {
-        /// Buffer instructions can take a 64-bit address from VGPRs.
-        const ADDR64 = 1 << 0;
-        /// Flat addresses.
-        const FLAT = 1 << 1;
-        /// `global_*` and `scratch_*` instructions, flat offsets, and the apertures as operands.
-        const FLAT_SEGMENTS = 1 << 2;
-        /// The hardware sets up scratch memory: there is no buffer resource and no `flat_scratch` to initialise.
-        const ARCHITECTED_SCRATCH = 1 << 3;
-        /// LDS instructions check their address against `m0`.
-        const LDS_NEEDS_M0 = 1 << 4;
-        /// 1/(2π) is an inline constant.
-        const INVERSE_TWO_PI = 1 << 5;
-        /// `clamp` saturates integer results.
-        const INTEGER_CLAMP = 1 << 6;
-        const SDWA = 1 << 7;
-        /// SDWA takes scalar sources, an output modifier, and any destination for a comparison.
-        const SDWA_SCALAR = 1 << 8;
-        const DPP = 1 << 9;
-        /// DPP has the wave-wide shifts and the row broadcasts.
-        const DPP_BROADCASTS = 1 << 10;
-        /// DPP has `row_share`, `row_xmask`, `dpp8` and `fi`, and applies to VOP3 and comparisons.
-        const DPP_EXTENDED = 1 << 11;
-        /// VOP3 and VOP3P take a literal, and two scalar values fit on the constant bus.
-        const VOP3_LITERAL = 1 << 12;
-        /// 16-bit operands name half a VGPR: `v0.l`, `v0.h`.
-        const TRUE16 = 1 << 13;
-        /// Accumulation registers, allocated after the VGPRs in one file.
-        const AGPRS = 1 << 14;
-        /// Tuples of VGPRs and AGPRs start at an even register.
-        const ALIGNED_VGPRS = 1 << 15;
-        const WAVE32 = 1 << 16;
-        const VOPD = 1 << 17;
-        /// The `null` operand.
-        const NULL = 1 << 18;
-        /// Stores have a counter of their own, `vscnt`.
-        const STORE_COUNTER = 1 << 19;
-        /// The three work-item ids arrive in `v0`, ten bits each.
-        const PACKED_WORK_ITEM_IDS = 1 << 20;
-        const KERNARG_PRELOAD = 1 << 21;
-        /// The cache policy bits are `sc0`, `sc1` and `nt`.
-        const SCOPE_BITS = 1 << 22;
-        /// `v_cmpx_*` writes exec alone.
-        const CMPX_WITHOUT_RESULT = 1 << 23;
-        /// A scalar load can add both a register and an immediate to its base.
-        const SMEM_BOTH_OFFSETS = 1 << 24;
-        /// A kernel must declare exactly 96 SGPRs.
-        const SGPR_INIT_BUG = 1 << 25;
-        /// The target id can say `xnack`.
-        const XNACK = 1 << 26;
-        /// The target id can say `sramecc`.
-        const SRAMECC = 1 << 27;
-    }
-}
-
-/// The fixed facts about one GPU.
+/// What code assumes about a mode that the driver chooses. The numbers are those of the ELF header's flags.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Model {
-    pub name: &'static str,
-    pub aliases: &'static [&'static str],
-    pub generation: Generation,
-    pub features: Features,
-    /// `EF_AMDGPU_MACH` in the ELF header's flags.
-    pub elf_machine: u8,
-    /// SGPRs that an instruction can name, without vcc and the other special ones.
-    pub sgprs: u16,
-    /// SGPRs that the waves of a SIMD share, where that limits occupancy.
-    pub sgprs_per_simd: Option<u16>,
-    /// VGPRs (and AGPRs) that the 64-lane waves of a SIMD share.
-    pub wave64_vgprs_per_simd: u16,
-    /// A 64-lane wave is given VGPRs in blocks of this many.
-    pub wave64_vgpr_block: u16,
-    pub waves_per_simd: u8,
-    /// The most LDS that a work-group can have.
-    pub lds_bytes: u32,
+pub enum Setting {
+    /// The code works either way. This is also the setting of a GPU that lacks the mode.
+    Any = 1,
+    Off = 2,
+    On = 3,
 }
 
-macro_rules! features {
-    ($($name:ident)*) => { Features::empty()$(.union(Features::$name))* };
-}
-
-const GFX600: Model = Model {
-    name: "gfx600",
-    aliases: &["tahiti"],
-    generation: Generation::Gfx6,
-    features: features!(ADDR64 LDS_NEEDS_M0),
-    elf_machine: 0x20,
-    sgprs: 104,
-    sgprs_per_simd: Some(512),
-    wave64_vgprs_per_simd: 256,
-    wave64_vgpr_block: 4,
-    waves_per_simd: 10,
-    lds_bytes: 32 << 10,
-};
-
-const GFX701: Model = Model {
-    name: "gfx701",
-    aliases: &["hawaii"],
-    generation: Generation::Gfx7,
-    features: features!(ADDR64 LDS_NEEDS_M0 FLAT),
-    elf_machine: 0x23,
-    lds_bytes: 64 << 10,
-    ..GFX600
-};
-
-const GFX803: Model = Model {
-    name: "gfx803",
-    aliases: &["fiji", "polaris10", "polaris11"],
-    generation: Generation::Gfx8,
-    features: features!(LDS_NEEDS_M0 FLAT INVERSE_TWO_PI INTEGER_CLAMP SDWA DPP DPP_BROADCASTS),
-    elf_machine: 0x2a,
-    sgprs: 102,
-    sgprs_per_simd: Some(800),
-    ..GFX701
-};
-
-const GFX802: Model = Model {
-    name: "gfx802",
-    aliases: &["tonga", "iceland"],
-    features: GFX803.features.union(Features::SGPR_INIT_BUG),
-    elf_machine: 0x29,
-    ..GFX803
-};
-
-const SINCE_GFX9: Features = features!(FLAT FLAT_SEGMENTS INVERSE_TWO_PI INTEGER_CLAMP DPP SMEM_BOTH_OFFSETS);
-
-const GFX942: Model = Model {
-    name: "gfx942",
-    aliases: &[],
-    generation: Generation::Gfx94,
-    features: SINCE_GFX9.union(features!(
-        ARCHITECTED_SCRATCH SDWA SDWA_SCALAR DPP_BROADCASTS AGPRS ALIGNED_VGPRS PACKED_WORK_ITEM_IDS KERNARG_PRELOAD
-        SCOPE_BITS XNACK SRAMECC
-    )),
-    elf_machine: 0x4c,
-    wave64_vgprs_per_simd: 512,
-    wave64_vgpr_block: 8,
-    waves_per_simd: 8,
-    ..GFX803
-};
-
-const GFX1100: Model = Model {
-    name: "gfx1100",
-    aliases: &[],
-    generation: Generation::Gfx11,
-    features: SINCE_GFX9.union(features!(
-        ARCHITECTED_SCRATCH DPP_EXTENDED VOP3_LITERAL TRUE16 WAVE32 VOPD NULL STORE_COUNTER PACKED_WORK_ITEM_IDS
-        CMPX_WITHOUT_RESULT
-    )),
-    elf_machine: 0x41,
-    sgprs: 106,
-    sgprs_per_simd: None,
-    wave64_vgprs_per_simd: 768,
-    wave64_vgpr_block: 12,
-    waves_per_simd: 16,
-    lds_bytes: 64 << 10,
-};
-
-static MODELS: [Model; 6] = [GFX600, GFX701, GFX802, GFX803, GFX942, GFX1100];
-
-/// A GPU and the wave size in use, which decides the width of lane masks.
+/// A GPU, and the wave size and modes in use.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Gpu {
     model: &'static Model,
     wave32: bool,
+    names_halves: bool,
+    /// Whether a memory instruction is replayed after a page fault.
+    pub xnack: Setting,
+    /// Whether registers have error correction.
+    pub sramecc: Setting,
 }
 
 impl Deref for Gpu {
@@ -193,23 +34,95 @@ impl Deref for Gpu {
     }
 }
 
+/// Where the ELF header's flags hold the two settings.
+const XNACK_AT: u32 = 8;
+const SRAMECC_AT: u32 = 10;
+
 impl Gpu {
-    /// Every GPU, at its default wave size.
+    /// Every GPU, with LLVM's default settings.
     pub fn all() -> impl Iterator<Item = Gpu> {
-        MODELS.iter().map(|model| Gpu { model, wave32: model.features.contains(Features::WAVE32) })
+        MODELS.iter().map(|model| Gpu {
+            model,
+            wave32: model.features.contains(Features::WAVE32),
+            names_halves: model.generation == Generation::Gfx11,
+            xnack: Setting::Any,
+            sramecc: Setting::Any,
+        })
     }
 
-    pub fn named(name: &str) -> Option<Gpu> {
-        Gpu::all().find(|gpu| gpu.name == name || gpu.aliases.contains(&name))
+    /// By a name, or a target id such as `gfx90a:sramecc+:xnack-`.
+    pub fn named(id: &str) -> Option<Gpu> {
+        let mut parts = id.split(':');
+        let name = parts.next()?;
+        let gpu = Gpu::all().find(|gpu| gpu.name == name || gpu.aliases.contains(&name))?;
+        parts.try_fold(gpu, |gpu, part| match part.split_at_checked(part.len().checked_sub(1)?)? {
+            (name @ ("xnack" | "sramecc"), sign @ ("+" | "-")) => gpu.with_feature(name, sign == "+"),
+            _ => None,
+        })
+    }
+
+    /// Sets one of the features of `-mattr` that concern this crate. `None` for others, and where the GPU has no choice.
+    pub fn with_feature(self, name: &str, on: bool) -> Option<Gpu> {
+        let setting = if on { Setting::On } else { Setting::Off };
+        match name {
+            "xnack" if self.has(Features::XNACK) => Some(Gpu { xnack: setting, ..self }),
+            "sramecc" if self.has(Features::SRAMECC) => Some(Gpu { sramecc: setting, ..self }),
+            "real-true16" if self.has(Features::TRUE16) => Some(Gpu { names_halves: on, ..self }),
+            "wavefrontsize32" if on => self.with_wave_size(32),
+            "wavefrontsize64" if on => self.with_wave_size(64),
+            _ => None,
+        }
     }
 
     pub fn with_wave_size(self, lanes: u32) -> Option<Gpu> {
         (lanes == 64 || lanes == 32 && self.has(Features::WAVE32)).then_some(Gpu { wave32: lanes == 32, ..self })
     }
 
+    /// The name with the settings that are not [`Setting::Any`].
+    pub fn target_id(self) -> String {
+        let mut id = self.name.to_owned();
+        for (name, setting) in [(":sramecc", self.sramecc), (":xnack", self.xnack)] {
+            if setting != Setting::Any {
+                id.extend([name, if setting == Setting::On { "+" } else { "-" }]);
+            }
+        }
+        id
+    }
+
+    /// The flags of the ELF header, from code object version 4 on.
+    pub fn elf_flags(self) -> u32 {
+        let field = |feature, setting: Setting| if self.has(feature) { setting as u32 } else { 0 };
+        u32::from(self.elf_machine)
+            | field(Features::XNACK, self.xnack) << XNACK_AT
+            | field(Features::SRAMECC, self.sramecc) << SRAMECC_AT
+    }
+
+    pub fn from_elf_flags(flags: u32) -> Option<Gpu> {
+        let gpu = Gpu::all().find(|gpu| gpu.elf_machine == flags as u8)?;
+        let setting = |at: u32| [Setting::Any, Setting::Any, Setting::Off, Setting::On][(flags >> at) as usize % 4];
+        Some(Gpu { xnack: setting(XNACK_AT), sramecc: setting(SRAMECC_AT), ..gpu })
+    }
+
     #[inline]
     pub fn has(self, features: Features) -> bool {
         self.features.contains(features)
+    }
+
+    /// Whether the code must survive the replay of memory instructions.
+    #[inline]
+    pub fn may_replay(self) -> bool {
+        self.has(Features::XNACK) && self.xnack != Setting::Off
+    }
+
+    /// Whether a load of half a register may clear the other half.
+    pub fn may_correct_errors(self) -> bool {
+        self.has(Features::SRAMECC) && self.sramecc != Setting::Off
+    }
+
+    /// Whether text spells 16-bit operands `v0.l` and `v0.h`. Otherwise only `op_sel` reaches a high half.
+    #[inline]
+    pub fn names_halves(self) -> bool {
+        self.names_halves
     }
 
     #[inline]
@@ -235,15 +148,21 @@ impl Gpu {
     /// multiples of four, and those of scalar buffer loads are never negative.
     #[inline]
     pub fn offset_range(self, format: Format) -> RangeInclusive<i32> {
+        let signed = |bits: u32| -(1 << (bits - 1))..=(1 << (bits - 1)) - 1;
+        let unsigned = |bits: u32| 0..=(1 << bits) - 1;
         match (format, self.generation) {
+            (Format::Ds, _) => unsigned(16),
+            (Format::Mubuf | Format::Mtbuf, Generation::Gfx12) => unsigned(23),
+            (Format::Mubuf | Format::Mtbuf, _) => unsigned(12),
+            (Format::Smem | Format::Flat | Format::Global | Format::Scratch, Generation::Gfx12) => signed(24),
             (Format::Smem, Generation::Gfx6) => 0..=255 * 4,
             (Format::Smem, Generation::Gfx7) => 0..=i32::MAX,
-            (Format::Smem, Generation::Gfx8) => 0..=(1 << 20) - 1,
-            (Format::Smem, _) => -(1 << 20)..=(1 << 20) - 1,
-            (Format::Ds, _) => 0..=0xffff,
-            (Format::Mubuf, _) => 0..=4095,
-            (Format::Flat, _) if self.has(Features::FLAT_SEGMENTS) => 0..=4095,
-            (Format::Global | Format::Scratch, _) => -4096..=4095,
+            (Format::Smem, Generation::Gfx8) => unsigned(20),
+            (Format::Smem, _) => signed(21),
+            (Format::Flat, Generation::Gfx10) => unsigned(11),
+            (Format::Flat, _) if self.has(Features::FLAT_SEGMENTS) => unsigned(12),
+            (Format::Global | Format::Scratch, Generation::Gfx10) => signed(12),
+            (Format::Global | Format::Scratch, _) => signed(13),
             _ => 0..=0,
         }
     }

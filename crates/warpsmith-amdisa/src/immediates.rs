@@ -3,6 +3,8 @@
 use crate::{Features, Generation, Gpu};
 
 /// The operand of `s_waitcnt`: how many operations of each kind may still be outstanding.
+///
+/// With [`Features::SPLIT_COUNTERS`] there is no such instruction, and `lgkm` stands for LDS alone.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct WaitCounts {
     /// Vector memory loads, and stores too unless the GPU has [`Features::STORE_COUNTER`].
@@ -18,13 +20,17 @@ impl WaitCounts {
     pub const ALL: WaitCounts = WaitCounts { vm: 0, exp: 0, lgkm: 0 };
     /// The largest count of `s_waitcnt_vscnt`.
     pub const STORE_LIMIT: u8 = 63;
+    /// The largest count of `s_wait_kmcnt`.
+    pub const SCALAR_LIMIT: u8 = 31;
+    /// Where `s_wait_loadcnt_dscnt` and `s_wait_storecnt_dscnt` have their first count. The one for LDS is lowest.
+    pub const COMBINED_SHIFT: u32 = 8;
 
     /// The largest counts, each of which means no wait.
     pub fn limits(gpu: Gpu) -> WaitCounts {
         match gpu.generation {
             Generation::Gfx6 | Generation::Gfx7 | Generation::Gfx8 => WaitCounts { vm: 15, exp: 7, lgkm: 15 },
-            Generation::Gfx94 => WaitCounts { vm: 63, exp: 7, lgkm: 15 },
-            Generation::Gfx11 => WaitCounts { vm: 63, exp: 7, lgkm: 63 },
+            generation if generation < Generation::Gfx10 => WaitCounts { vm: 63, exp: 7, lgkm: 15 },
+            _ => WaitCounts { vm: 63, exp: 7, lgkm: 63 },
         }
     }
 
@@ -96,14 +102,33 @@ pub struct HardwareRegister {
 
 impl HardwareRegister {
     pub const MODE: u8 = 1;
-    pub(crate) const NAMES: [&str; 7] = [
-        "HW_REG_MODE",
-        "HW_REG_STATUS",
-        "HW_REG_TRAPSTS",
-        "HW_REG_HW_ID",
-        "HW_REG_GPR_ALLOC",
-        "HW_REG_LDS_ALLOC",
-        "HW_REG_IB_STS",
+    /// From gfx9 to gfx11: the top 16 bits of the private aperture, and above them those of the shared one.
+    pub const MEMORY_BASES: u8 = 15;
+    /// gfx10's `flat_scratch`.
+    pub const FLAT_SCRATCH_LO: u8 = 20;
+    pub const FLAT_SCRATCH_HI: u8 = 21;
+    /// 20 bits of a clock on gfx10 and gfx11, and the low dword of one on gfx12, whose high dword follows.
+    pub const SHADER_CYCLES: u8 = 29;
+    /// Without `HW_REG_`, and the `WAVE_` that gfx12 adds.
+    pub(crate) const NAMES: [(&str, u8); 18] = [
+        ("MODE", Self::MODE),
+        ("STATUS", 2),
+        ("TRAPSTS", 3),
+        ("HW_ID", 4),
+        ("GPR_ALLOC", 5),
+        ("LDS_ALLOC", 6),
+        ("IB_STS", 7),
+        ("SH_MEM_BASES", Self::MEMORY_BASES),
+        ("XCC_ID", 20),
+        ("FLAT_SCR_LO", Self::FLAT_SCRATCH_LO),
+        ("FLAT_SCR_HI", Self::FLAT_SCRATCH_HI),
+        ("SCRATCH_BASE_LO", Self::FLAT_SCRATCH_LO),
+        ("SCRATCH_BASE_HI", Self::FLAT_SCRATCH_HI),
+        ("HW_ID1", 23),
+        ("HW_ID2", 24),
+        ("SHADER_CYCLES", Self::SHADER_CYCLES),
+        ("SHADER_CYCLES_LO", Self::SHADER_CYCLES),
+        ("SHADER_CYCLES_HI", 30),
     ];
 
     pub const fn pack(self) -> u16 {
@@ -208,7 +233,7 @@ impl DppControl {
             0x141 => DppControl::RowHalfMirror,
             0x142 if wide => DppControl::RowBroadcast15,
             0x143 if wide => DppControl::RowBroadcast31,
-            0x150..=0x15f if gpu.generation >= Generation::Gfx94 => DppControl::RowShare(low),
+            0x150..=0x15f if gpu.generation >= Generation::Gfx90a => DppControl::RowShare(low),
             0x160..=0x16f if gpu.has(Features::DPP_EXTENDED) => DppControl::RowXorMask(low),
             _ => return None,
         })

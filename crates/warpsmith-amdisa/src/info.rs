@@ -24,7 +24,7 @@ pub struct Info {
     pub immediate: Option<Immediate>,
     /// The bytes that a load or store moves at each address.
     pub bytes: u8,
-    /// The passes of four cycles that an MFMA instruction takes.
+    /// Not zero for an MFMA instruction. See [`Inst::passes`](crate::Inst::passes).
     pub passes: u8,
 }
 
@@ -71,6 +71,7 @@ pub enum Type {
     PkF32,
     B96,
     B128,
+    B192,
     B256,
     B512,
     B1024,
@@ -78,13 +79,17 @@ pub enum Type {
     Mask,
     /// A WMMA accumulator: 256 dwords spread over the lanes.
     Tile,
+    HalfTile,
+    QuarterTile,
+    /// 32 elements of 8, 6 or 4 bits, as `cbsz` says for the first source and `blgp` for the second.
+    Factor,
     /// The vector part of an address, whose width follows from the addressing mode.
     Address,
     Unused,
 }
 
 impl Type {
-    /// The registers that the type takes; for an [`Address`](Type::Address), the most.
+    /// The registers that the type takes; where that depends on the instruction, the most.
     #[inline]
     pub fn dwords(self, gpu: Gpu) -> u8 {
         match self {
@@ -92,11 +97,14 @@ impl Type {
             Type::B64 | Type::I64 | Type::F64 | Type::PkF32 | Type::Address => 2,
             Type::B96 => 3,
             Type::B128 => 4,
-            Type::B256 => 8,
+            Type::B192 => 6,
+            Type::B256 | Type::Factor => 8,
             Type::B512 => 16,
             Type::B1024 => 32,
             Type::Mask => gpu.mask_dwords(),
             Type::Tile => 8 / gpu.mask_dwords(),
+            Type::HalfTile => 4 / gpu.mask_dwords(),
+            Type::QuarterTile => 2 / gpu.mask_dwords(),
             _ => 1,
         }
     }
@@ -188,8 +196,34 @@ bitflags::bitflags! {
         const TWO_ADDRESSES = 1 << 31;
         /// The two offsets count 64 elements each.
         const STRIDE64 = 1 << 32;
-/// Converts from 8-bit floats. SDWA picks the source, and says nothing of the result.
-const EIGHT_BIT = 1 << 33;
+/// Converts from 8-bit floats. Where there is SDWA it picks the source, and says nothing of the result.
+        const EIGHT_BIT = 1 << 33;
+        /// Bits 0 and 1 of `op_sel` pick a byte of the first source: see [`Inst::selected_byte`](crate::Inst::selected_byte).
+        const SOURCE_BYTE = 1 << 34;
+        /// Bits 2 and 3 of `op_sel` pick the byte of the result.
+        const RESULT_BYTE = 1 << 35;
+        /// Writes its first source too.
+        const SWAPS = 1 << 36;
+        /// Exists only in the syntax that [names halves](Gpu::names_halves).
+        const HALVES_ONLY = 1 << 37;
+        /// Applies the bitwise function in [`Form::TruthTable`](crate::Form::TruthTable).
+        const TRUTH_TABLE = 1 << 38;
+        /// A matrix product whose first factor has two of every four elements, at the places that the third source gives.
+        const SPARSE = 1 << 39;
+        /// A matrix product whose last two sources scale the factors. `op_sel` and `op_sel_hi` pick their bytes.
+        const SCALED = 1 << 40;
+        /// An MFMA instruction that takes twice its passes on gfx908 and gfx90a.
+        const SLOW_BEFORE_GFX94 = 1 << 41;
+        /// Converts each component from or to a data format: the instruction's, or else the resource's.
+        const FORMATTED = 1 << 42;
+        /// Such components take 16 bits of a register each.
+        const D16 = 1 << 43;
+        /// A load that always writes to LDS.
+        const TO_LDS = 1 << 44;
+        /// A load whose lanes exchange elements, so that each gets part of a column.
+        const TRANSPOSES = 1 << 45;
+        /// Uses the global data share.
+        const GDS = 1 << 46;
     }
 }
 
@@ -249,6 +283,12 @@ pub enum Atomic {
     Xor,
     Inc,
     Dec,
+    /// Subtracts, and stops at zero.
+    SubClamp,
+    /// Subtracts unless that would wrap.
+    SubIfEnough,
+    /// Adds to the high dword and counts the low one up, if the low dwords are equal.
+    OrderedAdd,
 }
 
 /// The meaning of a scalar instruction's immediate.

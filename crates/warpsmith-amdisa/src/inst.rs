@@ -1,6 +1,6 @@
 //! One machine instruction with physical operands.
 
-use crate::{Class, DppControl, Features, Flags, Format, Gpu, Opcode, Operand, Type, Unit};
+use crate::{Class, DppControl, Features, Flags, Format, Generation, Gpu, Opcode, Operand, Type, Unit};
 
 /// A machine instruction.
 ///
@@ -12,16 +12,16 @@ use crate::{Class, DppControl, Features, Flags, Format, Gpu, Opcode, Operand, Ty
 /// |---|---|---|
 /// | SMEM | base, offset register | byte offset, on every generation |
 /// | DS | address, data, second data | byte offset, or `offset0 \| offset1 << 8` |
-/// | MUBUF | address, data, resource, scalar offset | byte offset |
+/// | MUBUF, MTBUF | address, data, resource, scalar offset | byte offset |
 /// | FLAT, GLOBAL, SCRATCH | address, data, scalar base | byte offset |
 ///
 /// A buffer or flat atomic returns the old value exactly when it has a `dst[0]`, which for a buffer must be its
-/// data register. Where `v_cmpx_*` writes exec alone, its `dst[0]` is [`Operand::EXEC`].
+/// data register. A load to LDS has no result. Where `v_cmpx_*` writes exec alone, its `dst[0]` is [`Operand::EXEC`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Inst {
     pub opcode: Opcode,
     pub dst: [Operand; 2],
-    pub src: [Operand; 4],
+    pub src: [Operand; 5],
     /// The literal, the offset of a memory instruction, or the 16-bit immediate of a scalar one. Negative values
     /// may be sign-extended.
     pub imm: u32,
@@ -66,6 +66,11 @@ bitflags::bitflags! {
         /// A buffer address holds an index, before the offset.
         const IDXEN = 1 << 5;
         const ADDR64 = 1 << 6;
+        /// With [`Features::TEMPORAL_HINTS`], how far an access is coherent. Without either bit, in the compute unit.
+        const SCOPE_SE = 1 << 7;
+        const SCOPE_DEV = 1 << 8;
+        /// A load writes to LDS, at m0 plus the offset plus the lane's own place.
+        const LDS = 1 << 9;
     }
 }
 
@@ -74,6 +79,24 @@ impl Options {
     pub const SC0: Options = Options::GLC;
     pub const SC1: Options = Options::DLC;
     pub const NT: Options = Options::SLC;
+    /// The temporal hints of a load or store. For an atomic, the second one means non-temporal.
+    pub const TH_NT: Options = Options::GLC;
+    pub const TH_HT: Options = Options::SLC;
+    pub const SCOPE_SYS: Options = Options::SCOPE_SE.union(Options::SCOPE_DEV);
+    pub(crate) const HINTS: Options = Options::GLC.union(Options::SLC).union(Options::DLC);
+
+    /// The three bits of the temporal hint.
+    pub(crate) fn hint(self) -> u8 {
+        (self.bits() >> 1) as u8 & 7
+    }
+
+    pub(crate) fn scope(self) -> u8 {
+        (self.bits() >> 7) as u8 & 3
+    }
+
+    pub(crate) fn from_policy(hint: u8, scope: u8) -> Options {
+        Options::from_bits_truncate(u16::from(hint) << 1 | u16::from(scope) << 7)
+    }
 }
 
 /// The choice of encoding, with the fields that only this choice has.
@@ -99,6 +122,10 @@ pub enum Form {
     },
     /// The [`HardwareRegister`](crate::HardwareRegister) of `s_setreg_imm32_b32`, whose `imm` is its literal.
     Setreg(u16),
+    /// The data format of an MTBUF instruction, in the GPU's numbering.
+    Typed(u8),
+    /// The function of `v_bitop3`: bit `4a + 2b + c` is the result for the source bits `a`, `b` and `c`.
+    TruthTable(u8),
 }
 
 /// Sub-dword addressing.
@@ -190,7 +217,7 @@ impl Inst {
     /// Without modifiers, each half of a packed result comes from the same half of the sources.
     #[inline]
     pub fn usual_op_sel_hi(opcode: Opcode) -> u8 {
-        if opcode.info().has(Flags::MIXED) { 0 } else { 0b111 }
+        if opcode.info().has(Flags::MIXED | Flags::SCALED) { 0 } else { 0b111 }
     }
 
     #[inline]
@@ -219,6 +246,48 @@ impl Inst {
         self.src.contains(&Operand::LITERAL)
     }
 
+    #[inline]
+    pub fn loads_to_lds(&self) -> bool {
+        self.has(Options::LDS) || self.opcode.info().has(Flags::TO_LDS)
+    }
+
+    /// `cbsz`, `abid` and `blgp`.
+    #[inline]
+    pub fn swizzles(&self) -> [u8; 3] {
+        if let Form::Mfma { cbsz, abid, blgp } = self.form { [cbsz, abid, blgp] } else { [0; 3] }
+    }
+
+    /// The passes of four cycles that an MFMA instruction takes, and zero for any other.
+    #[inline]
+    pub fn passes(&self, gpu: Gpu) -> u8 {
+        let info = self.opcode.info();
+        let is_slow = match info.src.first().map(|param| param.ty) {
+            Some(Type::Factor) => self.src_dwords(gpu, 0).max(self.src_dwords(gpu, 1)) == 8,
+            _ if self.opcode == Opcode::V_MFMA_F64_16X16X4_F64 => gpu.has(Features::CDNA4),
+            _ => info.has(Flags::SLOW_BEFORE_GFX94) && gpu.generation < Generation::Gfx94,
+        };
+        info.passes << u8::from(is_slow)
+    }
+
+    /// The byte that a conversion with [`Flags::SOURCE_BYTE`] or [`Flags::RESULT_BYTE`] works on.
+    pub fn selected_byte(&self) -> u8 {
+        let op_sel = self.modifiers.op_sel;
+        match self.opcode.info() {
+            info if info.has(Flags::RESULT_BYTE) => op_sel >> 2,
+            info if info.has(Flags::EIGHT_BIT) => op_sel.reverse_bits() >> 6,
+            _ => op_sel & 3,
+        }
+    }
+
+    /// The bits of `op_sel` that make `byte` the [`selected_byte`](Inst::selected_byte).
+    pub fn byte_selector(opcode: Opcode, byte: u8) -> u8 {
+        match opcode.info() {
+            info if info.has(Flags::RESULT_BYTE) => byte << 2,
+            info if info.has(Flags::EIGHT_BIT) => byte.reverse_bits() >> 6,
+            _ => byte,
+        }
+    }
+
     /// The registers that result `index` takes.
     #[inline]
     pub fn dst_dwords(&self, gpu: Gpu, index: usize) -> u8 {
@@ -231,14 +300,21 @@ impl Inst {
         match self.opcode.info().src.get(index) {
             None => 0,
             Some(param) if param.ty == Type::Address => self.address_dwords(gpu),
+            Some(param) if param.ty == Type::Factor => match self.swizzles()[2 * index] {
+                0 | 1 => 8,
+                2 | 3 => 6,
+                _ => 4,
+            },
             Some(param) => param.ty.dwords(gpu),
         }
     }
 
     fn address_dwords(&self, gpu: Gpu) -> u8 {
         match self.opcode.encoding(gpu).map(|encoding| encoding.format) {
-            Some(Format::Mubuf) if self.has(Options::ADDR64) => 2,
-            Some(Format::Mubuf) => u8::from(self.has(Options::OFFEN)) + u8::from(self.has(Options::IDXEN)),
+            Some(Format::Mubuf | Format::Mtbuf) if self.has(Options::ADDR64) => 2,
+            Some(Format::Mubuf | Format::Mtbuf) => {
+                u8::from(self.has(Options::OFFEN)) + u8::from(self.has(Options::IDXEN))
+            }
             Some(Format::Scratch) => u8::from(self.src[0] != Operand::NONE),
             _ if self.src[2] != Operand::NONE => 1,
             _ => 2,
@@ -264,7 +340,7 @@ impl Inst {
             (obeys_exec || info.has(Flags::READS_EXEC), Operand::EXEC, gpu.mask_dwords()),
             (info.has(Flags::READS_VCC), Operand::VCC, gpu.mask_dwords()),
             (info.has(Flags::READS_SCC), Operand::SCC, 1),
-            (checks_m0 || info.has(Flags::READS_M0), Operand::M0, 1),
+            (checks_m0 || info.has(Flags::READS_M0) || self.loads_to_lds(), Operand::M0, 1),
         ];
         unnamed.into_iter().filter(|read| read.0).for_each(|(_, first, dwords)| visit(first, dwords));
     }
@@ -282,7 +358,7 @@ impl Inst {
             (info.has(Flags::WRITES_EXEC), Operand::EXEC, gpu.mask_dwords()),
             (info.has(Flags::WRITES_SCC), Operand::SCC, 1),
             (info.has(Flags::WRITES_M0), Operand::M0, 1),
-            (matches!(self.opcode, Opcode::V_SWAP_B32 | Opcode::V_SWAP_B16), self.src[0], 1),
+            (info.has(Flags::SWAPS), self.src[0], 1),
         ];
         unnamed.into_iter().filter(|write| write.0).for_each(|(_, first, dwords)| visit(first, dwords));
     }

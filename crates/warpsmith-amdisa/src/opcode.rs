@@ -14,6 +14,8 @@ pub enum Format {
     Ds,
     Flat,
     Global,
+    /// A buffer access that names its data format.
+    Mtbuf,
     Mubuf,
     Scratch,
     /// SMRD on gfx6 and gfx7.
@@ -31,6 +33,11 @@ pub enum Format {
 }
 
 impl Format {
+    #[inline]
+    pub fn is_buffer(self) -> bool {
+        matches!(self, Format::Mubuf | Format::Mtbuf)
+    }
+
     /// Whether this is one of the 32-bit vector formats.
     #[inline]
     pub fn is_short_vector(self) -> bool {
@@ -64,8 +71,9 @@ bitflags::bitflags! {
     }
 }
 
-struct GenerationTable {
-    encodings: [Option<Encoding>; COUNT],
+struct SetTable {
+    /// Indices into `ENCODINGS`, whose first entry is `None`.
+    encodings: [u16; COUNT],
     by_mnemonic: &'static [Opcode],
     by_number: &'static [Opcode],
 }
@@ -107,17 +115,17 @@ impl Opcode {
 
     #[inline]
     pub fn encoding(self, gpu: Gpu) -> Option<&'static Encoding> {
-        GENERATIONS[gpu.generation as usize].encodings[self.index()].as_ref()
+        ENCODINGS[usize::from(SETS[gpu.instructions as usize].encodings[self.index()])].as_ref()
     }
 
     #[inline]
     pub fn exists(self, gpu: Gpu) -> bool {
-        self.encoding(gpu).is_some()
+        SETS[gpu.instructions as usize].encodings[self.index()] != 0
     }
 
     /// The opcode with this mnemonic on the GPU, or else with this name in the table.
     pub fn named(gpu: Gpu, name: &str) -> Option<Opcode> {
-        let sorted = GENERATIONS[gpu.generation as usize].by_mnemonic;
+        let sorted = SETS[gpu.instructions as usize].by_mnemonic;
         match sorted.binary_search_by_key(&Some(name), |opcode| opcode.encoding(gpu).map(|found| found.mnemonic)) {
             Ok(index) => Some(sorted[index]),
             Err(_) => sorted.iter().copied().find(|opcode| opcode.info().name == name),
@@ -125,7 +133,7 @@ impl Opcode {
     }
 
     pub(crate) fn numbered(gpu: Gpu, format: Format, number: u16) -> Option<Opcode> {
-        let sorted = GENERATIONS[gpu.generation as usize].by_number;
+        let sorted = SETS[gpu.instructions as usize].by_number;
         let key = |opcode: &Opcode| opcode.encoding(gpu).map(|found| (found.format, found.number));
         sorted.binary_search_by_key(&Some((format, number)), key).ok().map(|index| sorted[index])
     }
@@ -150,12 +158,25 @@ impl Opcode {
         match self {
             // For these `neg` marks a source as signed.
             Opcode::V_DOT4_I32_IU8 | Opcode::V_DOT8_I32_IU4 => 0b011,
-            Opcode::V_WMMA_I32_16X16X16_IU8 | Opcode::V_WMMA_I32_16X16X16_IU4 => 0b011,
-            _ if info.has(Flags::MATRIX) && info.passes == 0 => 0b111,
+            _ if info.has(Flags::MATRIX) && info.passes == 0 => match info.name.as_bytes() {
+                [.., b'i', b'u', _] => 0b011,
+                [.., b'8'] if info.has(Flags::SPARSE) => 0,
+                [.., b'8'] => 0b100,
+                _ if info.has(Flags::SPARSE) => 0b011,
+                _ => 0b111,
+            },
             _ if info.has(Flags::SIGNS) => 0b011,
             _ if info.unit != Unit::Vector => 0,
             _ => info.src.iter().rev().fold(0, |mask, param| mask << 1 | u8::from(param.ty.is_float())),
         }
+    }
+
+    /// Whether an opcode of this format lacks a VOP3 form that it might have.
+    #[inline]
+    pub(crate) fn is_short_only(self, gpu: Gpu, format: Format) -> bool {
+        let info = self.info();
+        format.is_short_vector()
+            && (info.has(Flags::SHORT_ONLY) || info.has(Flags::DOT) && gpu.generation >= Generation::Gfx10)
     }
 
     pub fn abilities(self, gpu: Gpu) -> Abilities {
@@ -166,7 +187,7 @@ impl Opcode {
         };
         let short = format.is_short_vector();
         able.set(Abilities::SHORT, short);
-        if short && info.has(Flags::SHORT_ONLY) {
+        if self.is_short_only(gpu, format) {
             return able;
         }
         let params = || info.dst.iter().chain(info.src);
@@ -179,15 +200,23 @@ impl Opcode {
             _ if !narrow || info.has(Flags::NO_DPP | Flags::CROSS_LANE | Flags::READS_VCC) => false,
             Format::Vop1 | Format::Vop2 => gpu.has(Features::DPP),
             Format::Vop3p => false,
-            _ => gpu.has(Features::DPP_EXTENDED),
+            _ => gpu.has(Features::VOP3_DPP),
         };
         let op_sel = match format {
             Format::Vop3p if info.has(Flags::MATRIX) => {
                 matches!(self, Opcode::V_WMMA_F16_16X16X16_F16 | Opcode::V_WMMA_BF16_16X16X16_BF16)
+                    || info.has(Flags::SCALED)
+                    || info.has(Flags::SPARSE) && info.passes == 0
             }
             Format::Vop3p if info.src[0].ty == Type::B32 => false,
             Format::Vop3p => !info.has(Flags::DOT) || gpu.generation != Generation::Gfx94,
-            _ if gpu.has(Features::TRUE16) && params().any(|param| param.ty.is_16_bit()) => true,
+            _ if info.has(Flags::EIGHT_BIT) => !gpu.has(Features::SDWA),
+            _ if info.has(Flags::SOURCE_BYTE | Flags::RESULT_BYTE) => true,
+            _ if params().any(|param| param.ty.is_16_bit() && param.class.contains(Class::VGPR))
+                && (gpu.names_halves() || format == Format::Vop3 && gpu.generation == Generation::Gfx10) =>
+            {
+                true
+            }
             _ => info.has(Flags::OP_SEL) && gpu.generation > Generation::Gfx8,
         };
         able.insert(Abilities::LONG);
@@ -206,7 +235,7 @@ impl Opcode {
     /// Whether a 16-bit result leaves the other half of its register alone. Otherwise that half becomes zero.
     pub fn keeps_other_half(self, gpu: Gpu) -> bool {
         let accumulates = matches!(self, Opcode::V_MAC_F16 | Opcode::V_MADAK_F16 | Opcode::V_MADMK_F16);
-        gpu.has(Features::TRUE16)
+        gpu.generation >= Generation::Gfx10
             || gpu.generation > Generation::Gfx8 && (accumulates || self.info().has(Flags::OP_SEL))
     }
 }

@@ -26,6 +26,7 @@ pub enum Kind {
 }
 
 const SGPRS: u16 = 106;
+const FIRST_TTMP: u16 = 108;
 const ZERO: u16 = 128;
 const SIXTY_FOUR: u16 = 192;
 const MINUS_SIXTEEN: u16 = 208;
@@ -90,6 +91,16 @@ impl Operand {
     #[inline]
     pub const fn agpr(number: u16) -> Operand {
         if number < 256 { Operand(FIRST_AGPR + number) } else { Operand::INVALID }
+    }
+
+    /// One of the trap handler's sixteen registers, from gfx9 on.
+    #[inline]
+    pub const fn ttmp(number: u16) -> Operand {
+        if number < 16 { Operand(FIRST_TTMP + number) } else { Operand::INVALID }
+    }
+
+    pub(crate) fn ttmp_number(self) -> Option<u16> {
+        self.0.checked_sub(FIRST_TTMP).filter(|&number| number < 16)
     }
 
     const INVALID: Operand = Operand(254);
@@ -210,11 +221,13 @@ impl Operand {
             Kind::Float(_) => self.0 != INVERSE_TWO_PI || gpu.has(Features::INVERSE_TWO_PI),
             Kind::Integer(_) | Kind::Literal | Kind::None => true,
             Kind::Special => match self {
-                Operand::VCC | Operand::EXEC | Operand::VCCZ | Operand::EXECZ | Operand::SCC => dwords <= 2,
+                Operand::VCC | Operand::EXEC | Operand::SCC => dwords <= 2,
+                Operand::VCCZ | Operand::EXECZ => dwords <= 2 && gpu.generation < Generation::Gfx11,
                 Operand::VCC_HI | Operand::EXEC_HI | Operand::M0 => dwords == 1,
                 Operand::NULL => gpu.has(Features::NULL),
                 Operand::FLAT_SCRATCH => dwords <= 2 && flat_scratch_code(gpu).is_some(),
                 Operand::FLAT_SCRATCH_HI => dwords == 1 && flat_scratch_code(gpu).is_some(),
+                _ if self.ttmp_number().is_some() => dwords == 1 && gpu.generation >= Generation::Gfx9,
                 _ if (Operand::SHARED_BASE..=Operand::PRIVATE_LIMIT).contains(&self) => {
                     dwords <= 2 && gpu.has(Features::FLAT_SEGMENTS)
                 }
@@ -245,7 +258,7 @@ impl Operand {
 
 /// Where `flat_scratch` is an operand, it follows the last SGPR.
 fn flat_scratch_code(gpu: Gpu) -> Option<u16> {
-    (gpu.has(Features::FLAT) && gpu.generation < Generation::Gfx11).then_some(gpu.sgprs)
+    (gpu.has(Features::FLAT) && gpu.generation < Generation::Gfx10).then_some(gpu.sgprs)
 }
 
 /// The bits of a constant in a position of this type. Matrix tuples repeat a 32-bit constant.

@@ -12,7 +12,7 @@ impl Field {
     }
 }
 
-/// Up to 96 bits. With `READ`, each method fills its argument from a field; without, the field from the argument.
+/// Up to 128 bits. With `READ`, each method fills its argument from a field; without, the field from the argument.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Bits<const READ: bool>(pub u128);
 

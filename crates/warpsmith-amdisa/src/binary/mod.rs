@@ -9,7 +9,7 @@ mod vector;
 pub(crate) use bits::{Bits, Field};
 
 use crate::check::check_pair;
-use crate::{Class, Error, Features, Form, Format, Gpu, Inst, Opcode, Operand, Unit, check};
+use crate::{Class, Error, Features, Flags, Form, Format, Gpu, Inst, Opcode, Operand, Unit, check};
 
 /// An instruction read from code.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -58,7 +58,7 @@ pub fn decode(gpu: Gpu, code: &[u8]) -> Result<Decoded, Error> {
     Ok(Decoded { inst, partner, size: reader.size })
 }
 
-const MAX_SIZE: usize = 12;
+const MAX_SIZE: usize = 16;
 
 fn encoded(gpu: Gpu, inst: &Inst) -> Result<Codec<false>, Error> {
     let shape = check(gpu, inst)?;
@@ -66,6 +66,10 @@ fn encoded(gpu: Gpu, inst: &Inst) -> Result<Codec<false>, Error> {
     let number = shape.encoding.number + formats::vop3_base(gpu, shape.encoding.format, shape.format);
     formats::header(gpu, shape.format).write(&mut writer.bits, number);
     writer.instruction(shape.format, &mut { *inst });
+    if inst.opcode.info().has(Flags::SCALED) {
+        writer.bits.0 <<= 64;
+        writer.scales(&mut { *inst });
+    }
     Ok(writer)
 }
 
@@ -109,6 +113,14 @@ impl Codec<true> {
             self.dual(&mut x, &mut y);
             return Some((x, Some(y)));
         }
+        if self.gpu.has(Features::CDNA4) && self.bits.get(formats::SCALE_PREFIX.0) == formats::SCALE_PREFIX.1 {
+            let mut product = Codec { bits: Bits(self.bits.0 >> 64), ..*self };
+            let number = formats::identify(self.gpu, &product.bits)?.1.encoding(self.gpu)?.number;
+            let mut inst = Inst::new(Opcode::numbered(self.gpu, Format::Vop3p, number + formats::SCALED)?, &[], &[]);
+            product.instruction(Format::Vop3p, &mut inst);
+            self.scales(&mut inst);
+            return Some((inst, None));
+        }
         let (format, opcode) = formats::identify(self.gpu, &self.bits)?;
         let mut inst = Inst::new(opcode, &[], &[]);
         self.instruction(format, &mut inst);
@@ -133,7 +145,7 @@ impl<const READ: bool> Codec<READ> {
     }
 
     fn trailing_dword(&mut self, value: &mut u32) {
-        self.bits.number(Field(8 * self.size.min(MAX_SIZE) as u32, 32), value);
+        self.bits.number(Field(8 * self.size.min(MAX_SIZE - 4) as u32, 32), value);
         self.size += 4;
     }
 

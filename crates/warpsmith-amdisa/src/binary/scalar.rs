@@ -1,7 +1,7 @@
 //! The fields of the scalar ALU formats.
 
 use super::{Codec, Field};
-use crate::{Form, Format, Immediate, Inst, Opcode, Operand};
+use crate::{Class, Form, Format, Immediate, Inst, Opcode, Operand};
 
 const SOURCES: [Field; 2] = [Field(0, 8), Field(8, 8)];
 const DESTINATION: Field = Field(16, 7);
@@ -31,11 +31,16 @@ impl<const READ: bool> Codec<READ> {
                 }
             }
             _ => {
-                for (&field, source) in SOURCES.iter().zip(&mut inst.src).take(info.src.len()) {
-                    self.operand(field, source);
+                let mut fields = SOURCES.into_iter();
+                for (param, source) in info.src.iter().zip(&mut inst.src) {
+                    if param.class == Class::LITERAL {
+                        *source = Operand::LITERAL;
+                    } else if let Some(field) = fields.next() {
+                        self.operand(field, source);
+                    }
                 }
                 // An immediate takes the first source field that is free.
-                if let Some(&field) = info.immediate.and(SOURCES.get(info.src.len())) {
+                if let Some(field) = info.immediate.and(fields.next()) {
                     self.bits.number(field, &mut inst.imm);
                 }
             }

@@ -1,5 +1,6 @@
 //! The fields of the vector ALU formats, and of the SDWA and DPP dwords that follow them.
 
+use super::formats::SCALE_PREFIX;
 use super::{Codec, Field, to_agpr};
 use crate::check::comparison_result;
 use crate::{
@@ -137,7 +138,7 @@ impl<const READ: bool> Codec<READ> {
             self.bits.option(45, &mut modifiers.options, Options::CLAMP);
             self.bits.number(Field(46, 2), &mut modifiers.omod);
         } else {
-            let mut named = inst.dst[0] != Operand::VCC;
+            let mut named = inst.dst[0] != comparison_result(self.gpu, inst.opcode.info());
             self.bits.number(Field::bit(47), &mut named);
             if named {
                 self.operand(Field(40, 7), &mut inst.dst[0]);
@@ -193,6 +194,15 @@ impl<const READ: bool> Codec<READ> {
     fn vop3(&mut self, inst: &mut Inst) {
         self.long_operands(inst);
         let (info, modifiers) = (inst.opcode.info(), &mut inst.modifiers);
+        if info.has(Flags::TRUTH_TABLE) {
+            // The table takes the place of the modifiers for floats.
+            let mut table = if let Form::TruthTable(table) = inst.form { table } else { 0 };
+            for (field, first) in [(LONG_NEG, 0), (Field(8, 3), 3), (Field(59, 2), 6)] {
+                self.bits.part(field, &mut table, first);
+            }
+            inst.form = Form::TruthTable(table);
+            return self.bits.number(Field(11, 4), &mut modifiers.op_sel);
+        }
         let early = self.gpu.generation < Generation::Gfx8;
         if info.dst.len() == 2 {
             self.operand(Field(8, 7), &mut inst.dst[1]);
@@ -229,18 +239,37 @@ impl<const READ: bool> Codec<READ> {
     }
 
     fn mfma(&mut self, inst: &mut Inst) {
-        let (mut cbsz, mut abid, mut blgp) =
-            if let Form::Mfma { cbsz, abid, blgp } = inst.form { (cbsz, abid, blgp) } else { (0, 0, 0) };
+        let (info, [mut cbsz, mut abid, mut blgp]) = (inst.opcode.info(), inst.swizzles());
         self.bits.number(Field(8, 3), &mut cbsz);
-        self.bits.number(Field(11, 4), &mut abid);
+        if info.has(Flags::SCALED) {
+            self.bits.fixed(Field(11, 4), 1);
+        } else {
+            self.bits.number(Field(11, 4), &mut abid);
+        }
         self.bits.number(Field(61, 3), &mut blgp);
         if cbsz | abid | blgp != 0 {
             inst.form = Form::Mfma { cbsz, abid, blgp };
         }
-        let [a, b, c, _] = &mut inst.src;
-        self.accumulator_bit(15, [&mut inst.dst[0], c]);
+        let [a, b, c, ..] = &mut inst.src;
+        if !self.gpu.has(Features::UNIFIED_VGPRS) {
+            [&mut inst.dst[0], c].into_iter().for_each(to_agpr);
+        } else if info.has(Flags::SPARSE) {
+            self.accumulator_bit(15, [&mut inst.dst[0]]);
+        } else {
+            self.accumulator_bit(15, [&mut inst.dst[0], c]);
+        }
         self.accumulator_bit(59, [a]);
         self.accumulator_bit(60, [b]);
+    }
+
+    /// The prefix of a scaled MFMA instruction.
+    pub(super) fn scales(&mut self, inst: &mut Inst) {
+        self.size = 16;
+        self.bits.fixed(SCALE_PREFIX.0, SCALE_PREFIX.1);
+        self.operand(LONG_SOURCES[0], &mut inst.src[3]);
+        self.operand(LONG_SOURCES[1], &mut inst.src[4]);
+        self.bits.number(Field(11, 2), &mut inst.modifiers.op_sel);
+        self.bits.number(Field(59, 2), &mut inst.modifiers.op_sel_hi);
     }
 
     pub(super) fn dual(&mut self, x: &mut Inst, y: &mut Inst) {

@@ -10,7 +10,7 @@ pub use assemble::assemble;
 pub use parse::{Statement, parse};
 pub use print::{print, print_dual, print_operand, print_with_symbol};
 
-use crate::{DppControl, Features, Flags, Format, Gpu, Immediate, Opcode, Operand, Options, Type, Unit};
+use crate::{DppControl, Features, Flags, Format, Generation, Gpu, Immediate, Opcode, Operand, Options, Type, Unit};
 
 /// What stands at one place in an instruction's operand list.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -20,20 +20,27 @@ enum Slot {
     Immediate(Immediate),
     /// A scalar load's offset register, or without one its immediate offset.
     ScalarOffset,
+    /// A prefetch's immediate offset, and then its register.
+    PrefetchOffset,
 }
 
-/// The operand list of an opcode. A flat atomic has one more operand if it `returns` the old value.
+/// The operand list of an opcode. An atomic or a load shows its result only if it `returns` one.
 #[inline]
 fn slots(gpu: Gpu, opcode: Opcode, format: Format, returns: bool) -> impl Iterator<Item = Slot> {
     let info = opcode.info();
     let results = match info.unit {
         Unit::Vector if info.has(Flags::WRITES_EXEC) && gpu.has(Features::CMPX_WITHOUT_RESULT) => 0,
         Unit::VectorMemory if info.atomic.is_some() => usize::from(returns && format != Format::Mubuf),
+        Unit::VectorMemory if !returns => 0,
         _ => info.dst.len(),
     };
-    let order = if format == Format::Mubuf { [1, 0, 2, 3] } else { [0, 1, 2, 3] };
+    let order = if format.is_buffer() { [1, 0, 2, 3, 4] } else { [0, 1, 2, 3, 4] };
     let used = move |&index: &usize| info.src.get(index).is_some_and(|param| param.ty != Type::Unused);
-    let source = move |index| if (format, index) == (Format::Smem, 1) { Slot::ScalarOffset } else { Slot::Src(index) };
+    let source = move |index| match (format, index) {
+        (Format::Smem, 1) if info.src.len() > 2 => Slot::PrefetchOffset,
+        (Format::Smem, 1) => Slot::ScalarOffset,
+        _ => Slot::Src(index),
+    };
     let immediate = info.immediate.map(Slot::Immediate);
     let (before, after) = if info.immediate == Some(Immediate::Hwreg) { (immediate, None) } else { (None, immediate) };
     (0..results).map(Slot::Dst).chain(before).chain(order.into_iter().filter(used).map(source)).chain(after)
@@ -65,8 +72,18 @@ const UNUSED: [&str; 3] = ["UNUSED_PAD", "UNUSED_SEXT", "UNUSED_PRESERVE"];
 const OUTPUT_MODIFIERS: [(&str, i64); 4] = [("mul", 1), ("mul", 2), ("mul", 4), ("div", 2)];
 const COUNTERS: [&str; 3] = ["vmcnt", "expcnt", "lgkmcnt"];
 const DELAY_FIELDS: [&str; 3] = ["instid0", "instskip", "instid1"];
-const MESSAGES: [(&str, u32); 4] =
-    [("MSG_INTERRUPT", 1), ("MSG_DEALLOC_VGPRS", 3), ("MSG_RTN_GET_DOORBELL", 128), ("MSG_RTN_GET_REALTIME", 131)];
+const MESSAGES: [(&str, u32); 7] = [
+    ("MSG_INTERRUPT", 1),
+    ("MSG_DEALLOC_VGPRS", 3),
+    ("MSG_RTN_GET_DOORBELL", 128),
+    ("MSG_RTN_GET_DDID", 129),
+    ("MSG_RTN_GET_TMA", 130),
+    ("MSG_RTN_GET_REALTIME", 131),
+    ("MSG_RTN_GET_TBA", 133),
+];
+const SCOPES: [&str; 4] = ["SCOPE_CU", "SCOPE_SE", "SCOPE_DEV", "SCOPE_SYS"];
+/// The data format of an MTBUF instruction that names none.
+const USUAL_DATA_FORMAT: u8 = 1;
 const ADDRESS_MODES: [(&str, Options); 3] =
     [("idxen", Options::IDXEN), ("offen", Options::OFFEN), ("addr64", Options::ADDR64)];
 
@@ -75,6 +92,19 @@ fn cache_policies(gpu: Gpu, format: Format) -> [(&'static str, Options); 3] {
         [("sc0", Options::SC0), ("nt", Options::NT), ("sc1", Options::SC1)]
     } else {
         [("glc", Options::GLC), ("slc", Options::SLC), ("dlc", Options::DLC)]
+    }
+}
+
+/// The prefix of an instruction's temporal hints, and the rest of each name by its number.
+fn temporal_hints(opcode: Opcode, scope: u8) -> (&'static str, [&'static str; 8]) {
+    let (info, bypasses) = (opcode.info(), scope == Options::SCOPE_SYS.scope());
+    let third = |name| if bypasses { "BYPASS" } else { name };
+    if info.atomic.is_some() {
+        ("TH_ATOMIC_", ["RT", "RETURN", "NT", "NT_RETURN", "CASCADE_RT", "", "CASCADE_NT", ""])
+    } else if info.has(Flags::STORE) {
+        ("TH_STORE_", ["RT", "NT", "HT", third("WB"), "NT_RT", "RT_NT", "NT_HT", "NT_WB"])
+    } else {
+        ("TH_LOAD_", ["RT", "NT", "HT", third("LU"), "NT_RT", "RT_NT", "NT_HT", ""])
     }
 }
 
@@ -103,9 +133,10 @@ fn dpp_spelling(gpu: Gpu, control: DppControl) -> (&'static str, Option<u8>) {
 fn op_sel_positions(opcode: Opcode, format: Format) -> impl Iterator<Item = u8> {
     let info = opcode.info();
     let (sources, result) = match format {
-        Format::Vop3p => (info.src.len(), false),
+        Format::Vop3p => (info.src.len().min(3), false),
         _ if info.has(Flags::CROSS_LANE) => (2, false),
-        Format::Vop3 if info.has(Flags::TIED) && info.dst[0].ty.is_16_bit() => (3, true),
+        _ if info.has(Flags::RESULT_BYTE) => (3, true),
+        Format::Vop3 if info.has(Flags::TIED) && !info.has(Flags::OP_SEL) && info.dst[0].ty.is_16_bit() => (3, true),
         _ => (info.src.len(), true),
     };
     (0..sources as u8).chain(result.then_some(3))
@@ -114,10 +145,10 @@ fn op_sel_positions(opcode: Opcode, format: Format) -> impl Iterator<Item = u8> 
 /// Whether an operand of this type is written `v0.l` or `v0.h`.
 #[inline]
 fn names_half(gpu: Gpu, format: Format, ty: Type) -> bool {
-    ty.is_16_bit() && gpu.has(Features::TRUE16) && format != Format::Vop3p
+    ty.is_16_bit() && gpu.names_halves() && format != Format::Vop3p
 }
 
-/// The MFMA instructions on doubles use the bits of `blgp` to negate their sources.
-fn blgp_negates(opcode: Opcode) -> bool {
-    opcode.info().src[0].ty == Type::F64
+/// From gfx94 on, the MFMA instructions on doubles use the bits of `blgp` to negate their sources.
+fn blgp_negates(gpu: Gpu, opcode: Opcode) -> bool {
+    opcode.info().src[0].ty == Type::F64 && gpu.generation == Generation::Gfx94
 }

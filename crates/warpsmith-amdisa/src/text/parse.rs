@@ -5,7 +5,7 @@ use half::{bf16, f16};
 use super::scanner::{Number, Parsed, Scanner};
 use super::*;
 use crate::check::{check_pair, comparison_result};
-use crate::{Class, Dpp, Error, Form, Generation, Inst, Modifiers, Param, ParseError, Sdwa, Unused, check};
+use crate::{Class, Dpp, Error, Form, Inst, Modifiers, Param, ParseError, Sdwa, Unused, check};
 
 /// A piece of assembly text.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -65,8 +65,13 @@ fn instruction<'a>(gpu: Gpu, scanner: &mut Scanner<'a>) -> Parsed<(Inst, Option<
     };
     let format = encoding.format;
     let form = if form == Form::Long && !format.is_short_vector() { Form::Shortest } else { form };
+    let form = match format {
+        Format::Mtbuf => Form::Typed(USUAL_DATA_FORMAT),
+        _ if opcode.info().has(Flags::TRUTH_TABLE) => Form::TruthTable(0),
+        _ => form,
+    };
     let inst = Inst::new(opcode, &[], &[]).with_form(form);
-    let mut parser = Parser { gpu, scanner: *scanner, inst, format, widths: [None; 4], target: None };
+    let mut parser = Parser { gpu, scanner: *scanner, inst, format, widths: [None; 5], target: None };
     parser.operands()?;
     parser.modifiers()?;
     parser.finish(start)?;
@@ -80,7 +85,7 @@ pub(super) struct Parser<'a> {
     pub inst: Inst,
     pub format: Format,
     /// How many registers each source was written with, which only the modifiers can confirm.
-    widths: [Option<u8>; 4],
+    widths: [Option<u8>; 5],
     pub target: Option<&'a str>,
 }
 
@@ -96,9 +101,11 @@ impl Parser<'_> {
     fn operands(&mut self) -> Parsed<()> {
         let (opcode, info) = (self.inst.opcode, self.inst.opcode.info());
         let mut ahead = self.scanner;
-        let returns = info.atomic.is_some()
-            && std::iter::from_fn(|| (!ahead.is_done()).then(|| ahead.word_or_character()))
-                .any(|word| matches!(word, "glc" | "sc0"));
+        let mut words = std::iter::from_fn(|| (!ahead.is_done()).then(|| ahead.word_or_character()));
+        let returns = match info.atomic {
+            Some(_) => words.any(|word| matches!(word, "glc" | "sc0") || word.ends_with("_RETURN")),
+            None => info.unit != Unit::VectorMemory || !words.any(|word| word == "lds"),
+        };
         if self.format == Format::Vopc {
             self.inst.dst[0] = comparison_result(self.gpu, info);
         }
@@ -120,12 +127,17 @@ impl Parser<'_> {
                     self.inst.imm = (self.scanner.integer(-(1 << 28)..=1 << 28)? * unit) as u32;
                 }
                 Slot::ScalarOffset => self.inst.src[1] = self.register()?.first,
+                Slot::PrefetchOffset => {
+                    self.inst.imm = self.scanner.integer(-(1 << 28)..=1 << 28)? as u32;
+                    self.scanner.expect(",")?;
+                    self.inst.src[1] = self.register()?.first;
+                }
             }
         }
         if self.format == Format::Smem && self.inst.src[1] == Operand::NULL {
             self.inst.src[1] = Operand::NONE;
         }
-        if self.format == Format::Mubuf && returns {
+        if self.format == Format::Mubuf && info.atomic.is_some() && returns {
             self.inst.dst[0] = self.inst.src[1];
         }
         Ok(())
@@ -230,6 +242,7 @@ impl Parser<'_> {
         }
         let (name, half) = word.split_once('.').unwrap_or((word, "l"));
         let (file, digits): (fn(u16) -> Operand, _) = match name.split_at_checked(1) {
+            _ if let Some(digits) = name.strip_prefix("ttmp") => (Operand::ttmp, digits),
             Some(("s", digits)) => (Operand::sgpr, digits),
             Some(("v", digits)) => (Operand::vgpr, digits),
             Some(("a", digits)) => (Operand::agpr, digits.trim_start_matches("cc")),

@@ -3,7 +3,7 @@
 use super::parse::Parser;
 use super::scanner::Parsed;
 use super::*;
-use crate::{Delay, Dependencies, Dpp, Form, HardwareRegister, Sdwa, Select, Unused, WaitCounts};
+use crate::{Delay, Dependencies, Dpp, Form, HardwareRegister, Inst, Sdwa, Select, Unused, WaitCounts};
 
 /// The operands that `s_set_gpr_idx_on` can index, from the lowest bit on.
 const INDEXED_OPERANDS: [&str; 4] = ["SRC0", "SRC1", "SRC2", "DST"];
@@ -97,7 +97,10 @@ impl Parser<'_> {
         let id = if scanner.sees_number() {
             scanner.integer(0..=63)? as u8
         } else {
-            HardwareRegister::MODE + scanner.choice(&HardwareRegister::NAMES)? as u8
+            let start = *scanner;
+            let name = scanner.word().strip_prefix("HW_REG_").map(|name| name.trim_start_matches("WAVE_"));
+            let known = HardwareRegister::NAMES.iter().find(|known| Some(known.0) == name);
+            known.map_or_else(|| start.error("expected a hardware register"), |known| Ok(known.1))?
         };
         let mut register = HardwareRegister { id, offset: 0, width: 32 };
         if scanner.eat(",") {
@@ -126,19 +129,43 @@ impl Parser<'_> {
     }
 
     fn memory_modifier(&mut self, name: &str) -> Parsed<bool> {
+        let has_hints = self.gpu.has(Features::TEMPORAL_HINTS);
         let paired = self.inst.opcode.info().has(Flags::TWO_ADDRESSES);
         match name {
             "offset" if self.scanner.eat("swizzle(") => self.inst.imm = self.swizzle()?,
             "offset" if !paired => self.inst.imm = self.scanner.integer(-(1 << 28)..=1 << 28)? as u32,
             "offset0" if paired => self.inst.imm |= self.scanner.integer(0..=255)? as u32,
             "offset1" if paired => self.inst.imm |= (self.scanner.integer(0..=255)? as u32) << 8,
+            "format" if self.format == Format::Mtbuf => {
+                self.inst.form = Form::Typed(self.scanner.integer(0..=127)? as u8)
+            }
+            "gds" => return Ok(self.inst.opcode.info().has(Flags::GDS)),
+            "lds" => self.inst.modifiers.options.set(Options::LDS, !self.inst.opcode.info().has(Flags::TO_LDS)),
+            "scope" if has_hints => {
+                self.inst.modifiers.options |= Options::from_policy(0, self.scanner.choice(&SCOPES)? as u8)
+            }
+            "th" if has_hints => {
+                let hint = self.temporal_hint()?;
+                self.inst.modifiers.options |= Options::from_policy(hint, 0);
+            }
             _ => {
-                let mut options = ADDRESS_MODES.into_iter().chain(cache_policies(self.gpu, self.format));
+                let policies = cache_policies(self.gpu, self.format).into_iter().filter(|_| !has_hints);
+                let mut options = ADDRESS_MODES.into_iter().chain(policies);
                 let Some((_, option)) = options.find(|option| option.0 == name) else { return Ok(false) };
                 self.inst.modifiers.options |= option;
             }
         }
         Ok(true)
+    }
+
+    fn temporal_hint(&mut self) -> Parsed<u8> {
+        let (start, word) = (self.scanner, self.scanner.word());
+        let number = [0, Options::SCOPE_SYS.scope()].into_iter().find_map(|scope| {
+            let (prefix, names) = temporal_hints(self.inst.opcode, scope);
+            names.iter().position(|&name| !name.is_empty() && word.strip_prefix(prefix) == Some(name))
+        });
+        number
+            .map_or_else(|| start.error("expected a temporal hint for this kind of access"), |number| Ok(number as u8))
     }
 
     /// Outside quads, a lane reads lane `(own & and | or) ^ xor`; the masks have five bits each.
@@ -167,7 +194,8 @@ impl Parser<'_> {
     }
 
     fn vector_modifier(&mut self, name: &str) -> Parsed<bool> {
-        let (scanner, modifiers) = (&mut self.scanner, &mut self.inst.modifiers);
+        let (opcode, [cbsz, abid, blgp]) = (self.inst.opcode, self.inst.swizzles());
+        let (info, scanner, modifiers) = (opcode.info(), &mut self.scanner, &mut self.inst.modifiers);
         match name {
             "clamp" => modifiers.options |= Options::CLAMP,
             "mul" | "div" => {
@@ -179,10 +207,10 @@ impl Parser<'_> {
             }
             "op_sel" => {
                 let (bits, _) = scanner.packed_array(1, 4)?;
-                for (index, position) in op_sel_positions(self.inst.opcode, self.format).enumerate() {
+                for (index, position) in op_sel_positions(opcode, self.format).enumerate() {
                     modifiers.op_sel |= (bits as u8 >> index & 1) << position;
                 }
-                if self.format != Format::Vop3p && self.inst.opcode.info().src.len() < 3 {
+                if self.format != Format::Vop3p && info.src.len() < 3 && !info.has(Flags::RESULT_BYTE) {
                     // An accumulator's half is the result's.
                     modifiers.op_sel &= !0b100;
                 }
@@ -191,13 +219,20 @@ impl Parser<'_> {
                 let (bits, count) = scanner.packed_array(1, 3)?;
                 modifiers.op_sel_hi = modifiers.op_sel_hi >> count << count | bits as u8;
             }
+            "byte_sel" if info.has(Flags::SOURCE_BYTE | Flags::RESULT_BYTE) => {
+                modifiers.op_sel = Inst::byte_selector(opcode, scanner.integer(0..=3)? as u8)
+            }
+            "index_key" if info.has(Flags::SPARSE) => modifiers.op_sel = scanner.integer(0..=3)? as u8,
+            "fi" | "bound_ctrl" if info.has(Flags::SWAPS) => {
+                modifiers.op_sel |= (scanner.integer(0..=1)? as u8) << u8::from(name != "fi")
+            }
+            "bitop3" => self.inst.form = Form::TruthTable(scanner.integer(0..=255)? as u8),
             "neg_lo" => modifiers.neg = scanner.packed_array(1, 3)?.0 as u8,
             "neg_hi" => modifiers.neg_hi = scanner.packed_array(1, 3)?.0 as u8,
             "cbsz" | "abid" | "blgp" | "neg" => {
                 let value =
                     if name == "neg" { scanner.packed_array(1, 3)?.0 as u8 } else { scanner.integer(0..=15)? as u8 };
-                let (cbsz, abid, blgp) =
-                    if let Form::Mfma { cbsz, abid, blgp } = self.inst.form { (cbsz, abid, blgp) } else { (0, 0, 0) };
+
                 self.inst.form = match name {
                     "cbsz" => Form::Mfma { cbsz: value, abid, blgp },
                     "abid" => Form::Mfma { cbsz, abid: value, blgp },

@@ -2,9 +2,7 @@
 
 use super::*;
 use crate::check::check_pair;
-use crate::{
-    Class, Delay, Dpp, Error, Form, Generation, HardwareRegister, Inst, Kind, Modifiers, Sdwa, Shape, WaitCounts, check,
-};
+use crate::{Class, Delay, Dpp, Error, Form, HardwareRegister, Inst, Kind, Modifiers, Sdwa, Shape, WaitCounts, check};
 
 /// Appends `inst` as text that `llvm-mc` assembles to the bytes that [`encode`](crate::encode) gives.
 pub fn print(gpu: Gpu, inst: &Inst, out: &mut Vec<u8>) -> Result<(), Error> {
@@ -49,6 +47,10 @@ pub fn print_operand(operand: Operand, dwords: u8, out: &mut Vec<u8>) {
         Kind::Float(index) => return out.extend_from_slice(INLINE_FLOATS[usize::from(index)].as_bytes()),
         Kind::Literal => return out.extend_from_slice(b"literal"),
         Kind::None => return out.extend_from_slice(b"off"),
+        Kind::Special if let Some(number) = operand.ttmp_number() => {
+            out.extend_from_slice(b"ttmp");
+            return decimal(number.into(), out);
+        }
         Kind::Special => {
             let names = SPECIAL_REGISTERS.iter().find(|names| names.0 == operand);
             let name = names.map_or("invalid", |names| if dwords > 1 { names.2 } else { names.1 });
@@ -108,6 +110,10 @@ impl Printer<'_> {
         self
     }
 
+    fn signed_hex(&mut self, value: i32) -> &mut Self {
+        self.text_if(value < 0, "-").hex(value.unsigned_abs())
+    }
+
     /// ` name:value`, unless the value is zero.
     fn named(&mut self, name: &str, value: impl Into<i32>) {
         let value = value.into();
@@ -127,7 +133,8 @@ impl Printer<'_> {
 
     fn mnemonic(&mut self, Shape { format, encoding }: Shape) {
         let info = self.inst.opcode.info();
-        let has_two_forms = encoding.format.is_short_vector() && !info.has(Flags::SHORT_ONLY);
+        let has_two_forms =
+            encoding.format.is_short_vector() && !self.inst.opcode.is_short_only(self.gpu, encoding.format);
         let promoted = has_two_forms && format == Format::Vop3;
         let form = self.inst.form;
         self.text(encoding.mnemonic).text(match form {
@@ -157,6 +164,10 @@ impl Printer<'_> {
                 Slot::Src(index) => self.source(index),
                 Slot::Immediate(meaning) => self.immediate(meaning),
                 Slot::ScalarOffset => self.scalar_offset(),
+                Slot::PrefetchOffset => {
+                    self.signed_hex(inst.imm as i32).text(", ");
+                    print_operand(if inst.src[1] == Operand::NONE { Operand::NULL } else { inst.src[1] }, 1, self.out);
+                }
             }
         });
     }
@@ -208,7 +219,7 @@ impl Printer<'_> {
             self.text(" offset:");
         }
         let unit = if self.gpu.generation < Generation::Gfx8 { 4 } else { 1 };
-        self.text_if(offset < 0, "-").hex(offset.unsigned_abs() / unit);
+        self.signed_hex(offset / unit);
     }
 
     fn immediate(&mut self, meaning: Immediate) {
@@ -240,7 +251,7 @@ impl Printer<'_> {
     fn hardware_register(&mut self, HardwareRegister { id, offset, width }: HardwareRegister) {
         self.text("hwreg(");
         if id == HardwareRegister::MODE {
-            self.text(HardwareRegister::NAMES[0]);
+            self.text("HW_REG_MODE");
         } else {
             self.decimal(id);
         }
@@ -269,6 +280,11 @@ impl Printer<'_> {
         if info.atomic.is_some() && info.unit == Unit::VectorMemory {
             options.set(Options::GLC, inst.dst[0] != Operand::NONE);
         }
+        if let Form::Typed(number) = inst.form
+            && number != USUAL_DATA_FORMAT
+        {
+            self.text(" format:").decimal(number);
+        }
         self.options(options, ADDRESS_MODES);
         if info.has(Flags::TWO_ADDRESSES) {
             self.named("offset0", inst.imm as u8);
@@ -276,7 +292,18 @@ impl Printer<'_> {
         } else if self.format != Format::Smem {
             self.named("offset", inst.imm as i32);
         }
-        self.options(options, cache_policies(self.gpu, self.format));
+        if self.gpu.has(Features::TEMPORAL_HINTS) {
+            let (prefix, names) = temporal_hints(inst.opcode, options.scope());
+            if options.hint() != 0 {
+                self.text(" th:").text(prefix).text(names[usize::from(options.hint())]);
+            }
+            if options.scope() != 0 {
+                self.text(" scope:").text(SCOPES[usize::from(options.scope())]);
+            }
+        } else {
+            self.options(options, cache_policies(self.gpu, self.format));
+        }
+        self.text_if(inst.has(Options::LDS), " lds").text_if(info.has(Flags::GDS), " gds");
     }
 
     fn options(&mut self, options: Options, names: [(&str, Options); 3]) {
@@ -287,8 +314,13 @@ impl Printer<'_> {
 
     fn vector_modifiers(&mut self) {
         let inst = self.inst;
+        if let Form::TruthTable(table @ 1..) = inst.form {
+            self.text(" bitop3:").hex(table.into());
+        }
         match self.format {
-            Format::Vop3p if inst.opcode.info().passes == 0 => self.packed_modifiers(),
+            Format::Vop3p if inst.opcode.info().passes == 0 || inst.opcode.info().has(Flags::SCALED) => {
+                self.packed_modifiers()
+            }
             Format::Vop3 if inst.modifiers.op_sel != 0 => self.op_sel(),
             _ => {}
         }
@@ -308,7 +340,7 @@ impl Printer<'_> {
             Form::Mfma { cbsz, abid, blgp } => {
                 self.named("cbsz", cbsz);
                 self.named("abid", abid);
-                if blgp_negates(inst.opcode) {
+                if blgp_negates(self.gpu, inst.opcode) {
                     self.source_bits("neg", blgp, 0);
                 } else {
                     self.named("blgp", blgp);
@@ -321,15 +353,21 @@ impl Printer<'_> {
     fn op_sel(&mut self) {
         let (inst, op_sel) = (self.inst, self.inst.modifiers.op_sel);
         let hidden = |index: usize| op_sel >> index & 1 != 0 && !inst.src[index].is(Class::VGPR);
-        // The names of half registers say it all, unless a scalar source has its high half selected.
-        if !self.gpu.has(Features::TRUE16) || inst.opcode.info().has(Flags::CROSS_LANE) || (0..3).any(hidden) {
+        let info = inst.opcode.info();
+        if info.has(Flags::SWAPS) {
+            self.named("bound_ctrl", op_sel >> 1);
+            self.named("fi", op_sel & 1);
+        } else if info.has(Flags::SOURCE_BYTE | Flags::RESULT_BYTE) && self.gpu.generation == Generation::Gfx12 {
+            self.named("byte_sel", inst.selected_byte());
+        } else if !self.gpu.names_halves() || info.has(Flags::CROSS_LANE) || (0..3).any(hidden) {
+            // The names of half registers say it all, unless a scalar source has its high half selected.
             self.array("op_sel", op_sel_positions(inst.opcode, self.format).map(|position| op_sel >> position & 1));
         }
     }
 
     /// A list with a bit for each source, unless they are as usual.
     fn source_bits(&mut self, name: &str, bits: u8, usual: u8) {
-        let sources = self.inst.opcode.info().src.len();
+        let sources = self.inst.opcode.info().src.len().min(3);
         if (bits ^ usual) & ((1 << sources) - 1) != 0 {
             self.array(name, (0..sources).map(|index| bits >> index & 1));
         }
@@ -337,7 +375,11 @@ impl Printer<'_> {
 
     fn packed_modifiers(&mut self) {
         let (opcode, modifiers) = (self.inst.opcode, self.inst.modifiers);
-        self.source_bits("op_sel", modifiers.op_sel, 0);
+        if opcode.info().has(Flags::SPARSE) {
+            self.named("index_key", modifiers.op_sel);
+        } else {
+            self.source_bits("op_sel", modifiers.op_sel, 0);
+        }
         self.source_bits("op_sel_hi", modifiers.op_sel_hi, Inst::usual_op_sel_hi(opcode));
         if !opcode.info().has(Flags::MIXED) {
             self.source_bits("neg_lo", modifiers.neg, 0);

@@ -12,7 +12,9 @@ use crate::samples;
 fn disagreements(gpu: Gpu, listing: &[(String, Vec<u8>)]) -> Vec<String> {
     let source = format!("{}/{:?}.s", env!("CARGO_TARGET_TMPDIR"), std::thread::current().id());
     fs::write(&source, listing.iter().map(|(text, _)| format!("{text}\n")).collect::<String>()).unwrap();
-    let machine = [format!("-mcpu={}", gpu.name), format!("-mattr=+wavefrontsize{}", gpu.wave_size())];
+    let sign = if gpu.names_halves() { '+' } else { '-' };
+    let machine =
+        [format!("-mcpu={}", gpu.name), format!("-mattr=+wavefrontsize{},{sign}real-true16", gpu.wave_size())];
     let output = Command::new("llvm-mc-22").args(["-triple=amdgcn", "-show-encoding", &source]).args(machine).output();
     let output = output.expect("llvm-mc-22 is installed");
     let (stdout, stderr) = (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));

@@ -24,7 +24,7 @@ fn text_and_bytes_of_every_opcode_read_back() {
 
 #[test]
 fn damaged_code_is_refused_or_encodes_back() {
-    for gpu in samples::gpus() {
+    for gpu in ["gfx600", "gfx803", "gfx950", "gfx1030", "gfx1100", "gfx1200"].into_iter().filter_map(Gpu::named) {
         for (index, (_, mut bytes)) in samples::listing(gpu).into_iter().enumerate() {
             let bit = index * 7 % (8 * bytes.len());
             bytes[bit / 8] ^= 1 << (bit % 8);

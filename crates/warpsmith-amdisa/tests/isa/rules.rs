@@ -37,6 +37,15 @@ fn limits_hold_at_their_edges() {
         ("gfx1100", "v_fma_f32 v0, s1, s2, s1", "v_fma_f32 v0, s1, s2, 100", "constant bus"),
         ("gfx942", "v_fma_f32 v0, v1, v2, 64", "v_fma_f32 v0, v1, v2, 65", "literal"),
         ("gfx942", "v_mov_b64 v[2:3], 0", "v_mov_b64 v[1:2], 0", "misaligned"),
+        (
+            "gfx1030",
+            "global_load_dword v0, v[2:3], off offset:2047",
+            "global_load_dword v0, v[2:3], off offset:2048",
+            "range",
+        ),
+        ("gfx1201", "flat_load_b32 v0, v[2:3] offset:-8388608", "flat_load_b32 v0, v[2:3] offset:8388608", "range"),
+        ("gfx900", "scratch_load_dword v0, v1, off", "scratch_load_dword v0, v1, s2", "a VGPR or an SGPR"),
+        ("gfx908", "v_accvgpr_write_b32 a0, v1", "v_accvgpr_write_b32 a0, s1", "cannot read an SGPR"),
         ("gfx803", "s_mov_b32 s101, 0", "s_mov_b32 s102, 0", "missing"),
         (
             "gfx1100",
@@ -49,6 +58,19 @@ fn limits_hold_at_their_edges() {
         assert_eq!(assemble(gpu(name), legal).err(), None);
         let error = assemble(gpu(name), illegal).unwrap_err();
         assert!(error.message.contains(complaint), "{illegal}: {error}");
+    }
+}
+
+#[test]
+fn target_ids_and_elf_flags_name_the_same_settings() {
+    for (id, flags) in
+        [("gfx803", 0x2a), ("gfx900", 0x12c), ("gfx90a:xnack+", 0x73f), ("gfx950:sramecc+:xnack-", 0xe4f)]
+    {
+        assert_eq!((gpu(id).target_id().as_str(), gpu(id).elf_flags()), (id, flags));
+        assert_eq!(Gpu::from_elf_flags(flags), Some(gpu(id)));
+    }
+    for id in ["gfx1100:xnack+", "gfx900:sramecc-", "gfx90a:xnack", "gfx90a:", "gfx90a:é"] {
+        assert_eq!(Gpu::named(id), None, "{id}");
     }
 }
 

@@ -5,14 +5,23 @@ use warpsmith_amdisa::*;
 /// How many problems a failing test lists.
 const SHOWN: usize = 500;
 
-/// Each GPU at each of its wave sizes.
+/// One GPU for each instruction set, at each of its wave sizes and in each syntax.
 pub fn gpus() -> impl Iterator<Item = Gpu> {
-    Gpu::all().flat_map(|gpu| [32, 64].into_iter().filter_map(move |lanes| gpu.with_wave_size(lanes)))
+    let mut seen = std::collections::BTreeSet::new();
+
+    Gpu::all()
+        .filter(move |&gpu| seen.insert(Opcode::all().map(|opcode| opcode.exists(gpu)).collect::<Vec<_>>()))
+        .flat_map(|gpu| {
+            let wave64 = gpu.with_wave_size(64).filter(|&other| other != gpu);
+            [Some(gpu), wave64, gpu.with_feature("real-true16", !gpu.names_halves())].into_iter().flatten()
+        })
 }
 
 pub fn instructions(gpu: Gpu) -> Vec<Inst> {
     let mut all = Vec::new();
-    for opcode in Opcode::all().filter(|opcode| opcode.exists(gpu)) {
+    for opcode in Opcode::all()
+        .filter(|opcode| opcode.exists(gpu) && (gpu.names_halves() || !opcode.info().has(Flags::HALVES_ONLY)))
+    {
         let plain = plain(gpu, opcode);
         assert_eq!(check(gpu, &plain).err(), None, "{plain:?} on {}", gpu.name);
         let variants = [operand_variants(gpu, plain), modifier_variants(gpu, plain)].concat();
@@ -42,18 +51,28 @@ fn plain(gpu: Gpu, opcode: Opcode) -> Inst {
         Class::AGPR => Operand::agpr(slot),
         Class::LITERAL => Operand::LITERAL,
         Class::NOTHING => Operand::NONE,
+        Class::INLINE => Operand::ZERO.plus(7),
         _ => Operand::sgpr(16 * slot + 16),
     };
     let dst: Vec<_> = info.dst.iter().map(|param| register(param, 0)).collect();
     let src: Vec<_> = info.src.iter().zip(1..).map(|(param, slot)| register(param, slot)).collect();
     let mut inst = Inst::new(opcode, &dst, &src);
     match opcode.encoding(gpu).unwrap().format {
-        Format::Mubuf if !src.is_empty() => {
+        format if format.is_buffer() && !src.is_empty() => {
             inst.src[0] = Operand::NONE;
             if info.atomic.is_some() {
                 inst.dst[0] = inst.src[1];
             }
+            if format == Format::Mtbuf {
+                inst.form = Form::Typed(22);
+            }
         }
+        Format::Scratch if !gpu.has(Features::SCRATCH_BOTH_BASES) => inst.src[2] = Operand::NONE,
+        _ if info.passes > 0 && !gpu.has(Features::UNIFIED_VGPRS) => {
+            (inst.dst[0], inst.src[2]) = (Operand::agpr(0), Operand::agpr(64))
+        }
+        _ if info.name.starts_with("s_barrier_signal") => inst.src[0] = Operand::M0,
+        _ if info.has(Flags::TRUTH_TABLE) => inst.form = Form::TruthTable(0xd9),
         Format::Vopc if info.has(Flags::WRITES_EXEC) && gpu.has(Features::CMPX_WITHOUT_RESULT) => {
             inst.dst[0] = Operand::EXEC;
         }
@@ -61,6 +80,9 @@ fn plain(gpu: Gpu, opcode: Opcode) -> Inst {
         _ if opcode == Opcode::V_WRITELANE_B32 => inst.src[1] = Operand::M0,
         _ if opcode == Opcode::S_SETREG_IMM32_B32 => inst.form = Form::Setreg(0x0881),
         _ => {}
+    }
+    if gpu.generation == Generation::Gfx908 && info.unit == Unit::VectorMemory && info.atomic.is_some() {
+        inst.dst[0] = Operand::NONE;
     }
     inst.with_imm(if inst.has_literal() { 0x1234 } else { 0 })
 }
@@ -80,7 +102,7 @@ fn operand_variants(gpu: Gpu, plain: Inst) -> Vec<Inst> {
             operands.extend([integer, Operand::LITERAL]);
         }
         if param.ty == Type::B32 {
-            operands.push(Operand::M0);
+            operands.extend([Operand::M0, Operand::ttmp(9)]);
         }
         if param.ty.is_float() {
             operands.push(Operand::from_index(if index == 0 { 243 } else { 248 }));
@@ -93,6 +115,10 @@ fn operand_variants(gpu: Gpu, plain: Inst) -> Vec<Inst> {
     for index in 0..info.dst.len() {
         let operands = [Operand::sgpr(4), Operand::vgpr(220), Operand::agpr(32), Operand::NONE];
         variants.extend(operands.map(|operand| changed(plain, |inst| inst.dst[index] = operand)));
+    }
+    if plain.opcode.encoding(gpu).is_some_and(|encoding| encoding.format == Format::Scratch) {
+        let bases = [Operand::NONE, Operand::sgpr(8)];
+        variants.extend(bases.map(|base| changed(plain, |inst| (inst.src[0], inst.src[2]) = (Operand::NONE, base))));
     }
     if info.passes > 0 {
         variants.push(changed(plain, |inst| (inst.dst[0], inst.src[2]) = (Operand::agpr(0), Operand::agpr(32))));
@@ -118,6 +144,10 @@ fn modifier_variants(gpu: Gpu, plain: Inst) -> Vec<Inst> {
     let mut variants: Vec<Inst> = Options::all().iter().map(|option| plain.with_options(option)).collect();
     for mode in [Options::OFFEN, Options::IDXEN, Options::OFFEN | Options::IDXEN, Options::ADDR64] {
         variants.push(changed(plain.with_options(mode), |inst| inst.src[0] = Operand::vgpr(8)));
+    }
+    variants.push(changed(plain.with_options(Options::LDS), |inst| inst.dst[0] = Operand::NONE));
+    for scope in [Options::empty(), Options::SCOPE_SYS] {
+        variants.push(plain.with_options(Options::TH_NT | Options::TH_HT | scope));
     }
     if info.unit != Unit::Vector {
         return variants;
@@ -146,6 +176,8 @@ fn modifier_variants(gpu: Gpu, plain: Inst) -> Vec<Inst> {
         dpp(DppControl::RowShare(3)),
         Form::Dpp8 { lanes: [0x77, 0x39, 0x05], fetch_inactive: true },
         Form::Mfma { cbsz: 1, abid: 1, blgp: 3 },
+        Form::Mfma { cbsz: 4, abid: 0, blgp: 2 },
+        Form::Mfma { cbsz: 1, abid: 2, blgp: 0 },
     ];
     for inst in forms.map(|form| plain.with_form(form)) {
         variants.extend([inst, inst.with_options(Options::CLAMP), changed(inst, |inst| inst.modifiers.neg = 1)]);

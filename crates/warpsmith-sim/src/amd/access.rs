@@ -315,5 +315,9 @@ fn updated(operation: Atomic, ty: Type, int: Int, old: u64, [first, second]: [u6
         (Atomic::Xor, _) => old ^ first,
         (Atomic::Inc, _) => increment_wrapping(old, first),
         (Atomic::Dec, _) => decrement_wrapping(old, first),
+        (Atomic::SubClamp, _) => old.saturating_sub(first),
+        (Atomic::SubIfEnough, _) => old.checked_sub(first).unwrap_or(old),
+        (Atomic::OrderedAdd, _) if old as u32 != first as u32 => old,
+        (Atomic::OrderedAdd, _) => ((old >> 32) + (first >> 32)) << 32 | u64::from((old as u32).wrapping_add(1)),
     }
 }
