@@ -9,6 +9,7 @@ use crate::gpu::{Needs, needs};
 const HALF: Needs = needs(53, 42);
 const KEPLER: Needs = needs(32, 32);
 
+pub(crate) const TENSOR_MEMORY: Space = Space(6);
 pub(crate) const SHARED_CLUSTER: Space = Space(7);
 
 impl Machine for Options {

@@ -27,14 +27,16 @@ mod text;
 mod variables;
 
 use std::fmt::Display;
+use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
-use warpsmith_ir::{Declarations, EntityRef, Error, Linkage, Loc, Module, Result, Space, Symbol};
+use smallvec::SmallVec;
+use warpsmith_ir::{Declarations, EntityRef, Error, IntrinsicId, Linkage, Loc, Module, Result, Space, Symbol};
 
 use self::function::FunctionWriter;
 use self::text::Piece;
 use crate::gpu::Needs;
-use crate::intrinsics::Intrinsics;
+use crate::intrinsics::{Intrinsics, Lowering};
 use crate::prepare::needs_of_asm;
 use crate::{Options, Version};
 
@@ -65,12 +67,16 @@ enum Usage {
     NamedThenDefined,
 }
 
+type Modes = SmallVec<[Option<u64>; 4]>;
+
 /// What the text so far has asked for.
 struct Demands {
     version: Version,
     /// By symbol.
     usage: Vec<Usage>,
     is_asm_checked: Vec<bool>,
+    /// For the intrinsics that have modes, by the values of those.
+    lowerings: FxHashMap<(IntrinsicId, Modes), Rc<Lowering>>,
     /// Counts up, for labels that must differ across the module.
     unique: u32,
 }
@@ -106,6 +112,7 @@ pub(crate) fn module(module: &Module, intrinsics: &Intrinsics, options: &Options
         version: options.version.unwrap_or(options.gpu.first_version()),
         usage: vec![Usage::Unused; decls.symbols.len()],
         is_asm_checked: vec![false; decls.asms.len()],
+        lowerings: FxHashMap::default(),
         unique: 0,
     };
     demands.require_for_asm(options, &decls.module_asm, Loc(0))?;

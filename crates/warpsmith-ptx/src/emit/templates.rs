@@ -1,12 +1,15 @@
 //! Fills in the text of intrinsics and of inline assembly.
 
+use std::collections::hash_map::Entry;
+
 use smallvec::SmallVec;
-use warpsmith_ir::{AsmId, AsmRole, EntityRef, Hole, IntrinsicId, Op, Result, Template, Value, ensure};
+use warpsmith_ir::{AsmId, AsmRole, EntityRef, Flags, Hole, IntrinsicId, Op, Result, Template, Value, bail, ensure};
 
 use super::function::FunctionWriter;
 use super::put;
 use super::text::{Operand, Piece, Vector};
 use crate::gpu::needs;
+use crate::intrinsics::{self, Lowering, Spelling};
 use crate::prepare::is_immediate;
 
 /// What goes in a hole.
@@ -45,29 +48,44 @@ impl FunctionWriter<'_, '_> {
     }
 
     pub(super) fn intrinsic(&mut self, inst: Value, id: IntrinsicId) -> Result<()> {
-        let (func, lowering) = (self.func, self.context.intrinsics.lowering(id));
-        let name = &self.context.decls.intrinsics[id].name;
-        self.require(lowering.needs, inst, format_args!("`{name}`"))?;
-        for &index in &lowering.immediates {
-            ensure!(func.constant_bits(func.arg(inst, index)).is_some(), func.loc(inst), "`{name}` takes a constant");
+        let (func, intrinsic) = (self.func, &self.context.decls.intrinsics[id]);
+        let lowering = self.context.intrinsics.lowering(id);
+        if lowering.modes.is_empty() {
+            return self.lowered(inst, &intrinsic.name, lowering);
         }
+        let value = |&operand: &usize| func.constant_bits(func.arg(inst, operand)).map(|bits| bits as u64);
+        let chosen = match self.demands.lowerings.entry((id, lowering.modes.iter().map(value).collect())) {
+            Entry::Occupied(entry) => entry.get().clone(),
+            Entry::Vacant(entry) => {
+                let chosen = intrinsics::lower(intrinsic, &entry.key().1, func.loc(inst))?;
+                entry.insert(chosen.into()).clone()
+            }
+        };
+        self.lowered(inst, &intrinsic.name, &chosen)
+    }
+
+    fn lowered(&mut self, inst: Value, name: &str, lowering: &Lowering) -> Result<()> {
+        let (func, text) = (self.func, &lowering.template.text);
+        self.require(lowering.needs, inst, format_args!("`{name}`"))?;
+        ensure!(
+            !lowering.is_approximate || func[inst].flags.contains(Flags::AFN),
+            func.loc(inst),
+            "the GPU only approximates `{name}`, with the `afn` flag: link a maths library"
+        );
         let mut fillings: Fillings = func.results(inst).map(|result| Filling::Plain(self.result(result))).collect();
-        for &arg in func.args(inst) {
-            fillings.push(Filling::Plain(if lowering.takes_immediates && func.ty(arg).is_int() {
-                self.operand(arg)
-            } else {
-                self.register(arg)
+        for (&arg, spelling) in func.args(inst).iter().zip(&lowering.spellings) {
+            fillings.push(Filling::Plain(match spelling {
+                Spelling::Unused => Operand::Integer(0),
+                Spelling::Register => self.register(arg),
+                Spelling::Any => self.operand(arg),
+                Spelling::Constant => match func.constant_bits(arg) {
+                    Some(bits) => Operand::Integer(bits as i64),
+                    None => bail!(func.loc(inst), "`{name}` takes a constant"),
+                },
             }));
         }
         self.fill(&lowering.template, &fillings);
-        put(
-            self.out,
-            if lowering.template.text.ends_with(b"}") && lowering.template.text.starts_with(b"{") {
-                "\n"
-            } else {
-                ";\n"
-            },
-        );
+        put(self.out, if text.starts_with(b"{") { "\n" } else { ";\n" });
         Ok(())
     }
 

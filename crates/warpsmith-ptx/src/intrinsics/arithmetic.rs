@@ -1,22 +1,23 @@
-//! The families of arithmetic and conversions, whose names carry their rounding and their other modes.
+//! The families of arithmetic, whose names carry their rounding and their other modes.
 
-use warpsmith_ir::{Effects, Intrinsic};
+use warpsmith_ir::Effects;
 
-use super::{Rule, Words};
+use super::rule::{Call, Operands, Rule};
+use super::words::Words;
 use crate::gpu::{Needs, needs};
 
-const ROUNDINGS: [&str; 4] = ["rn", "rz", "rm", "rp"];
+pub(super) const ROUNDINGS: [&str; 4] = ["rn", "rz", "rm", "rp"];
 
 /// The suffix of a name, with PTX's name and the letter for that type.
 #[rustfmt::skip]
-const FLOAT_TYPES: [(&str, (&str, &str)); 10] = [
+pub(super) const FLOAT_TYPES: [(&str, (&str, &str)); 10] = [
     ("f", ("f32", "f")), ("f32", ("f32", "f")), ("d", ("f64", "d")), ("f64", ("f64", "d")),
     ("f16", ("f16", "h")), ("f16x2", ("f16x2", "H")), ("v2f16", ("f16x2", "H")),
     ("bf16", ("bf16", "y")), ("bf16x2", ("bf16x2", "Y")), ("v2bf16", ("bf16x2", "Y")),
 ];
 
 /// `fma.rz.ftz.sat.f`, `rsqrt.approx.d`, `fmin.nan.xorsign.abs.f16x2` and the like.
-pub(super) fn float(words: &mut Words, _: &Intrinsic) -> Option<Rule> {
+pub(super) fn float(words: &mut Words, _: Call) -> Option<Rule> {
     #[rustfmt::skip]
     let (operation, arity) = words.lookup(&[
         ("add", ("add", 2)), ("mul", ("mul", 2)), ("fma", ("fma", 3)), ("div", ("div", 2)), ("rcp", ("rcp", 1)),
@@ -60,67 +61,27 @@ pub(super) fn float(words: &mut Words, _: &Intrinsic) -> Option<Rule> {
     Rule::plain(&mnemonic.join("."), &format!("{letter}:{}", letter.repeat(arity)), needs)
 }
 
-/// `floor.ftz.f`. NVVM's `round` takes ties to even.
-pub(super) fn rounding(words: &mut Words, _: &Intrinsic) -> Option<Rule> {
-    let modes = [("floor", "rmi"), ("ceil", "rpi"), ("trunc", "rzi"), ("round", "rni"), ("saturate", "sat")];
-    let (mode, ftz) = (words.lookup(&modes)?, words.maybe(".ftz"));
-    let (ty, letter) = words.lookup(&FLOAT_TYPES[..if ftz.is_empty() { 4 } else { 2 }])?;
-    Rule::plain(&format!("cvt.{mode}{ftz}.{ty}.{ty}"), &format!("{letter}:{letter}"), Needs::NOTHING)
+/// LLVM's own `tanh`, which the GPU only approximates.
+pub(super) fn tanh(words: &mut Words, _: Call) -> Option<Rule> {
+    words.expect("llvm.tanh.f32")?;
+    Some(Rule { is_approximate: true, ..Rule::plain("tanh.approx.f32", "f:f", needs(75, 70))? })
 }
 
-/// `d2ull.rz`, `i2f.rn` and the like.
-pub(super) fn conversion(words: &mut Words, _: &Intrinsic) -> Option<Rule> {
-    let type_named = |name| match name {
-        "f" => Some(("f32", 'f')),
-        "d" => Some(("f64", 'd')),
-        "h" => Some(("f16", 's')),
-        "i" => Some(("s32", 'i')),
-        "ui" => Some(("u32", 'i')),
-        "ll" => Some(("s64", 'l')),
-        "ull" => Some(("u64", 'l')),
-        _ => None,
-    };
-    let name = words.0.split('.').next()?;
-    let (from, to) = name.split_once('2')?;
-    let ((from, source), (to, result)) = (type_named(from)?, type_named(to)?);
-    words.expect(name)?;
-    let (mode, ftz) = (words.one_of(&ROUNDINGS)?, words.maybe(".ftz"));
-    let integral = match (from, to) {
-        ("f64", "f32") | ("f32", "f16") => "",
-        ("f32" | "f64", "s32" | "u32" | "s64" | "u64") if from == "f32" || ftz.is_empty() => "i",
-        ("s32" | "u32" | "s64" | "u64", "f32" | "f64") if ftz.is_empty() => "",
-        _ => return None,
-    };
-    Rule::plain(&format!("cvt.{mode}{integral}{ftz}.{to}.{from}"), &format!("{result}:{source}"), Needs::NOTHING)
-}
-
-/// `ff2bf16x2.rn.relu`, `ff.to.e4m3x2.rn` and the like: conversions to and from the formats of tensor cores.
-pub(super) fn narrowing(words: &mut Words, _: &Intrinsic) -> Option<Rule> {
-    let (formats, types) = words.lookup(&[
-        ("f2f16", ("f16.f32", "h:f")),
-        ("f2bf16", ("bf16.f32", "y:f")),
-        ("ff2f16x2", ("f16x2.f32", "H:ff")),
-        ("ff2bf16x2", ("bf16x2.f32", "Y:ff")),
-        ("ff.to.e4m3x2", ("e4m3x2.f32", "s:ff")),
-        ("ff.to.e5m2x2", ("e5m2x2.f32", "s:ff")),
-        ("f16x2.to.e4m3x2", ("e4m3x2.f16x2", "s:H")),
-        ("f16x2.to.e5m2x2", ("e5m2x2.f16x2", "s:H")),
-        ("e4m3x2.to.f16x2", ("f16x2.e4m3x2", "H:s")),
-        ("e5m2x2.to.f16x2", ("f16x2.e5m2x2", "H:s")),
+/// `move.i32`, a copy that optimisers do not see through.
+pub(super) fn copy(words: &mut Words, _: Call) -> Option<Rule> {
+    let (ty, types) = words.lookup(&[
+        ("move.i16", ("b16", "s:s")),
+        ("move.i32", ("b32", "i:i")),
+        ("move.i64", ("b64", "l:l")),
+        ("move.float", ("f32", "f:f")),
+        ("move.double", ("f64", "d:d")),
     ])?;
-    let is_fp8 = formats.contains('e');
-    let (mode, relu) = (words.one_of(&ROUNDINGS[..if is_fp8 { 1 } else { 2 }])?, words.maybe(".relu"));
-    let (finite, needs) = match is_fp8 {
-        true => (if formats.starts_with('e') { ".satfinite" } else { "" }, Needs::FP8),
-        false if words.take("satfinite") => (".satfinite", needs(80, 81)),
-        false => ("", Needs::AMPERE),
-    };
-    Rule::plain(&format!("cvt.{mode}{relu}{finite}.{formats}"), types, needs)
+    Rule::plain(&format!("mov.{ty}"), types, Needs::NOTHING)
 }
 
-pub(super) fn integer(words: &mut Words, _: &Intrinsic) -> Option<Rule> {
+pub(super) fn integer(words: &mut Words, call: Call) -> Option<Rule> {
     let signs = ["s", "u"];
-    match words.one_of(&["sad", "mul24", "prmt", "idp4a", "bmsk", "sext", "zext", "fshl", "fshr"])? {
+    match words.one_of(&["sad", "mul24", "prmt", "idp4a", "idp2a", "flo", "bmsk", "sext", "zext", "fshl", "fshr"])? {
         "sad" => {
             #[rustfmt::skip]
             let (ty, types) = words.lookup(&[
@@ -140,6 +101,18 @@ pub(super) fn integer(words: &mut Words, _: &Intrinsic) -> Option<Rule> {
             "i:iii",
             needs(61, 50),
         ),
+        "idp2a" => {
+            let (left, right, mut operands) = (words.one_of(&signs)?, words.one_of(&signs)?, Operands::new(call, "i"));
+            let (a, b, half) = (operands.take('i'), operands.take('i'), ["lo", "hi"][usize::from(operands.flag())]);
+            let text = format!("dp2a.{half}.{left}32.{right}32 \t$0, {a}, {b}, {}", operands.take('i'));
+            operands.rule(text, Effects::Pure, needs(61, 50))
+        }
+        "flo" => {
+            let (sign, (bits, letter)) = (words.one_of(&signs)?, words.lookup(&[("i32", (32, 'i')), ("i64", (64, 'l'))])?);
+            let mut operands = Operands::new(call, "i");
+            let (value, from_top) = (operands.take(letter), if operands.flag() { ".shiftamt" } else { "" });
+            operands.rule(format!("bfind{from_top}.{sign}{bits} \t$0, {value}"), Effects::Pure, Needs::NOTHING)
+        }
         "bmsk" => Rule::plain(&format!("bmsk.{}.b32", words.one_of(&["wrap", "clamp"])?), "i:ii", needs(70, 76)),
         extension @ ("sext" | "zext") => {
             let sign = if extension == "sext" { 's' } else { 'u' };

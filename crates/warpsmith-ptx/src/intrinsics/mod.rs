@@ -3,152 +3,81 @@
 //! Most names spell their instruction, so there is a rule for each family, and a table row for each of the rest.
 
 mod arithmetic;
+mod bulk;
+mod conversions;
+mod matrix;
 mod memory;
+mod rule;
 mod table;
+mod tensor_memory;
+mod textures;
 mod threads;
+mod words;
 
 use warpsmith_ir::{
-    Declarations, Effects, EntityRef, Error, Intrinsic, IntrinsicId, Result, Space, Template, Type, ensure,
+    Declarations, EntityRef, Error, Hole, Intrinsic, IntrinsicId, Loc, Result, Template, Type, bail, ensure,
 };
 
+use self::rule::{Call, Rule, fits, is_constant, letter_name};
+use self::words::Words;
 use crate::gpu::Needs;
-use crate::machine::SHARED_CLUSTER;
 
-/// How an intrinsic is written.
-struct Rule {
-    /// `$0` on are the results, and then the operands.
-    text: String,
-    /// The results, a colon, and the operands, a letter each: see [`letter_name`].
-    types: String,
-    effects: Effects,
-    needs: Needs,
-}
+type Family = fn(&mut Words, Call) -> Option<Rule>;
 
-impl Rule {
-    fn new(text: impl Into<String>, types: impl Into<String>, effects: Effects, needs: Needs) -> Option<Self> {
-        Some(Self { text: text.into(), types: types.into(), effects, needs })
-    }
-
-    /// `mnemonic $0, $1, ...`, for an instruction without effects that takes everything in order.
-    fn plain(mnemonic: &str, types: &str, needs: Needs) -> Option<Self> {
-        Self::new(in_order(mnemonic, types), types, Effects::Pure, needs)
-    }
-}
-
-fn in_order(mnemonic: &str, types: &str) -> String {
-    let holes: Vec<String> = (0..types.len() - 1).map(|index| format!("${index}")).collect();
-    if holes.is_empty() { mnemonic.into() } else { format!("{mnemonic} \t{}", holes.join(", ")) }
-}
-
-/// `{$first, ...}`
-fn vector(first: usize, count: usize) -> String {
-    let holes: Vec<String> = (first..first + count).map(|index| format!("${index}")).collect();
-    format!("{{{}}}", holes.join(", "))
-}
-
-fn letter_name(letter: char) -> &'static str {
-    match letter {
-        'b' => "i1",
-        's' => "i16",
-        'i' => "i32",
-        'I' => "immarg i32",
-        'l' => "i64",
-        'L' => "immarg i64",
-        'h' => "half",
-        'H' => "<2 x half>",
-        'y' => "bfloat",
-        'Y' => "<2 x bfloat>",
-        'f' => "float",
-        'd' => "double",
-        'p' => "ptr",
-        'g' => "ptr addrspace(1)",
-        'S' => "ptr addrspace(3)",
-        _ => "ptr addrspace(7)",
-    }
-}
-
-fn fits(letter: char, ty: Type) -> bool {
-    match (letter, ty) {
-        ('b', Type::I1) | ('s', Type::I16) | ('i' | 'I', Type::I32) | ('l' | 'L', Type::I64) => true,
-        ('h', Type::F16) | ('H', Type::F16x2) | ('f', Type::F32) | ('d', Type::F64) => true,
-        // Before LLVM 17 these intrinsics took bfloats as integers.
-        ('y', Type::BF16 | Type::I16) | ('Y', Type::BF16x2 | Type::I32) => true,
-        (_, Type::Ptr { space, .. }) => {
-            matches!(
-                (letter, space),
-                ('p', Space::GENERIC) | ('g', Space::GLOBAL) | ('S', Space::SHARED) | ('C', SHARED_CLUSTER)
-            )
-        }
-        _ => false,
-    }
-}
-
-/// The words of a name, between its dots.
-#[derive(Clone, Copy)]
-struct Words<'n>(&'n str);
-
-impl Words<'_> {
-    /// Takes `words`, which may be several, if they come next.
-    fn take(&mut self, words: &str) -> bool {
-        let rest = self
-            .0
-            .strip_prefix(words)
-            .and_then(|rest| if rest.is_empty() { Some(rest) } else { rest.strip_prefix('.') });
-        rest.inspect(|rest| self.0 = rest).is_some()
-    }
-
-    fn expect(&mut self, words: &str) -> Option<()> {
-        self.take(words).then_some(())
-    }
-
-    fn one_of(&mut self, choices: &[&'static str]) -> Option<&'static str> {
-        choices.iter().copied().find(|choice| self.take(choice))
-    }
-
-    /// What `choices` pairs with the words that come next.
-    fn lookup<T: Copy>(&mut self, choices: &[(&str, T)]) -> Option<T> {
-        choices.iter().find(|(words, _)| self.take(words)).map(|&(_, meaning)| meaning)
-    }
-
-    /// `qualifier`, dot and all, if it comes next; else nothing.
-    fn maybe(&mut self, qualifier: &'static str) -> &'static str {
-        if self.take(&qualifier[1..]) { qualifier } else { "" }
-    }
-
-    /// Whether all is taken, but for the mangled type of a pointer.
-    fn is_finished(self) -> bool {
-        let mut letters = self.0.chars();
-        self.0.is_empty() || (letters.next() == Some('p') && letters.next().is_some_and(|c| c.is_ascii_digit()))
-    }
-}
-
-type Family = fn(&mut Words, &Intrinsic) -> Option<Rule>;
-
-const FAMILIES: [Family; 15] = [
+const FAMILIES: &[Family] = &[
     threads::special_register,
     threads::barrier,
+    threads::shuffle_with_mode,
     threads::shuffle,
+    threads::vote_with_mode,
     threads::vote,
     threads::reduction,
-    threads::cluster_barrier,
+    threads::cluster,
     table::row,
     arithmetic::float,
-    arithmetic::rounding,
-    arithmetic::conversion,
-    arithmetic::narrowing,
+    arithmetic::tanh,
     arithmetic::integer,
-    memory::matrix_move,
+    arithmetic::copy,
+    conversions::rounding,
+    conversions::scalar,
+    conversions::narrow_float,
+    conversions::tiny_float,
+    matrix::matrix_move,
+    matrix::mma,
+    matrix::wmma,
     memory::async_copy,
     memory::scoped_atomic,
+    memory::cache_control,
+    memory::proxy_fence,
+    memory::mbarrier,
+    bulk::copy,
+    bulk::tensor_copy,
+    bulk::tensor_map,
+    tensor_memory::tcgen05,
+    textures::fetch,
+    textures::surface,
+    textures::query,
 ];
+
+/// How one of an intrinsic's operands goes into its text.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Spelling {
+    Unused,
+    Register,
+    /// As an immediate, if it is constant.
+    Any,
+    Constant,
+}
 
 pub(crate) struct Lowering {
     pub template: Template,
     pub needs: Needs,
-    /// Whether `ptxas` takes immediates: not for 16-bit data, and not in vectors.
-    pub takes_immediates: bool,
-    /// The operands that must be constants.
-    pub immediates: Vec<usize>,
+    /// By operand, once 128-bit ones are halved.
+    pub spellings: Vec<Spelling>,
+    /// The operands that choose the text when they are constants. If there are any, see [`lower`].
+    pub modes: Vec<usize>,
+    /// Whether a call must have the flag `afn`.
+    pub is_approximate: bool,
 }
 
 /// By [`IntrinsicId`]. `None` stands for `__nvvm_reflect`.
@@ -180,27 +109,62 @@ fn resolve(intrinsic: &mut Intrinsic) -> Result<Option<Lowering>> {
         ensure!(is_valid, loc, "`{name}` has the type `i32 (ptr)`");
         return Ok(None);
     }
-    let words = Words(name.strip_prefix("llvm.nvvm.").unwrap_or(name));
+    let rule = find_rule(intrinsic, &[], loc)?;
+    intrinsic.effects = rule.effects;
+    Ok(Some(rule.into()))
+}
+
+/// The lowering of a call whose [modes](Lowering::modes) have these values, as far as they are constants.
+pub(crate) fn lower(intrinsic: &Intrinsic, modes: &[Option<u64>], loc: Loc) -> Result<Lowering> {
+    let rule = find_rule(intrinsic, modes, loc)?;
+    for (mode, value) in rule.modes.iter().zip(modes) {
+        if !value.map_or(mode.may_vary, |value| mode.range.contains(&value)) {
+            let (name, position, (first, last)) = (&intrinsic.name, mode.operand + 1, mode.range.clone().into_inner());
+            let wanted = if first == last { first.to_string() } else { format!("a constant from {first} to {last}") };
+            bail!(loc, "operand {position} of `{name}` must be {wanted}");
+        }
+    }
+    Ok(rule.into())
+}
+
+fn find_rule(intrinsic: &Intrinsic, modes: &[Option<u64>], loc: Loc) -> Result<Rule> {
+    let (name, call) = (&intrinsic.name, Call { results: &intrinsic.results, params: &intrinsic.params, modes });
     let by_family = |family: &Family| {
-        let mut words = words;
-        family(&mut words, intrinsic).filter(|_| words.is_finished())
+        let mut words = Words(name.strip_prefix("llvm.nvvm.").unwrap_or(name));
+        family(&mut words, call).filter(|_| words.is_finished())
     };
     let rule = FAMILIES.iter().find_map(by_family);
     let rule =
         rule.ok_or_else(|| Error::new(loc, format!("the intrinsic `{name}` is unknown, or not supported for PTX")))?;
 
-    let (results, params) = rule.types.split_once(':').expect("a rule's types have a colon");
+    let (results, params) = rule.letters();
     let all_fit = |letters: &str, types: &[Type]| {
         letters.len() == types.len() && letters.chars().zip(types).all(|(l, &ty)| fits(l, ty))
     };
     let names = |letters: &str| letters.chars().map(letter_name).collect::<Vec<_>>().join(", ");
-    let is_valid = all_fit(results, &intrinsic.results) && all_fit(params, &intrinsic.params);
+    let is_valid = all_fit(results, call.results) && all_fit(params, call.params);
     ensure!(is_valid, loc, "`{name}` takes ({}) and gives ({})", names(params), names(results));
-    intrinsic.effects = rule.effects;
-    Ok(Some(Lowering {
-        template: Template::parse(rule.text.as_bytes()).expect("a rule's text is well formed"),
-        needs: rule.needs,
-        takes_immediates: !params.contains(['s', 'y', 'Y']) && !rule.text.contains('{'),
-        immediates: params.match_indices(['I', 'L']).map(|(index, _)| index).collect(),
-    }))
+    Ok(rule)
+}
+
+impl From<Rule> for Lowering {
+    fn from(rule: Rule) -> Self {
+        let template = Template::parse(rule.text.as_bytes()).expect("a rule's text is well formed");
+        let (results, params) = rule.letters();
+        // `ptxas` takes no immediates for 16-bit data, and none in vectors.
+        let takes_immediates = !params.contains(['s', 'y', 'Y']) && !rule.text.contains('{');
+        let letters = params.replace('q', "ll");
+        let mut spellings = vec![Spelling::Unused; letters.len()];
+        for &(_, hole) in &template.holes {
+            let Hole::Operand { index, .. } = hole else { continue };
+            let Some(operand) = (index as usize).checked_sub(results.len()) else { continue };
+            spellings[operand] = match char::from(letters.as_bytes()[operand]) {
+                letter if is_constant(letter) => Spelling::Constant,
+                'i' | 'l' if takes_immediates => Spelling::Any,
+                _ => Spelling::Register,
+            };
+        }
+        let modes = rule.modes.iter().map(|mode| mode.operand).collect();
+        Self { template, needs: rule.needs, spellings, modes, is_approximate: rule.is_approximate }
+    }
 }

@@ -1,9 +1,9 @@
 //! The intrinsics that belong to no family.
 
 use warpsmith_ir::Effects::{self, Pinned, Pure, Reads, Writes};
-use warpsmith_ir::Intrinsic;
 
-use super::{Rule, Words};
+use super::rule::{Call, Rule};
+use super::words::Words;
 use crate::gpu::{Needs, needs};
 
 const ANY: Needs = Needs::NOTHING;
@@ -25,11 +25,8 @@ const ROWS: &[(&str, &str, &str, Effects, Needs)] = &[
     ("membar.gl", "membar.gl", ":", Writes, ANY),
     ("membar.sys", "membar.sys", ":", Writes, ANY),
     ("fence.sc.cluster", "fence.sc.cluster", ":", Writes, Needs::HOPPER),
-    ("fence.proxy.alias", "fence.proxy.alias", ":", Writes, needs(70, 75)),
-    ("fence.proxy.async", "fence.proxy.async", ":", Writes, needs(90, 80)),
-    ("fence.proxy.async.global", "fence.proxy.async.global", ":", Writes, needs(90, 80)),
-    ("fence.proxy.async.shared_cta", "fence.proxy.async.shared::cta", ":", Writes, needs(90, 80)),
-    ("fence.proxy.async.shared_cluster", "fence.proxy.async.shared::cluster", ":", Writes, needs(90, 80)),
+    ("fence.acquire.sync_restrict.space.cluster.scope.cluster", "fence.acquire.sync_restrict::shared::cluster.cluster", ":", Writes, needs(90, 86)),
+    ("fence.release.sync_restrict.space.cta.scope.cluster", "fence.release.sync_restrict::shared::cta.cluster", ":", Writes, needs(90, 86)),
     ("fence.mbarrier_init.release.cluster", "fence.mbarrier_init.release.cluster", ":", Writes, needs(90, 80)),
 
     ("activemask", "activemask.b32 \t$0", "i:", Reads, needs(30, 62)),
@@ -39,11 +36,12 @@ const ROWS: &[(&str, &str, &str, Effects, Needs)] = &[
     ("match.all.sync.i64p", "match.all.sync.b64 \t$0|$1, $3, $2", "ib:il", Pinned, needs(70, 60)),
     ("elect.sync", "elect.sync \t$0|$1, $2", "ib:i", Pinned, needs(90, 80)),
     ("is_explicit_cluster", "mov.pred \t$0, %is_explicit_cluster", "b:", Pure, Needs::HOPPER),
-    ("getctarank", "getctarank.u64 \t$0, $1", "i:p", Pure, Needs::HOPPER),
-    ("mapa", "mapa.u64 \t$0, $1, $2", "p:pi", Pure, Needs::HOPPER),
+    ("clusterlaunchcontrol.try_cancel.async.shared", "clusterlaunchcontrol.try_cancel.async.shared::cta.mbarrier::complete_tx::bytes.b128 \t[$0], [$1]", ":SS", Writes, Needs::BLACKWELL),
+    ("clusterlaunchcontrol.try_cancel.async.multicast.shared", "clusterlaunchcontrol.try_cancel.async.shared::cta.mbarrier::complete_tx::bytes.multicast::cluster::all.b128 \t[$0], [$1]", ":SS", Writes, Needs::BLACKWELL_ONLY),
     ("griddepcontrol.wait", "griddepcontrol.wait", ":", Writes, Needs::HOPPER),
     ("griddepcontrol.launch.dependents", "griddepcontrol.launch_dependents", ":", Writes, Needs::HOPPER),
     ("nanosleep", "nanosleep.u32 \t$0", ":i", Writes, needs(70, 63)),
+    ("pm.event.mask", "pmevent.mask \t$0", ":W", Writes, ANY),
     ("exit", "exit", ":", Writes, ANY),
     ("llvm.debugtrap", "brkpt", ":", Writes, ANY),
     ("llvm.readcyclecounter", "mov.u64 \t$0, %clock64", "l:", Writes, ANY),
@@ -52,14 +50,15 @@ const ROWS: &[(&str, &str, &str, Effects, Needs)] = &[
     ("cp.async.commit.group", "cp.async.commit_group", ":", Writes, Needs::AMPERE),
     ("cp.async.wait.group", "cp.async.wait_group \t$0", ":I", Writes, Needs::AMPERE),
     ("cp.async.wait.all", "cp.async.wait_all", ":", Writes, Needs::AMPERE),
-    ("cp.async.bulk.commit.group", "cp.async.bulk.commit_group", ":", Writes, needs(90, 80)),
-    ("cp.async.bulk.wait.group", "cp.async.bulk.wait_group \t$0", ":I", Writes, needs(90, 80)),
-    ("cp.async.bulk.wait.group.read", "cp.async.bulk.wait_group.read \t$0", ":I", Writes, needs(90, 80)),
+    ("cp.async.bulk.commit.group", "cp.async.bulk.commit_group", ":", Writes, Needs::BULK),
+    ("cp.async.bulk.wait.group", "cp.async.bulk.wait_group \t$0", ":I", Writes, Needs::BULK),
+    ("cp.async.bulk.wait.group.read", "cp.async.bulk.wait_group.read \t$0", ":I", Writes, Needs::BULK),
+    ("mbarrier.pending.count", "mbarrier.pending_count.b64 \t$0, $1", "i:x", Pure, Needs::AMPERE),
     ("wgmma.fence.sync.aligned", "wgmma.fence.sync.aligned", ":", Writes, Needs::HOPPER_ONLY),
     ("wgmma.commit_group.sync.aligned", "wgmma.commit_group.sync.aligned", ":", Writes, Needs::HOPPER_ONLY),
     ("wgmma.wait_group.sync.aligned", "wgmma.wait_group.sync.aligned \t$0", ":L", Writes, Needs::HOPPER_ONLY),
-    ("setmaxnreg.inc.sync.aligned.u32", "setmaxnreg.inc.sync.aligned.u32 \t$0", ":I", Writes, Needs::HOPPER_ONLY),
-    ("setmaxnreg.dec.sync.aligned.u32", "setmaxnreg.dec.sync.aligned.u32 \t$0", ":I", Writes, Needs::HOPPER_ONLY),
+    ("setmaxnreg.inc.sync.aligned.u32", "setmaxnreg.inc.sync.aligned.u32 \t$0", ":I", Writes, Needs::variants(80)),
+    ("setmaxnreg.dec.sync.aligned.u32", "setmaxnreg.dec.sync.aligned.u32 \t$0", ":I", Writes, Needs::variants(80)),
 
     ("isspacep.global", "isspacep.global \t$0, $1", "b:p", Pure, ANY),
     ("isspacep.shared", "isspacep.shared \t$0, $1", "b:p", Pure, ANY),
@@ -74,10 +73,10 @@ const ROWS: &[(&str, &str, &str, Effects, Needs)] = &[
     ("clz.ll", "clz.b64 \t$0, $1", "i:l", Pure, ANY),
     ("popc.ll", "popc.b64 \t$0, $1", "i:l", Pure, ANY),
     ("fns", "fns.b32 \t$0, $1, $2, $3", "i:iii", Pure, needs(30, 60)),
-    ("f2tf32.rna", "cvt.rna.tf32.f32 \t$0, $1", "i:f", Pure, Needs::AMPERE),
+    ("ue8m0x2.to.bf16x2", "cvt.rn.bf16x2.ue8m0x2 \t$0, $1", "Y:s", Pure, Needs::BLACKWELL_ONLY),
 ];
 
-pub(super) fn row(words: &mut Words, _: &Intrinsic) -> Option<Rule> {
+pub(super) fn row(words: &mut Words, _: Call) -> Option<Rule> {
     let &(_, text, types, effects, needs) = ROWS.iter().find(|(name, ..)| *name == words.0)?;
     words.0 = "";
     Rule::new(text, types, effects, needs)

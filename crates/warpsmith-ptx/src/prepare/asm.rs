@@ -94,7 +94,8 @@ const INSTRUCTIONS: &[(&str, Needs)] = &[
     ("cp.async.bulk.", needs(90, 80)), ("cp.reduce.async.", needs(90, 80)), ("fence.proxy.async", needs(90, 80)),
     ("fence.mbarrier_init.", needs(90, 80)), ("st.async.", needs(90, 81)), ("multimem.", needs(90, 81)),
     ("fence.proxy.tensormap", needs(90, 83)), ("tensormap.", needs(90, 83)),
-    ("wgmma.", Needs::HOPPER_ONLY), ("setmaxnreg.", Needs::HOPPER_ONLY),
+    ("wgmma.", Needs::HOPPER_ONLY), ("setmaxnreg.", Needs::variants(80)), ("tcgen05.", Needs::TENSOR_MEMORY),
+    ("clusterlaunchcontrol.", Needs::BLACKWELL), ("st.bulk.", Needs::BLACKWELL),
 ];
 
 /// The same for qualifiers, by how they start.
@@ -102,6 +103,8 @@ const INSTRUCTIONS: &[(&str, Needs)] = &[
 const QUALIFIERS: &[(&str, Needs)] = &[
     ("L1::", needs(70, 74)), ("L2::", needs(70, 74)), ("shared::", needs(30, 78)), ("e4m3", Needs::FP8),
     ("e5m2", Needs::FP8), ("expect_tx", needs(90, 80)), ("parity", needs(80, 71)), ("b128", needs(70, 83)),
+    ("sp::ordered", needs(80, 85)), ("sync_restrict", needs(90, 86)), ("block16", needs(100, 88)),
+    ("block32", needs(100, 88)),
 ];
 
 /// What the instructions in some assembly need, as far as the tables know them, each with its mnemonic.
