@@ -6,6 +6,7 @@ import subprocess
 import tempfile
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from importlib.metadata import distribution
 from pathlib import Path
 
 import numpy as np
@@ -113,6 +114,11 @@ class Runner:
         tolerance = GPU_TOLERANCE if self.device == "cuda" else 0.0
         if problem := launch.mismatch(result.buffers, reference.buffers if reference else {}, tolerance):
             raise Failure(problem)
+
+
+def cuda_file(relative: str) -> Path:
+    """A file of NVIDIA's compiler wheel, such as `bin/ptxas`."""
+    return Path(str(distribution("nvidia-cuda-nvcc-cu12").locate_file(f"nvidia/cuda_nvcc/{relative}")))
 
 
 def commas(numbers: Iterable[int]) -> str:
