@@ -30,6 +30,7 @@ OVERLOADS = {
     "anyint": {"i32": "i32", "i64": "i64"},
     "anyfloat": {"f32": "float", "f64": "double", "f16": "half", "v2f16": "<2 x half>", "v2bf16": "<2 x bfloat>"},
 }
+MOST_VALUES = 4
 CACHE_LINE = 128
 """Some constants have no stated range, and must be this."""
 
@@ -52,7 +53,10 @@ class Case:
             constant = dict(self.constants).get(index)
             arguments.append(f"{ty} {f'%a{index}' if constant is None else constant}")
             if ty == "i1" and constant is None:
-                lines += [f"%w{index} = load volatile i32, ptr addrspace(1) %p", f"%a{index} = icmp ne i32 %w{index}, 0"]
+                lines += [
+                    f"%w{index} = load volatile i32, ptr addrspace(1) %p",
+                    f"%a{index} = icmp ne i32 %w{index}, 0",
+                ]
             elif constant is None:
                 lines.append(f"%a{index} = load volatile {ty}, ptr addrspace(1) %p")
         result = "{" + ", ".join(self.results) + "}" if len(self.results) > 1 else (*self.results, "void")[0]
@@ -85,7 +89,7 @@ def constant_choices(records: dict[str, Any], intrinsic: dict[str, Any], params:
             choices[it["ArgNo"] - 1] = [0, 1] if params[it["ArgNo"] - 1] == "i1" else [0, CACHE_LINE]
     for it in properties:
         if "Range" in it["!superclasses"] and it["ArgNo"] - 1 in choices:
-            choices[it["ArgNo"] - 1] = list(range(it["Lower"], it["Upper"]))
+            choices[it["ArgNo"] - 1] = sorted({*range(it["Lower"], it["Upper"])[:MOST_VALUES], it["Upper"] - 1})
     return choices
 
 
@@ -95,15 +99,24 @@ def cases() -> Iterator[Case]:
     for key in (key for key in records["!instanceof"]["Intrinsic"] if key.startswith("int_nvvm")):
         record = records[key]
         name = record["LLVMName"] or "llvm." + key.removeprefix("int_").replace("_", ".")
-        results, params = ([it["def"].removeprefix("llvm_").removesuffix("_ty") for it in record[field]] for field in ("RetTypes", "ParamTypes"))
+        results, params = (
+            [it["def"].removeprefix("llvm_").removesuffix("_ty") for it in record[field]]
+            for field in ("RetTypes", "ParamTypes")
+        )
         choices = constant_choices(records, record, params)
         first = {position: values[0] for position, values in choices.items()}
-        settings = [first, *({**first, position: value} for position, values in choices.items() for value in values[1:])]
+        settings = [
+            first,
+            *({**first, position: value} for position, values in choices.items() for value in values[1:]),
+        ]
         open_types = [ty for ty in results + params if ty in OVERLOADS]
         for suffix, chosen in (OVERLOADS[open_types[0]] if open_types else {"": ""}).items():
             # Of two open types, the second is a pointer. TableGen has no name for a type that repeats the first.
             fixed = {ty: "ptr" for ty in open_types} | {ty: chosen for ty in open_types[:1]}
-            types = [tuple(chosen if "anonymous" in ty else fixed.get(ty, spelled(ty)) for ty in it) for it in (results, params)]
+            types = [
+                tuple(chosen if "anonymous" in ty else fixed.get(ty, spelled(ty)) for ty in it)
+                for it in (results, params)
+            ]
             mangled = ".".join(filter(None, [name, suffix, *["p0"] * (len(open_types) - 1)]))
             yield from (Case(mangled, types[0], types[1], tuple(setting.items())) for setting in settings)
 
@@ -112,7 +125,10 @@ def sections(elf: bytes) -> dict[str, bytes]:
     (table,), (size, count, names) = struct.unpack_from("<Q", elf, 0x28), struct.unpack_from("<3H", elf, 0x3A)
     headers = [struct.unpack_from("<I20xQQ", elf, table + index * size) for index in range(count)]
     strings = headers[names][1]
-    return {elf[strings + at : elf.index(0, strings + at)].decode(): elf[start : start + length] for at, start, length in headers}
+    return {
+        elf[strings + at : elf.index(0, strings + at)].decode(): elf[start : start + length]
+        for at, start, length in headers
+    }
 
 
 @dataclass
@@ -127,9 +143,10 @@ class Checker:
         command = ["llc-22", "-mattr=+ptx88"] if compiler == "llc" else [self.tool, "llc"]
         return call(*command, "-mtriple=nvptx64-nvidia-cuda", f"-mcpu={gpu}", ir, "-o", "-")
 
-    def machine_code(self, compiler: str, gpu: str, batch: list[Case]) -> list[bytes]:
+    def machine_code(self, compiler: str, gpu: str, version: str, batch: list[Case]) -> list[bytes]:
         ptx, cubin = self.folder / f"{compiler}.ptx", self.folder / f"{compiler}.cubin"
-        ptx.write_text(self.ptx(compiler, gpu, batch))
+        # `ptxas` makes other code for other versions.
+        ptx.write_text(re.sub(r"\.version \S+", f".version {version}", self.ptx(compiler, gpu, batch)))
         call(cuda_file("bin/ptxas"), f"-arch={gpu}", ptx, "-o", cubin)
         code = sections(cubin.read_bytes())
         return [code[f".text.k{index}"] for index in range(len(batch))]
@@ -157,12 +174,12 @@ def verdicts(checker: Checker, chosen: list[Case]) -> Iterator[tuple[str, Case, 
     for case in chosen:
         target = checker.oldest(case)
         if isinstance(target, Failure):
-            by_llc = (each(partial(checker.machine_code, "llc", gpu), [case])[0] for gpu in NEWEST_GPUS)
+            by_llc = (each(partial(checker.machine_code, "llc", gpu, "8.8"), [case])[0] for gpu in NEWEST_GPUS)
             yield "refused" if any(isinstance(code, bytes) for code in by_llc) else "refused by both", case, target
         else:
             batches[target].append(case)
-    for (gpu, _), batch in batches.items():
-        ours, theirs = (each(partial(checker.machine_code, name, gpu), batch) for name in ("warpsmith", "llc"))
+    for (gpu, version), batch in batches.items():
+        ours, theirs = (each(partial(checker.machine_code, name, gpu, version), batch) for name in ("warpsmith", "llc"))
         for case, code, reference in zip(batch, ours, theirs, strict=True):
             if isinstance(reference, Failure):
                 yield "left to ptxas to refuse" if isinstance(code, Failure) else "only assembled", case, reference

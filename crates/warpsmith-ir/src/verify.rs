@@ -106,6 +106,10 @@ fn is_well_typed(decls: &Declarations, func: &Function, block: Block, inst: Valu
         (PtrAdd, &[pointer, offset]) => ty.is_pointer() && pointer == ty && offset == ty.as_int(),
         (Load(access), [Type::Ptr { .. }]) => fills(&results, access.width),
         (Store(access), [Type::Ptr { .. }, values @ ..]) => fills(values, access.width),
+        (Atomic(..), [Type::Ptr { .. }, Type::I64, Type::I64])
+        | (CompareSwap(_), [Type::Ptr { .. }, Type::I64, Type::I64, Type::I64, Type::I64]) => {
+            results[..] == [Type::I64; 2]
+        }
         (Atomic(_, access), &[Type::Ptr { .. }, x]) => x == ty && fills(&results, access.width),
         (CompareSwap(access), &[Type::Ptr { .. }, x, y]) => x == ty && y == ty && fills(&results, access.width),
         (MemCopy { .. } | MemMove { .. }, [Type::Ptr { .. }, Type::Ptr { .. }, Type::Int(_)])
@@ -117,7 +121,7 @@ fn is_well_typed(decls: &Declarations, func: &Function, block: Block, inst: Valu
 
         // Back ends widen and split what these pass, each by its own convention.
         (Call(_), [Type::Ptr { .. }, ..]) | (Asm(_), _) => true,
-        (Intrinsic(id), _) => decls.intrinsics[id].params.len() == args.len(),
+        (Intrinsic(id), _) => decls.intrinsics[id].params.len() <= args.len(),
 
         (Jump, []) => targets == 1,
         (Branch, [Type::I1]) => targets == 2,

@@ -59,7 +59,9 @@ pub fn extract_bits(b: &mut Builder, inst: Value) -> Option<Value> {
     let (shifted, constant) = b.with_constant(inst, op).filter(|_| b.ty(inst) == Type::I32)?;
     let (sign, whole, start, length) = match op {
         Op::And if (constant + 1).is_power_of_two() => {
-            let (whole, start) = b.with_constant(shifted, Op::Shr(Sign::Unsigned))?;
+            // The field ends within the word, so it is all one what was shifted in.
+            let (whole, start) =
+                [Sign::Unsigned, Sign::Signed].iter().find_map(|&it| b.with_constant(shifted, Op::Shr(it)))?;
             (Sign::Unsigned, whole, start, constant.count_ones().into())
         }
         Op::Shr(Sign::Signed) => {

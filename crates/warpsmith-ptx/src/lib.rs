@@ -23,6 +23,8 @@ pub struct Options {
     pub version: Option<Version>,
     /// Whether to run the passes that only make the code better.
     pub improve: bool,
+    /// Whether neighbouring loads and stores become vectors.
+    pub merges_accesses: bool,
     pub float_rules: FloatRules,
     /// Whether `float` denormals become zero, in a function whose attributes do not say.
     pub flush_denormals: bool,
@@ -81,7 +83,7 @@ fn lower(decls: &Declarations, intrinsics: &Intrinsics, options: &Options, func:
         passes::split_accesses(decls, func);
         passes::remove_dead_code(decls, func);
         passes::share_slots(decls, func);
-        if improve { passes::merge_accesses(decls, func) };
+        if improve && options.merges_accesses { passes::merge_accesses(decls, func) };
         if improve && !options.float_rules.never_fuse { passes::fuse_multiply_adds(func, options) };
         prepare::fit_asm_operands(decls, func)?;
         passes::legalize(decls, func, options, options.float_rules)?;

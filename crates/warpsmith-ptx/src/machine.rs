@@ -14,6 +14,7 @@ pub(crate) const SHARED_CLUSTER: Space = Space(7);
 
 impl Machine for Options {
     const NARROWEST_INT: u32 = 16;
+    const HAS_WIDE_ATOMICS: bool = true;
 
     #[inline]
     fn has(&self, op: Op, ty: Type, operand: Type, flags: Flags) -> bool {

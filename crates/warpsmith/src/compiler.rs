@@ -115,6 +115,7 @@ fn ptx_options(gpu: NvidiaGpu, target: &Target, options: &Options) -> warpsmith_
     warpsmith_ptx::Options {
         gpu,
         version: target.ptx_version,
+        merges_accesses: !options.separate_accesses,
         improve: !options.unoptimized,
         float_rules: float_rules(options),
         flush_denormals: float.flush_denormals,

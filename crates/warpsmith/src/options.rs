@@ -98,7 +98,7 @@ pub struct Options {
     pub strip_debug: bool,
     /// Answers for `__nvvm_reflect`, besides or instead of those for `__CUDA_ARCH` and `__CUDA_FTZ`.
     pub reflect: Vec<(String, i32)>,
-    /// On AMD GPUs, keeps neighbouring loads and stores apart.
+    /// Keeps neighbouring loads and stores apart.
     pub separate_accesses: bool,
     /// On AMD GPUs, spills scalar registers to memory, and not to the lanes of vector registers.
     pub spill_scalars_to_memory: bool,

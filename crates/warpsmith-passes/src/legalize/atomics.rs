@@ -22,23 +22,9 @@ impl<M: Machine> Legalizer<'_, M> {
         let (pointer, access) = (args[0], op.access().expect("an atomic operation has an access"));
         let address = b.ty(pointer);
         let has = |op, ty| Self::is_legal(ty) && self.machine.has(op, ty, address, flags);
-        let update = |b: &mut Builder, old| match op {
-            Op::Atomic(op, _) => apply(b, op, old, args[1]),
-            _ => {
-                let is_expected = b.icmp(IntCond::Eq, old, args[1]);
-                b.select(is_expected, args[2], old)
-            }
-        };
+        let update = |b: &mut Builder, old| updated(b, op, &args, old);
         let old = match op {
-            // No other thread can see private memory.
-            _ if address.space() == Some(Space::PRIVATE) => {
-                ensure!(ty.bits() <= 64, b.loc, "an atomic operation on 128 bits is not supported");
-                let access = Access { ordering: Ordering::NotAtomic, ..access };
-                let old = b.flagged(Op::Load(access), ty, flags, &[pointer]);
-                let new = update(b, old);
-                b.effect(Op::Store(access), flags, &[pointer, new]);
-                old
-            }
+            _ if address.space() == Some(Space::PRIVATE) => unshared(b, pointer, access, flags, ty, update),
             Op::Atomic(AtomicOp::Sub, _) if has(Op::Atomic(AtomicOp::Add, access), ty) => {
                 let negated = b.sub_from(0, args[1]);
                 b.flagged(Op::Atomic(AtomicOp::Add, access), ty, flags, &[pointer, negated])
@@ -55,6 +41,52 @@ impl<M: Machine> Legalizer<'_, M> {
         b.replace(inst, &[old]);
         Ok(())
     }
+
+    /// Any access to 128 bits. Those that are not atomic were split, or come from [`unshared`].
+    pub(super) fn wide_atomic(&self, b: &mut Builder, inst: Value) -> Result<()> {
+        let (op, ty, flags, args) = (b[inst].op, b.ty(inst), b[inst].flags, b.copy_args(inst));
+        let (pointer, access) = (args[0], op.access().expect("an atomic operation has an access"));
+        let is_private = b.ty(pointer).space() == Some(Space::PRIVATE);
+        ensure!(M::HAS_WIDE_ATOMICS || is_private, b.loc, "an atomic operation on 128 bits is not supported");
+        let update = |b: &mut Builder, old| updated(b, op, &args, old);
+        let old = match op {
+            Op::Atomic(..) | Op::CompareSwap(_) if is_private => unshared(b, pointer, access, flags, ty, update),
+            Op::Atomic(op, _) if op != AtomicOp::Swap => swap_in_loop(b, pointer, access, flags, ty, update),
+            _ => {
+                let ordering = if is_private { Ordering::NotAtomic } else { access.ordering };
+                *b[inst].op.access_mut().expect("it had one") = Access { width: 8, ordering, ..access };
+                self.boundary(b, inst);
+                return Ok(());
+            }
+        };
+        b.replace(inst, &[old]);
+        Ok(())
+    }
+}
+
+/// What an `Atomic` or a `CompareSwap` with these operands leaves in memory.
+fn updated(b: &mut Builder, op: Op, args: &[Value], old: Value) -> Value {
+    if let Op::Atomic(op, _) = op {
+        return apply(b, op, old, args[1]);
+    }
+    let is_expected = b.icmp(IntCond::Eq, old, args[1]);
+    b.select(is_expected, args[2], old)
+}
+
+/// Stores `update(old)` to private memory, which no other thread can see. Gives the old value.
+fn unshared(
+    b: &mut Builder,
+    pointer: Value,
+    access: Access,
+    flags: Flags,
+    ty: Type,
+    update: impl FnOnce(&mut Builder, Value) -> Value,
+) -> Value {
+    let access = Access { ordering: Ordering::NotAtomic, ..access };
+    let old = b.flagged(Op::Load(access), ty, flags, &[pointer]);
+    let new = update(b, old);
+    b.effect(Op::Store(access), flags, &[pointer, new]);
+    old
 }
 
 /// Stores `update(old)`, trying again whenever another thread has come between. Gives the old value.

@@ -25,6 +25,9 @@ use crate::try_rewrite;
 pub trait Machine {
     /// The narrowest integer, apart from `i1`, that registers hold.
     const NARROWEST_INT: u32;
+    /// Whether 128 bits can be loaded, stored, swapped, and compared and swapped at once. The back end is then left
+    /// atomic accesses with two 64-bit halves for each value.
+    const HAS_WIDE_ATOMICS: bool = false;
 
     /// Whether the back end selects `op` with this result, first operand and flags. The types are legal ones.
     fn has(&self, op: Op, ty: Type, operand: Type, flags: Flags) -> bool;
@@ -101,10 +104,8 @@ impl<M: Machine> Legalizer<'_, M> {
             }
             _ if is_typed_legally(b) && self.machine.has(op, ty, operand, flags) => {}
             Op::Trunc if !Self::is_legal(ty) => {}
+            _ if op.access().is_some_and(|access| access.width > 8) => self.wide_atomic(b, inst)?,
             Op::Atomic(..) | Op::CompareSwap(_) => self.atomic(b, inst)?,
-            Op::Load(_) | Op::Store(_) if ty.bits() > 64 || b.args(inst).iter().any(|&arg| b.ty(arg).bits() > 64) => {
-                return Err(Error::new(b.loc, "an atomic load or store of 128 bits is not supported"));
-            }
             Op::Load(_) | Op::Store(_) | Op::Asm(_) | Op::Intrinsic(_) => self.boundary(b, inst),
             Op::Switch => self.switch(b, inst),
             _ => {

@@ -52,6 +52,9 @@ impl FunctionWriter<'_, '_> {
     fn send(&mut self, name: impl Piece + Copy, param: &Param, convention: Convention, values: &mut &[Value]) {
         for step in convention.moves(param) {
             let values = values.split_off(..step.count).expect("the signature lists every register");
+            if values.iter().all(|&value| self.func[value].op == Op::Undef) {
+                continue;
+            }
             if !step.is_aligned {
                 self.store_bytes(name, step, values[0]);
                 continue;
@@ -128,12 +131,12 @@ impl FunctionWriter<'_, '_> {
             inst!(self, Declared { param, convention, name: ("retval0", suffix) });
         }
         let prototype = direct.is_none().then(|| {
+            let label = ("$prototype_", self.demands.unique);
             self.demands.unique += 1;
-            let label = ("$prototype", self.demands.unique);
             let unnamed = |param| Declared { param, convention, name: "_" };
             let (result, params) =
                 (signature.result.as_ref().map(unnamed), Commas(signature.params.iter().map(unnamed)));
-            inst!(self, (label, ": .callprototype (", result, ") _ (", params, ")"));
+            inst!(self, (label, " : .callprototype (", result, ")_ (", params, ")"));
             (", ", label)
         });
         // All threads that reach a direct call make the same one.

@@ -51,6 +51,7 @@ impl FunctionWriter<'_, '_> {
                 }
             }
             for inst in func.body(block) {
+                self.locate(func.loc(inst));
                 match func[inst].op {
                     Op::Jump | Op::Branch | Op::Switch => {
                         let own = edges.partition_point(|edge| edge.from < block)

@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use warpsmith_ir::{EntityRef, Function, Op, Result, Slot, Type, Value};
+use warpsmith_ir::{EntityRef, Function, LineCursor, Loc, Op, Result, Slot, SourceLine, Type, Value};
 
 use super::registers::Registers;
 use super::text::{Class, Operand, Piece, as_moved};
@@ -20,6 +20,9 @@ pub(super) struct FunctionWriter<'m, 'o> {
     /// `.ftz`, if `float` denormals are flushed.
     pub ftz: &'static str,
     is_slot_used: Vec<bool>,
+    lines: LineCursor<'m>,
+    /// What the last `.loc` said.
+    line: Option<SourceLine>,
 }
 
 /// What a value that is a fixed address is called.
@@ -63,7 +66,10 @@ impl<'m, 'o> FunctionWriter<'m, 'o> {
             out,
             ftz: if flushes { ".ftz" } else { "" },
             is_slot_used: vec![false; func.slots.len()],
+            lines: context.decls.lines.cursor(),
+            line: None,
         };
+        writer.locate(context.decls.symbols[func.symbol].loc);
         writer.load_parameters();
         writer.blocks()?;
         let declarations = writer.declarations();
@@ -87,10 +93,26 @@ impl<'m, 'o> FunctionWriter<'m, 'o> {
         out
     }
 
+    /// Says which source line the next instructions come from, if that has changed.
+    #[inline]
+    pub fn locate(&mut self, loc: Loc) {
+        if let Some(line) = self.lines.at(loc)
+            && self.line.replace(line) != Some(line)
+        {
+            put(self.out, ("\t.loc\t", line.file.index() + 1, " ", line.line, " ", line.column, "\n"));
+        }
+    }
+
     /// Any instruction but a phi or a terminator.
     pub fn instruction(&mut self, inst: Value) -> Result<()> {
         use Op::*;
         match self.func[inst].op {
+            Load(access) | Atomic(_, access) | CompareSwap(access)
+                if access.is_atomic() && self.func.results(inst).len() == 2 =>
+            {
+                self.wide_atomic(inst, access)?
+            }
+            Store(access) if access.is_atomic() && self.func.args(inst).len() == 3 => self.wide_atomic(inst, access)?,
             Load(access) => self.load(inst, access)?,
             Store(access) => self.store(inst, access)?,
             Atomic(_, access) | CompareSwap(access) => self.atomic(inst, access)?,

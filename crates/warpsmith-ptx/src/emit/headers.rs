@@ -2,10 +2,11 @@
 
 use warpsmith_ir::{Error, Param, Result, Signature, Space, Symbol, Type, ensure};
 
-use super::text::{Commas, Piece, as_bits, as_moved};
+use super::text::{Commas, Escaped, Piece, as_bits, as_moved};
 use super::{Context, Demands, linkage_directive, put};
 use crate::abi::{Convention, scalar_type};
 use crate::gpu::{Needs, needs};
+use crate::intrinsics;
 
 /// `.param .b32 name`, or the like.
 pub(super) struct Declared<'p, N> {
@@ -58,12 +59,12 @@ fn prototype(context: Context, symbol: Symbol, gap: &str, out: &mut Vec<u8>) {
             ),
         );
     }
-    put(out, if params.is_empty() { ")\n" } else { "\n)\n" });
+    put(out, if params.is_empty() { ")" } else { "\n)" });
 }
 
 pub(super) fn declaration(context: Context, symbol: Symbol, out: &mut Vec<u8>) {
     prototype(context, symbol, "\n", out);
-    put(out, ";\n");
+    put(out, "\n;\n");
 }
 
 const USUAL_PARAMETER_BYTES: u64 = 4352;
@@ -82,7 +83,17 @@ const LAUNCH_BOUNDS: [(&str, &str, usize, Needs); 6] = [
 pub(super) fn definition(context: Context, demands: &mut Demands, symbol: Symbol, out: &mut Vec<u8>) -> Result<()> {
     prototype(context, symbol, "", out);
     let data = &context.decls.symbols[symbol];
+    // As llc does, and its tests expect. The IR's name may not be the one in PTX.
+    put(out, (" // @", Escaped(&data.name), "\n"));
     let Some(kernel) = data.function().filter(|function| function.is_kernel) else { return Ok(()) };
+    let takes_image =
+        ["nvvm.rdoimage", "nvvm.wroimage", "nvvm.rdwrimage"].iter().any(|it| kernel.attribute(it).is_some());
+    let uses_images = || context.decls.intrinsics.values().any(|it| intrinsics::is_for_images(&it.name));
+    ensure!(
+        !(takes_image && uses_images()),
+        data.loc,
+        "OpenCL's images are not supported: only CUDA's texture and surface objects are"
+    );
     let params = context.decls.signatures[kernel.signature].params.iter();
     let bytes =
         params.fold(0, |end: u64, it| end.next_multiple_of(Convention::Kernel.align(it).bytes()) + u64::from(it.size));

@@ -4,6 +4,7 @@ use smallvec::SmallVec;
 use warpsmith_ir::{Access, AtomicOp, Flags, Op, Ordering, Result, Scope, Sign, Space, Type, Value, bail, ensure};
 
 use super::function::{FunctionWriter, Place};
+use super::put;
 use super::text::{Class, Operand, Piece, Vector, as_bits, as_moved, as_number, vector_qualifier};
 use crate::gpu::{Needs, needs};
 use crate::machine::SHARED_CLUSTER;
@@ -112,6 +113,33 @@ impl<'m> FunctionWriter<'m, '_> {
         if acquires && sm < MEMORY_MODEL {
             self.fence(inst, ordering, access.scope)?;
         }
+        Ok(())
+    }
+
+    /// An atomic access to 128 bits, whose values come in halves. PTX wants them whole, in registers that only it has.
+    pub(super) fn wide_atomic(&mut self, inst: Value, access: Access) -> Result<()> {
+        let (func, space, address) =
+            (self.func, self.space_name(inst, self.space_of(inst))?, self.address(inst, access));
+        let (op, version) = (func[inst].op, if access.scope == Scope::System { 84 } else { 83 });
+        let sm = if matches!(op, Op::Load(_) | Op::Store(_)) { 70 } else { 90 };
+        self.require(needs(sm, version), inst, "an atomic operation on 128 bits")?;
+        ensure!(self.is_contended(inst), func.loc(inst), "`{space}` memory has no atomic operations");
+        put(self.out, "\t{\n\t.reg .b128 \t%rq<3>;\n");
+        for (number, halves) in (1u32..).zip(func.args(inst)[1..].chunks(2)) {
+            let halves = [self.register(halves[0]), self.register(halves[1])];
+            inst!(self, "mov.b128", ("%rq", number), Vector(&halves));
+        }
+        self.ordered(inst, access, |this, ordering| match op {
+            Op::Load(_) => inst!(this, ("ld", ordering, space, ".b128"), "%rq0", address),
+            Op::Store(_) => inst!(this, ("st", ordering, space, ".b128"), address, "%rq1"),
+            Op::Atomic(..) => inst!(this, ("atom", ordering, space, ".exch.b128"), "%rq0", address, "%rq1"),
+            _ => inst!(this, ("atom", ordering, space, ".cas.b128"), "%rq0", address, "%rq1", "%rq2"),
+        })?;
+        let results: Operands = func.results(inst).map(|result| self.result(result)).collect();
+        if !results.is_empty() {
+            inst!(self, "mov.b128", Vector(&results), "%rq0");
+        }
+        put(self.out, "\t}\n");
         Ok(())
     }
 

@@ -34,7 +34,7 @@ use smallvec::SmallVec;
 use warpsmith_ir::{Declarations, EntityRef, Error, IntrinsicId, Linkage, Loc, Module, Result, Space, Symbol};
 
 use self::function::FunctionWriter;
-use self::text::Piece;
+use self::text::{Escaped, Piece};
 use crate::gpu::Needs;
 use crate::intrinsics::{Intrinsics, Lowering};
 use crate::prepare::needs_of_asm;
@@ -122,6 +122,9 @@ pub(crate) fn module(module: &Module, intrinsics: &Intrinsics, options: &Options
         let usage = &mut demands.usage[func.symbol.index()];
         *usage = if *usage == Usage::Named { Usage::NamedThenDefined } else { Usage::Defined };
         FunctionWriter::write(context, &mut demands, func, index, out)?;
+    }
+    for (file, source) in &decls.lines.files {
+        put(out, ("\t.file\t", file.index() + 1, " \"", Escaped(&source.path()), "\"\n"));
     }
     // What comes first is known last.
     let preamble = preamble(context, &mut demands)?;

@@ -69,6 +69,20 @@ impl<I: Iterator<Item: Piece> + Clone> Piece for Commas<I> {
     }
 }
 
+/// A user's text, which can end neither the string nor the comment that it stands in.
+pub(super) struct Escaped<'t>(pub &'t str);
+
+impl Piece for Escaped<'_> {
+    fn put(&self, out: &mut Vec<u8>) {
+        for byte in self.0.bytes() {
+            match byte {
+                b' '..=b'~' if !matches!(byte, b'"' | b'\\') => out.push(byte),
+                _ => ("\\", byte >> 6, byte >> 3 & 7, byte & 7).put(out),
+            }
+        }
+    }
+}
+
 /// One operand, or several in braces.
 pub(super) struct Vector<'o>(pub &'o [Operand]);
 

@@ -63,8 +63,13 @@ pub(super) fn float(words: &mut Words, _: Call) -> Option<Rule> {
 
 /// LLVM's own `tanh`, which the GPU only approximates.
 pub(super) fn tanh(words: &mut Words, _: Call) -> Option<Rule> {
-    words.expect("llvm.tanh.f32")?;
-    Some(Rule { is_approximate: true, ..Rule::plain("tanh.approx.f32", "f:f", needs(75, 70))? })
+    words.expect("llvm.tanh")?;
+    let (ty, letter) = words.lookup(&FLOAT_TYPES).filter(|&(ty, _)| ty != "f64")?;
+    let needs = if ty.starts_with("bf16") { Needs::HOPPER } else { needs(75, 70) };
+    Some(Rule {
+        is_approximate: true,
+        ..Rule::plain(&format!("tanh.approx.{ty}"), &format!("{letter}:{letter}"), needs)?
+    })
 }
 
 /// `move.i32`, a copy that optimisers do not see through.
@@ -108,7 +113,8 @@ pub(super) fn integer(words: &mut Words, call: Call) -> Option<Rule> {
             operands.rule(text, Effects::Pure, needs(61, 50))
         }
         "flo" => {
-            let (sign, (bits, letter)) = (words.one_of(&signs)?, words.lookup(&[("i32", (32, 'i')), ("i64", (64, 'l'))])?);
+            let (sign, (bits, letter)) =
+                (words.one_of(&signs)?, words.lookup(&[("i32", (32, 'i')), ("i64", (64, 'l'))])?);
             let mut operands = Operands::new(call, "i");
             let (value, from_top) = (operands.take(letter), if operands.flag() { ".shiftamt" } else { "" });
             operands.rule(format!("bfind{from_top}.{sign}{bits} \t$0, {value}"), Effects::Pure, Needs::NOTHING)

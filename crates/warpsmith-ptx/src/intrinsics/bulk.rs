@@ -160,7 +160,8 @@ pub(super) fn tensor_map(words: &mut Words, call: Call) -> Option<Rule> {
         list.push(operands.mode('I', 0..=RANKS - 1).to_string());
     }
     let is_wide = matches!(field, "global.address" | "global.stride");
-    let choices = [("elemtype", 16), ("interleave.layout", 3), ("swizzle.mode", 5), ("swizzle.atomicity", 4), ("fill.mode", 2)];
+    let choices =
+        [("elemtype", 16), ("interleave.layout", 3), ("swizzle.mode", 5), ("swizzle.atomicity", 4), ("fill.mode", 2)];
     list.push(match Words(field).lookup(&choices) {
         Some(count) => {
             let value = operands.mode('I', 0..=count - 1);

@@ -140,7 +140,11 @@ fn sparse_needs(shape: [usize; 3], factor: Element) -> Option<(Needs, u64)> {
 /// The qualifiers for Blackwell's kinds of product, and what the factors then count as.
 fn kind(words: &mut Words, is_scaled: bool) -> Option<(String, Option<Element>)> {
     if !is_scaled {
-        return Some(if words.take("kind.f8f6f4") { (".kind::f8f6f4".into(), Some(Float8)) } else { Default::default() });
+        return Some(if words.take("kind.f8f6f4") {
+            (".kind::f8f6f4".into(), Some(Float8))
+        } else {
+            Default::default()
+        });
     }
     let kind = words.one_of(&["mxf4", "mxf4nvf4", "mxf8f6f4"])?;
     let scales = [("scale.1x", ".scale_vec::1X"), ("scale.2x", ".scale_vec::2X"), ("scale.4x", ".scale_vec::4X")];
@@ -230,7 +234,8 @@ pub(super) fn wmma(words: &mut Words, call: Call) -> Option<Rule> {
         Space::SHARED => (".shared", operands.address('S')),
         _ => ("", operands.address('p')),
     };
-    let mut list = if is_store { vec![address, operands.vector(letter, count)] } else { vec![operands.results(), address] };
+    let mut list =
+        if is_store { vec![address, operands.vector(letter, count)] } else { vec![operands.results(), address] };
     list.extend(has_stride.then(|| operands.take('i')));
     let text = format!("wmma.{action}.sync.aligned.{layout}.{shape_name}{space}.{ty} \t{}", list.join(", "));
     operands.rule(text, if is_store { Effects::Writes } else { Effects::Pinned }, needs)

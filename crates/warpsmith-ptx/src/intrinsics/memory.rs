@@ -53,7 +53,12 @@ pub(super) fn cache_control(words: &mut Words, call: Call) -> Option<Rule> {
             Space::PARAM => (".param", 'P'),
             _ => ("", 'p'),
         };
-        return Rule::new(format!("prefetch{space}.tensormap \t[$0]"), format!(":{letter}"), Effects::Writes, Needs::BULK);
+        return Rule::new(
+            format!("prefetch{space}.tensormap \t[$0]"),
+            format!(":{letter}"),
+            Effects::Writes,
+            Needs::BULK,
+        );
     }
     let spaces = [("global", (".global", 'g')), ("local", (".local", 'V'))];
     let (space, letter) = words.lookup(&spaces).unwrap_or(("", 'p'));
@@ -72,7 +77,8 @@ pub(super) fn cache_control(words: &mut Words, call: Call) -> Option<Rule> {
     };
     let mut operands = Operands::new(call, "");
     let address = operands.address(letter);
-    let size = if name.starts_with("prefetch") { String::new() } else { format!(", {}", operands.mode('L', LINE..=LINE)) };
+    let size =
+        if name.starts_with("prefetch") { String::new() } else { format!(", {}", operands.mode('L', LINE..=LINE)) };
     operands.rule(format!("{name}{space}.{level} \t{address}{size}"), Effects::Writes, needs)
 }
 
@@ -83,7 +89,8 @@ pub(super) fn proxy_fence(words: &mut Words, call: Call) -> Option<Rule> {
     let (rest, needs) = match words.one_of(&["alias", "async", "async_generic", "tensormap_generic"])? {
         "alias" => ("alias".into(), needs(70, 75)),
         "async" => {
-            let spaces = [("global", ".global"), ("shared_cta", ".shared::cta"), ("shared_cluster", ".shared::cluster")];
+            let spaces =
+                [("global", ".global"), ("shared_cta", ".shared::cta"), ("shared_cluster", ".shared::cluster")];
             (format!("async{}", words.lookup(&spaces).unwrap_or("")), Needs::BULK)
         }
         "async_generic" => {
@@ -94,8 +101,10 @@ pub(super) fn proxy_fence(words: &mut Words, call: Call) -> Option<Rule> {
             (format!("async::generic.{order}.cluster"), needs(90, 86))
         }
         _ => {
-            let (order, scope) = (words.one_of(&["acquire", "release"])?, words.one_of(&["cta", "cluster", "gpu", "sys"])?);
-            let map = (order == "acquire").then(|| format!(" \t{}, {}", operands.address('p'), operands.mode('I', LINE..=LINE)));
+            let (order, scope) =
+                (words.one_of(&["acquire", "release"])?, words.one_of(&["cta", "cluster", "gpu", "sys"])?);
+            let map = (order == "acquire")
+                .then(|| format!(" \t{}, {}", operands.address('p'), operands.mode('I', LINE..=LINE)));
             (format!("tensormap::generic.{order}.{scope}{}", map.unwrap_or_default()), needs(90, 83))
         }
     };

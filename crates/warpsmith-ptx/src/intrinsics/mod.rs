@@ -19,6 +19,7 @@ use warpsmith_ir::{
 };
 
 use self::rule::{Call, Rule, fits, is_constant, letter_name};
+pub(crate) use self::textures::is_for_images;
 use self::words::Words;
 use crate::gpu::Needs;
 
@@ -33,6 +34,7 @@ const FAMILIES: &[Family] = &[
     threads::vote,
     threads::reduction,
     threads::cluster,
+    threads::register_limit,
     table::row,
     arithmetic::float,
     arithmetic::tanh,

@@ -129,7 +129,10 @@ impl<'c> Operands<'c> {
     }
 
     pub fn rule(self, text: String, effects: Effects, needs: Needs) -> Option<Rule> {
-        Some(Rule { modes: self.modes, ..Rule::new(text, format!("{}:{}", self.results, self.params), effects, needs)? })
+        Some(Rule {
+            modes: self.modes,
+            ..Rule::new(text, format!("{}:{}", self.results, self.params), effects, needs)?
+        })
     }
 }
 
@@ -141,7 +144,7 @@ const SPACES: [(char, Space); 8] = [
     ('K', Space::CONSTANT),
     ('V', Space::PRIVATE),
     ('T', TENSOR_MEMORY),
-    ('C', SHARED_CLUSTER),
+    ('c', SHARED_CLUSTER),
     ('P', Space::PARAM),
 ];
 
@@ -159,8 +162,6 @@ pub(super) fn is_constant(letter: char) -> bool {
 
 fn type_of(letter: char) -> Type {
     let pointers = SPACES.into_iter().map(|(letter, space)| (letter, Type::Ptr { space, bits: 0 }));
-    // `c` is for what a newer LLVM takes as `C`, and an older one as `S`.
-    let letter = if letter == 'c' { 'C' } else { letter };
     NUMBERS.into_iter().chain(pointers).find(|&(it, _)| it == letter).expect("a rule's letters are known").1
 }
 
@@ -171,7 +172,9 @@ pub(super) fn letter_name(letter: char) -> String {
 pub(super) fn fits(letter: char, ty: Type) -> bool {
     match (letter, ty) {
         // Before LLVM 17 these intrinsics took bfloats as integers.
-        ('y', Type::I16) | ('Y', Type::I32) | ('c', Type::Ptr { space: Space::SHARED, .. }) => true,
+        ('y', Type::I16) | ('Y', Type::I32) => true,
+        // Before LLVM 21 a cluster's memory had no address space of its own.
+        ('c', Type::Ptr { space: Space::SHARED, .. }) => true,
         (_, Type::Ptr { space, .. }) => type_of(letter).space() == Some(space),
         _ => type_of(letter) == ty,
     }

@@ -57,8 +57,6 @@ const ROWS: &[(&str, &str, &str, Effects, Needs)] = &[
     ("wgmma.fence.sync.aligned", "wgmma.fence.sync.aligned", ":", Writes, Needs::HOPPER_ONLY),
     ("wgmma.commit_group.sync.aligned", "wgmma.commit_group.sync.aligned", ":", Writes, Needs::HOPPER_ONLY),
     ("wgmma.wait_group.sync.aligned", "wgmma.wait_group.sync.aligned \t$0", ":L", Writes, Needs::HOPPER_ONLY),
-    ("setmaxnreg.inc.sync.aligned.u32", "setmaxnreg.inc.sync.aligned.u32 \t$0", ":I", Writes, Needs::variants(80)),
-    ("setmaxnreg.dec.sync.aligned.u32", "setmaxnreg.dec.sync.aligned.u32 \t$0", ":I", Writes, Needs::variants(80)),
 
     ("isspacep.global", "isspacep.global \t$0, $1", "b:p", Pure, ANY),
     ("isspacep.shared", "isspacep.shared \t$0, $1", "b:p", Pure, ANY),

@@ -36,11 +36,15 @@ fn control(words: &mut Words) -> Option<Rule> {
             (format!("alloc.cta_group::{}.sync.aligned{space}.b32 \t[$0], $1", group(words)?), types.into())
         }
         "dealloc" => (format!("dealloc.cta_group::{}.sync.aligned.b32 \t$0, $1", group(words)?), ":Ti".into()),
-        "relinq.alloc.permit" => (format!("relinquish_alloc_permit.cta_group::{}.sync.aligned", group(words)?), ":".into()),
+        "relinq.alloc.permit" => {
+            (format!("relinquish_alloc_permit.cta_group::{}.sync.aligned", group(words)?), ":".into())
+        }
         "commit" => {
-            let (multicast, mask, letter) = if words.take("mc") { (".multicast::cluster", ", $1", "s") } else { ("", "", "") };
+            let (multicast, mask, letter) =
+                if words.take("mc") { (".multicast::cluster", ", $1", "s") } else { ("", "", "") };
             let (space, pointer) = if words.take("shared") { (".shared::cluster", 'S') } else { ("", 'p') };
-            let text = format!("commit.cta_group::{}.mbarrier::arrive::one{space}{multicast}.b64 \t[$0]{mask}", group(words)?);
+            let text =
+                format!("commit.cta_group::{}.mbarrier::arrive::one{space}{multicast}.b64 \t[$0]{mask}", group(words)?);
             (text, format!(":{pointer}{letter}"))
         }
         "cp" => {
@@ -101,7 +105,11 @@ impl<'c> Product<'c> {
     fn start(words: &mut Words, call: Call<'c>) -> Option<Self> {
         let (sparsity, mut operands) = (words.maybe(".sp"), Operands::new(call, ""));
         let mut list = vec![operands.address('T')];
-        list.push(if words.one_of(&["shared", "tensor"])? == "tensor" { operands.address('T') } else { operands.take('x') });
+        list.push(if words.one_of(&["shared", "tensor"])? == "tensor" {
+            operands.address('T')
+        } else {
+            operands.take('x')
+        });
         list.push(operands.take('x'));
         let (descriptor, accumulates) = (operands.take('i'), operands.take('b'));
         list.extend((!sparsity.is_empty()).then(|| operands.address('T')));
@@ -120,7 +128,7 @@ fn product(words: &mut Words, call: Call) -> Option<Rule> {
         let block = words.lookup(&[("block16", ".block16"), ("block32", ".block32")]).unwrap_or("");
         let is_sparse_fp4 = !sparsity.is_empty() && kind.starts_with("mxf4");
         let needs = if is_sparse_fp4 { only(&[100, 103, 110], 86) } else { Needs::TENSOR_MEMORY };
-        (format!("{kind}{block}"), if block.is_empty() { needs } else { needs.since(88) })
+        (format!("{kind}{block}"), needs.since(88))
     } else {
         scale = words.take("scale_d").then(|| operands.mode('L', 0..=15).to_string());
         if words.take("disable_output_lane") {

@@ -9,6 +9,10 @@ use crate::gpu::{Needs, needs};
 /// Handles in registers came with this GPU.
 const OBJECTS: Needs = needs(30, 32);
 
+pub(crate) fn is_for_images(name: &str) -> bool {
+    matches!(name.split('.').nth(2), Some("tex" | "tld4" | "suld" | "sust" | "txq" | "suq"))
+}
+
 /// The shape of a texture or surface.
 struct Geometry {
     /// As PTX has it.
@@ -32,22 +36,25 @@ impl Geometry {
         format!("{{{}}}", list.join(", "))
     }
 
-    /// The handle, and the place in the image.
-    fn address(&self, operands: &mut Operands, letter: char) -> String {
-        format!("[{}, {}]", operands.take('x'), self.point(operands, letter, self.is_array))
+    /// So many handles, and the place in the image.
+    fn address(&self, operands: &mut Operands, handles: usize, letter: char) -> String {
+        format!("[{}, {}]", operands.list('x', handles), self.point(operands, letter, self.is_array))
     }
 }
 
 /// `tex.unified.2d.array.level.v4f32.f32`, and `tld4.unified.r.2d.v4f32.f32`, which gathers one channel of four texels.
 pub(super) fn fetch(words: &mut Words, call: Call) -> Option<Rule> {
-    let gathers = words.lookup(&[("tex.unified", false), ("tld4.unified", true)])?;
+    let gathers = words.lookup(&[("tex", false), ("tld4", true)])?;
+    // Any other texture comes with a sampler.
+    let handles = if words.take("unified") { 1 } else { 2 };
     let channel = if gathers { words.one_of(&["r", "g", "b", "a"])? } else { "" };
     let geometry = Geometry::read(words)?;
     let detail = if gathers { "" } else { words.lookup(&[("level", ".level"), ("grad", ".grad")]).unwrap_or("") };
-    let (texel, results) = words.lookup(&[("v4f32", ("f32", "ffff")), ("v4s32", ("s32", "iiii")), ("v4u32", ("u32", "iiii"))])?;
+    let (texel, results) =
+        words.lookup(&[("v4f32", ("f32", "ffff")), ("v4s32", ("s32", "iiii")), ("v4u32", ("u32", "iiii"))])?;
     let (coordinate, letter) = words.lookup(&[("f32", ("f32", 'f')), ("s32", ("s32", 'i'))])?;
     let mut operands = Operands::new(call, results);
-    let mut list = vec![operands.results(), geometry.address(&mut operands, letter)];
+    let mut list = vec![operands.results(), geometry.address(&mut operands, handles, letter)];
     match detail {
         ".level" => list.push(operands.take('f')),
         ".grad" => list.extend([(); 2].map(|()| geometry.point(&mut operands, 'f', false))),
@@ -68,11 +75,11 @@ pub(super) fn surface(words: &mut Words, call: Call) -> Option<Rule> {
     let letter = Words(bits).lookup(&[("8", 's'), ("16", 's'), ("32", 'i'), ("64", 'l')])?;
     let (bounds, is_load) = (words.one_of(&["clamp", "trap", "zero"])?, name == "suld.b");
     let mut operands = Operands::new(call, letter.to_string().repeat(if is_load { count } else { 0 }));
-    let address = geometry.address(&mut operands, 'i');
+    let address = geometry.address(&mut operands, 1, 'i');
     let list = if is_load { [operands.results(), address] } else { [address, operands.vector(letter, count)] };
     let text = format!("{name}.{}{vector}.b{bits}.{bounds} \t{}", geometry.name, list.join(", "));
-    // A formatted store converts from 32 bits, and takes no layers.
-    let is_valid = name != "sust.p" || (bits == "32" && !geometry.is_array);
+    // A formatted store converts from 32 bits.
+    let is_valid = name != "sust.p" || bits == "32";
     operands.rule(text, if is_load { Effects::Pinned } else { Effects::Writes }, OBJECTS).filter(|_| is_valid)
 }
 
@@ -83,8 +90,16 @@ pub(super) fn query(words: &mut Words, _: Call) -> Option<Rule> {
         let ty = words.lookup(&[("texture", "texref"), ("surface", "surfref"), ("sampler", "samplerref")])?;
         return Rule::plain(&format!("istypep.{ty}"), "b:x", OBJECTS.since(40));
     }
-    let fields =
-        ["width", "height", "depth", "channel.order", "channel.data.type", "array.size", "num.samples", "num.mipmap.levels"];
+    let fields = [
+        "width",
+        "height",
+        "depth",
+        "channel.order",
+        "channel.data.type",
+        "array.size",
+        "num.samples",
+        "num.mipmap.levels",
+    ];
     let field = words.one_of(&fields[..if name == "txq" { 8 } else { 6 }])?;
     let needs = if fields[5..].contains(&field) { OBJECTS.since(41) } else { OBJECTS };
     Rule::new(format!("{name}.{}.b32 \t$0, [$1]", field.replace('.', "_")), "i:x", Effects::Reads, needs)

@@ -71,8 +71,11 @@ pub(super) fn cluster(words: &mut Words, call: Call) -> Option<Rule> {
             Rule::new(format!("barrier.cluster.{action}{}", words.maybe(".aligned")), ":", Effects::Writes, needs)
         }
         name @ ("mapa" | "getctarank") => {
-            let (space, types) =
-                if words.take("shared.cluster") { (".shared::cluster", ["C:Si", "i:S"]) } else { ("", ["p:pi", "i:p"]) };
+            let (space, types) = if words.take("shared.cluster") {
+                (".shared::cluster", ["c:Si", "i:S"])
+            } else {
+                ("", ["p:pi", "i:p"])
+            };
             let bits = call.params.first()?.bits();
             let is_whole = name != "mapa" || call.results.first()?.bits() == bits;
             Rule::plain(&format!("{name}{space}.u{bits}"), types[usize::from(name != "mapa")], Needs::HOPPER)
@@ -174,4 +177,12 @@ pub(super) fn reduction(words: &mut Words, _: Call) -> Option<Rule> {
         signed => format!("{signed}.s32"),
     };
     Rule::new(format!("redux.sync.{operation} \t$0, $1, $2"), "i:ii", Effects::Pinned, Needs::AMPERE)
+}
+
+/// `setmaxnreg.inc.sync.aligned.u32`, with which warps hand each other registers.
+pub(super) fn register_limit(words: &mut Words, call: Call) -> Option<Rule> {
+    let name = words.one_of(&["setmaxnreg.inc.sync.aligned.u32", "setmaxnreg.dec.sync.aligned.u32"])?;
+    let mut operands = Operands::new(call, "");
+    let text = format!("{name} \t{}", operands.mode('I', 24..=256));
+    operands.rule(text, Effects::Writes, Needs::variants(80))
 }

@@ -1,6 +1,6 @@
 //! Combines instructions into those that PTX has, so that the emitter can write one for one.
 
-use warpsmith_ir::{Builder, Flags, Function, Op, Sign, Type, Value};
+use warpsmith_ir::{Builder, Flags, Function, IntCond, Op, Sign, Type, Value};
 use warpsmith_passes::{Machine, extract_bits, rewrite, widen_multiply};
 
 use crate::Options;
@@ -11,6 +11,7 @@ pub(crate) fn select(func: &mut Function, options: &Options) {
             Op::Mul | Op::Shl => widen_multiply(b, inst),
             Op::Shr(Sign::Signed) if b.ty(inst) == Type::I16 => extend_byte(b, inst),
             Op::And | Op::Shr(_) => extract_bits(b, inst),
+            Op::Select => extreme(b, inst),
             Op::Pack => round_pair(b, inst, options),
             Op::Branch => return fall_through(b, inst),
             _ => None,
@@ -25,6 +26,31 @@ fn extend_byte(b: &mut Builder, inst: Value) -> Option<Value> {
     let (byte, 8) = b.with_constant(raised, Op::Shl)? else { return None };
     let args = [byte, b.literal(Type::I32, 0), b.literal(Type::I32, 8)];
     Some(b.op(Op::ExtractBits(Sign::Signed), Type::I16, &args))
+}
+
+/// The `min`, `max` or `abs` that a comparison and a selection spell out, as unoptimised code has them.
+fn extreme(b: &mut Builder, select: Value) -> Option<Value> {
+    let ([condition, if_true, if_false], ty) = (b.operands(select), b.ty(select));
+    let Op::ICmp(cond) = b[condition].op else { return None };
+    let [x, y] = b.operands(condition);
+    let (when_less, when_greater) = match cond {
+        IntCond::Lt(_) | IntCond::Le(_) if ty.is_int() => (if_true, if_false),
+        IntCond::Gt(_) | IntCond::Ge(_) if ty.is_int() => (if_false, if_true),
+        _ => return None,
+    };
+    let is_negated = |it| b[it].op == Op::Sub && b.constant_bits(b.arg(it, 0)) == Some(0) && b.arg(it, 1) == x;
+    match (when_less, when_greater) {
+        pair if pair == (x, y) => Some(b.binary(Op::Min(cond.sign()), x, y)),
+        pair if pair == (y, x) => Some(b.binary(Op::Max(cond.sign()), x, y)),
+        _ if when_greater == x
+            && is_negated(when_less)
+            && cond.sign() == Sign::Signed
+            && b.constant_bits(y) == Some(0) =>
+        {
+            Some(b.unary(Op::Abs, x))
+        }
+        _ => None,
+    }
 }
 
 fn round_pair(b: &mut Builder, pack: Value, options: &Options) -> Option<Value> {

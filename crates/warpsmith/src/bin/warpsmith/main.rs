@@ -7,6 +7,7 @@ mod llc;
 mod llvm_flags;
 mod refs;
 mod run;
+mod targets;
 
 use std::ffi::OsString;
 use std::path::Path;
@@ -39,6 +40,8 @@ enum Command {
         flags: Vec<OsString>,
     },
     Refs(refs::Args),
+    /// List the GPUs that `--target` takes
+    Targets,
 }
 
 /// The commands that read their own flags, named by a link such as `llc` or `FileCheck-22`, or by the first argument.
@@ -62,6 +65,7 @@ fn main() -> ExitCode {
         Command::Compile(args) => compile::main(args),
         Command::Run(args) => run::main(args),
         Command::Llc { flags } => llc::main(flags),
+        Command::Targets => targets::main(),
         // These two have exit statuses of their own.
         Command::Check { flags } => return check::main(flags),
         Command::Refs(args) => return refs::main(args),

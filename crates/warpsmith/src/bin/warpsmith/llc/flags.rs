@@ -102,6 +102,7 @@ impl Settings {
             "amdhsa-code-object-version" => {
                 self.target.amd.code_object_version = Some(flag.choice(&[("5", 5), ("6", 6)])?)
             }
+            "disable-nvptx-load-store-vectorizer" => self.options.separate_accesses = flag.switch()?,
             "nvptx-short-ptr" => self.target.short_pointers = flag.switch()?,
             "nvvm-reflect-add" => {
                 self.options.reflect.extend(flag.value()?.split(',').map(reflect_answer).collect::<Result<Vec<_>>>()?);

@@ -7,7 +7,7 @@ pub const SWITCHES: &[&str] = &[
     "addrsig", "asm-show-inst", "asm-verbose", "data-sections", "debug-entry-values", "disable-block-placement",
     "disable-branch-fold", "disable-cgp", "disable-cgp-branch-opts", "disable-constant-hoisting", "disable-copyprop",
     "disable-early-ifcvt", "disable-early-taildup", "disable-lsr", "disable-machine-cse", "disable-machine-dce",
-    "disable-machine-licm", "disable-machine-sink", "disable-nvptx-ir-peephole", "disable-nvptx-load-store-vectorizer",
+    "disable-machine-licm", "disable-machine-sink", "disable-nvptx-ir-peephole",
     "disable-nvptx-require-structured-cfg", "disable-peephole", "disable-post-ra", "disable-postra-machine-licm",
     "disable-postra-machine-sink", "disable-separate-const-offset-from-gep", "disable-simplify-libcalls",
     "disable-tail-calls", "disable-tail-duplicate", "disable-verify", "early-live-intervals", "emit-call-site-info",
