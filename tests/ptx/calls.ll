@@ -20,7 +20,7 @@ define i32 @extended(i32 %x) {
 }
 
 ; CHECK-LABEL: indirect(
-; CHECK: [[TYPE:\$prototype[0-9]+]]: .callprototype (.param .b64 _) _ (.param .align 4 .b8 _[8]);
+; CHECK: [[TYPE:\$prototype_[0-9]+]] : .callprototype (.param .b64 _)_ (.param .align 4 .b8 _[8]);
 ; CHECK-NEXT: call (retval0),
 ; CHECK: ), [[TYPE]];
 define double @indirect(ptr %callee, ptr %data) {
@@ -74,7 +74,7 @@ declare void @unmarked(i8)
 ; What a call says counts, where there is no declaration or that is silent.
 ; CHECK-LABEL: said_at_the_call(
 ; CHECK: st.param.b32 [param0+0], -2;
-; CHECK: .callprototype () _ (.param .align 16 .b8 _[8]);
+; CHECK: .callprototype ()_ (.param .align 16 .b8 _[8]);
 define void @said_at_the_call(ptr %callee) {
   call void @unmarked(i8 signext -2)
   call void %callee(%pair zeroinitializer), !callalign !{i32 65552}

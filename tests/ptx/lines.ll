@@ -12,7 +12,7 @@
 ; CHECK-NEXT: st.global
 ; CHECK-NEXT: ret;
 ; CHECK: .file 1 "/src/count.cu"
-; CHECK-NEXT: .file 2 "/src/a\042\012\134\303\251.h"
+; CHECK-NEXT: .file 2 "/src/a%22%0A/%C3%A9.h"
 
 ; STRIPPED-NOT: {{\.loc|\.file}}
 ; STRIPPED: ret;

@@ -85,6 +85,17 @@ fn llc_refuses_what_it_does_not_know() {
     }
 }
 
+#[test]
+fn every_listed_target_compiles() {
+    let list = piped("targets", "").unwrap();
+    let names: Vec<_> = list.lines().filter_map(|line| line.split(' ').next()).collect();
+    assert!(["sm_20", "sm_100a", "sm_121f", "gfx942"].iter().all(|name| names.contains(name)), "{list}");
+    for name in names {
+        let code = piped(&format!("compile - --target {name}"), "define void @f() { ret void }").unwrap();
+        assert!(code.contains(name), "{code}");
+    }
+}
+
 #[cfg(unix)]
 #[test]
 fn a_link_named_llc_is_llc() {

@@ -123,8 +123,25 @@ fn what_the_gpu_lacks() {
     assert_body_refused(redux, "`llvm.nvvm.redux.sync.add` needs sm_80 or newer, and the target is sm_75");
     assert_body_refused("^call void @llvm.nvvm.wgmma.fence.sync.aligned()", "needs sm_90a");
     assert_body_refused("%y = ^call i1 @llvm.nvvm.vote.all(i1 %c)", "older than sm_70");
+    assert_body_refused("^call void @llvm.nvvm.tcgen05.wait.ld()", "needs one of sm_100f, sm_100a, sm_101f");
+    assert_body_refused("%y = ^atomicrmw xchg ptr %p, i128 0 monotonic", "on 128 bits needs sm_90");
     assert_body_refused("^fence syncscope(\"cluster\") seq_cst", "needs sm_90 or newer");
     assert_body_refused("^call void asm \"cp.async.wait_all;\", \"\"()", "`cp.async.wait_all` needs sm_80");
+}
+
+#[test]
+fn operands_that_choose_an_instruction() {
+    let dot = |half: &str| {
+        format!("%y = ^call i32 @llvm.nvvm.idp2a.s.s(i32 1, i32 2, i1 {half}, i32 3)\nstore i32 %y, ptr %p")
+    };
+    assert_body_refused(&dot("%c"), "operand 3 of `llvm.nvvm.idp2a.s.s` must be a constant from 0 to 1");
+    assert_body_refused(
+        "^call void @llvm.nvvm.discard.L2(ptr %p, i64 64)",
+        "operand 2 of `llvm.nvvm.discard.L2` must be 128",
+    );
+    assert_body_refused("%y = ^call {i32, i1} @llvm.nvvm.vote.sync(i32 -1, i32 4, i1 %c)", "from 0 to 3");
+    assert_body_refused("^call void @llvm.nvvm.mma.m16n8k16.row.col.s4()", "is unknown");
+    assert_body_refused("^call void @llvm.nvvm.mma.m8n8k4.row.col.f64()", "takes (double, double, double, double)");
 }
 
 #[test]

@@ -151,6 +151,29 @@ fn narrow_results_are_rounded_once() {
 }
 
 #[test]
+fn atomics_of_128_bits_are_whole() {
+    let source = "define ptx_kernel void @wide(ptr %data, i128 %step) {
+        %own = alloca i128
+        store atomic i128 %step, ptr %own monotonic, align 16
+        %first = atomicrmw add ptr %own, i128 %step monotonic
+        %twice = load atomic i128, ptr %own monotonic, align 16
+        %sum = atomicrmw add ptr %data, i128 %twice seq_cst
+        %most = getelementptr i128, ptr %data, i32 1
+        %_ = atomicrmw umax ptr %most, i128 %sum monotonic
+        %flag = getelementptr i128, ptr %data, i32 2
+        %won = cmpxchg ptr %flag, i128 0, i128 %first acquire acquire
+        %lost = cmpxchg ptr %flag, i128 0, i128 -1 acquire acquire
+        %last = getelementptr i128, ptr %data, i32 3
+        %old = atomicrmw xchg ptr %last, i128 %twice release
+        ret void
+    }";
+    let (step, mut data) = (u128::from(u64::MAX) - 2, [0; 64]);
+    run(source, "sm_90", "wide", 1, &mut [Arg::Buffer(&mut data), Arg::Bytes(&step.to_le_bytes())]);
+    let words: Vec<_> = data.as_chunks().0.iter().map(|&bytes| u128::from_le_bytes(bytes)).collect();
+    assert_eq!(words, [512 * step, 510 * step, step, 2 * step]);
+}
+
+#[test]
 fn the_examples_compute_what_they_say() {
     let floats = |values: [f32; 3]| -> Vec<u8> { values.iter().flat_map(|x| x.to_le_bytes()).collect() };
     let (mut x, mut y) = (floats([1.0, 2.0, 3.0]), floats([10.0, 20.0, 30.0]));

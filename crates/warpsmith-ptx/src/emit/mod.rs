@@ -124,7 +124,7 @@ pub(crate) fn module(module: &Module, intrinsics: &Intrinsics, options: &Options
         FunctionWriter::write(context, &mut demands, func, index, out)?;
     }
     for (file, source) in &decls.lines.files {
-        put(out, ("\t.file\t", file.index() + 1, " \"", Escaped(&source.path()), "\"\n"));
+        put(out, ("\t.file\t", file.index() + 1, " \"", Escaped(&source.path().replace('\\', "/")), "\"\n"));
     }
     // What comes first is known last.
     let preamble = preamble(context, &mut demands)?;

@@ -2,6 +2,8 @@
 
 use warpsmith_ir::{Sign, Type};
 
+const HEXADECIMAL: &[u8; 16] = b"0123456789ABCDEF";
+
 pub(super) trait Piece {
     fn put(&self, out: &mut Vec<u8>);
 }
@@ -69,7 +71,8 @@ impl<I: Iterator<Item: Piece> + Clone> Piece for Commas<I> {
     }
 }
 
-/// A user's text, which can end neither the string nor the comment that it stands in.
+/// A user's text, which can end neither the string nor the comment that it stands in. `ptxas` takes only ASCII
+/// and knows no escapes, so other bytes are written as in a URL.
 pub(super) struct Escaped<'t>(pub &'t str);
 
 impl Piece for Escaped<'_> {
@@ -77,7 +80,7 @@ impl Piece for Escaped<'_> {
         for byte in self.0.bytes() {
             match byte {
                 b' '..=b'~' if !matches!(byte, b'"' | b'\\') => out.push(byte),
-                _ => ("\\", byte >> 6, byte >> 3 & 7, byte & 7).put(out),
+                _ => out.extend([b'%', HEXADECIMAL[usize::from(byte >> 4)], HEXADECIMAL[usize::from(byte & 15)]]),
             }
         }
     }
@@ -168,7 +171,7 @@ impl Piece for Operand {
             Self::Integer(number) => number.put(out),
             Self::Bits(prefix, bits, digits) => {
                 out.extend_from_slice(prefix);
-                out.extend((0..digits).rev().map(|digit| b"0123456789ABCDEF"[(bits >> (4 * digit)) as usize & 15]));
+                out.extend((0..digits).rev().map(|digit| HEXADECIMAL[(bits >> (4 * digit)) as usize & 15]));
             }
         }
     }

@@ -32,6 +32,7 @@ const FAMILIES: &[Family] = &[
     threads::shuffle,
     threads::vote_with_mode,
     threads::vote,
+    threads::matching,
     threads::reduction,
     threads::cluster,
     threads::register_limit,

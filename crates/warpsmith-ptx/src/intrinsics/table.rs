@@ -30,10 +30,6 @@ const ROWS: &[(&str, &str, &str, Effects, Needs)] = &[
     ("fence.mbarrier_init.release.cluster", "fence.mbarrier_init.release.cluster", ":", Writes, needs(90, 80)),
 
     ("activemask", "activemask.b32 \t$0", "i:", Reads, needs(30, 62)),
-    ("match.any.sync.i32", "match.any.sync.b32 \t$0, $2, $1", "i:ii", Pinned, needs(70, 60)),
-    ("match.any.sync.i64", "match.any.sync.b64 \t$0, $2, $1", "i:il", Pinned, needs(70, 60)),
-    ("match.all.sync.i32p", "match.all.sync.b32 \t$0|$1, $3, $2", "ib:ii", Pinned, needs(70, 60)),
-    ("match.all.sync.i64p", "match.all.sync.b64 \t$0|$1, $3, $2", "ib:il", Pinned, needs(70, 60)),
     ("elect.sync", "elect.sync \t$0|$1, $2", "ib:i", Pinned, needs(90, 80)),
     ("is_explicit_cluster", "mov.pred \t$0, %is_explicit_cluster", "b:", Pure, Needs::HOPPER),
     ("clusterlaunchcontrol.try_cancel.async.shared", "clusterlaunchcontrol.try_cancel.async.shared::cta.mbarrier::complete_tx::bytes.b128 \t[$0], [$1]", ":SS", Writes, Needs::BLACKWELL),

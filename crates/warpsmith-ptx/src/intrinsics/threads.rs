@@ -165,6 +165,20 @@ pub(super) fn vote(words: &mut Words, _: Call) -> Option<Rule> {
     }
 }
 
+/// `match.all.sync.i32p`, which libNVVM spells without the `p`.
+pub(super) fn matching(words: &mut Words, _: Call) -> Option<Rule> {
+    let is_all = words.lookup(&[("match.any.sync", false), ("match.all.sync", true)])?;
+    let (bits, value) =
+        words.lookup(&[("i32", (32, 'i')), ("i32p", (32, 'i')), ("i64", (64, 'l')), ("i64p", (64, 'l'))])?;
+    let (mode, results, operands) = if is_all { ("all", "ib", "$0|$1, $3, $2") } else { ("any", "i", "$0, $2, $1") };
+    Rule::new(
+        format!("match.{mode}.sync.b{bits} \t{operands}"),
+        format!("{results}:i{value}"),
+        Effects::Pinned,
+        needs(70, 60),
+    )
+}
+
 pub(super) fn reduction(words: &mut Words, _: Call) -> Option<Rule> {
     words.expect("redux.sync")?;
     if let Some(operation) = words.lookup(&[("fmin", "min"), ("fmax", "max")]) {

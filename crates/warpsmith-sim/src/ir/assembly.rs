@@ -109,7 +109,9 @@ impl Decoder<'_> {
             arguments.push(nvvm::Argument { name, ty: func.ty(value), constant: func.constant_bits(value) });
         }
         let call = nvvm::Call { results: &results, result_types: &intrinsic.results, arguments: &arguments };
-        let Some(text) = intrinsic.name.strip_prefix("llvm.nvvm.").and_then(|name| call.as_ptx(name)) else {
+        let tanh = intrinsic.name.strip_prefix("llvm.tanh").map(|ty| format!("tanh.approx{ty}"));
+        let name = tanh.as_deref().or(intrinsic.name.strip_prefix("llvm.nvvm."));
+        let Some(text) = name.and_then(|name| call.as_ptx(name)) else {
             bail!(self.loc, "the interpreter does not know the intrinsic `{}` with these operands", intrinsic.name);
         };
         self.run(&text, snippet, &format!("`{}`", intrinsic.name))

@@ -54,8 +54,16 @@ impl Call<'_> {
     /// `name` comes without `llvm.nvvm.`.
     pub fn as_ptx(&self, name: &str) -> Option<String> {
         let words: Vec<_> = name.split('.').collect();
-        let families =
-            [Self::special, Self::float, Self::conversion, Self::integer, Self::barrier, Self::lanes, Self::memory];
+        let families = [
+            Self::with_mode,
+            Self::special,
+            Self::float,
+            Self::conversion,
+            Self::integer,
+            Self::barrier,
+            Self::lanes,
+            Self::memory,
+        ];
         families.iter().find_map(|family| family(self, &words)).map(|text| text + ";")
     }
 
@@ -93,7 +101,7 @@ impl Call<'_> {
         let whole = |rounding| format!("cvt.{rounding}{modifiers}.{ty}.{ty}");
         Some(self.in_order(&match operation {
             "add" | "mul" | "div" | "fma" | "neg" | "abs" | "sqrt" | "rcp" | "rsqrt" | "sin" | "cos" | "ex2"
-            | "lg2" => {
+            | "lg2" | "tanh" => {
                 format!("{operation}{modifiers}.{ty}")
             }
             "fabs" | "fmin" | "fmax" => format!("{}{modifiers}.{ty}", &operation[1..]),
@@ -167,6 +175,23 @@ impl Call<'_> {
             (["bar", "warp", "sync"] | ["membar", _], ..) => self.in_order(&words.join(".")),
             _ => return None,
         })
+    }
+
+    /// libNVVM's shuffle and vote, whose mode is in a register until the IR is optimised.
+    fn with_mode(&self, words: &[&str]) -> Option<String> {
+        let ([word, truth], [mask, mode, operands @ ..]) = (self.results, self.arguments) else { return None };
+        let operands = format!("{}, {mask}", listed(operands));
+        let choices = match words {
+            ["shfl", "sync", "i32"] => {
+                ["idx", "up", "down", "bfly"].map(|it| format!("shfl.sync.{it}.b32 {word}|{truth}"))
+            }
+            ["vote", "sync"] => ["all.pred", "any.pred", "uni.pred", "ballot.b32"]
+                .map(|it| format!("vote.sync.{it} {}", if it.ends_with("pred") { truth } else { word })),
+            _ => return None,
+        };
+        let guarded = |(number, choice)| format!("setp.eq.u32 p, {mode}, {number}; @p {choice}, {operands};");
+        let choices: String = choices.iter().enumerate().map(guarded).collect();
+        Some(format!(".reg .pred p; mov.b32 {word}, 0; mov.pred {truth}, 0; {choices}"))
     }
 
     /// The intrinsics take the member mask first, and the instructions last.

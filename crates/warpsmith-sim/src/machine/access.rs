@@ -72,6 +72,16 @@ impl MemoryOp {
                 rows[old.index()][lane] = before;
                 Ok(())
             }),
+            MemoryOp::WideSwap { request, address, old, expected, new } => each(lanes, threads, |lane, thread| {
+                let (low, high) = memory.access(&mut thread.stack, request, address.of(rows, lane))?.0.split_at_mut(8);
+                let read = |halves: [Reg; 2]| halves.map(|half| rows[half.index()][lane]);
+                let before = [read_word(low), read_word(high)];
+                let after = if expected.is_none_or(|expected| read(expected) == before) { read(*new) } else { before };
+                [low, high].into_iter().zip(after).for_each(|(bytes, half)| write_word(bytes, half));
+                polled |= after == before;
+                old.iter().zip(before).for_each(|(register, half)| rows[register.index()][lane] = half);
+                Ok(())
+            }),
             &MemoryOp::Copy { to, from, length } => each(lanes, threads, |lane, thread| {
                 let read = |register: Reg| rows[register.index()][lane];
                 let bytes = thread.span(memory, from, Intent::Read, read(from.start), read(length))?.to_vec();

@@ -149,6 +149,14 @@ pub enum MemoryOp {
         operands: [Reg; 2],
         update: Update,
     },
+    /// Swaps 128 bits, if they are the expected ones or none are.
+    WideSwap {
+        request: Request,
+        address: Address,
+        old: [Reg; 2],
+        expected: Option<[Reg; 2]>,
+        new: [Reg; 2],
+    },
     /// The two may overlap.
     Copy {
         to: Span,

@@ -8,9 +8,12 @@ pub mod code;
 mod group;
 mod layout;
 mod rendezvous;
+mod runtime;
 mod warp;
 
 pub use builder::Builder;
+
+use std::io::Write;
 
 use warpsmith_ir::{Loc, SourceLines};
 
@@ -52,6 +55,9 @@ struct Context<'a> {
     functions: &'a [Function],
     launch: &'a Launch,
     memory: Memory<'a>,
+    pointer_bytes: usize,
+    /// Takes what `printf` prints.
+    output: &'a mut dyn Write,
     stats: Stats,
     group: Dim3,
     /// The operations that this work-group has issued.
@@ -80,8 +86,13 @@ impl Program {
     }
 
     /// Runs a kernel to its end. Each launch starts from the variables' initial values. After a fault, the buffers
-    /// hold what had been written so far.
+    /// hold what had been written so far. `printf` prints to standard output.
     pub fn run(&self, launch: &Launch, args: &mut [Arg]) -> Result<Stats, Error> {
+        self.run_printing(launch, args, &mut std::io::stdout())
+    }
+
+    /// Like [`Self::run`], but `printf` prints to `output`.
+    pub fn run_printing(&self, launch: &Launch, args: &mut [Arg], output: &mut dyn Write) -> Result<Stats, Error> {
         let index = launch.check(&self.kernels, args)?;
         let (kernel, entry) = (&self.kernels[index], &self.entries[index]);
         let most = register_limit(launch);
@@ -94,8 +105,9 @@ impl Program {
         let addresses = self.image.place_arguments(kernel, args)?;
         with_pointers(launch, kernel, &addresses, args, |args| {
             let memory = self.image.instantiate(kernel, &entry.slots, args, &addresses, launch.shared_bytes);
-            let stats = Stats::default();
-            let mut context = Context { functions: &self.functions, launch, memory, stats, group: [0; 3], steps: 0 };
+            let (functions, pointer_bytes, stats) = (&self.functions, kernel.pointer_bytes, Stats::default());
+            let mut context =
+                Context { functions, launch, memory, pointer_bytes, output, stats, group: [0; 3], steps: 0 };
             let mut group = WorkGroup::new(volume(launch.block) as usize);
             for index in 0..volume(launch.grid) {
                 (context.group, context.steps) = (position(index, launch.grid), 0);

@@ -4,9 +4,10 @@ use std::cmp::Reverse;
 
 use super::access::{Progress, Thread};
 use super::code::{Body, Call, Control, Inst, Op, Prototype, Reg, Special};
+use super::runtime::Service;
 use super::{Context, Incident, Outcome, register_limit};
 use crate::FaultKind;
-use crate::arith::{Lanes, Row, WARP_SIZE};
+use crate::arith::{Lanes, Row, WARP_SIZE, low_bits};
 use crate::error::Problem;
 use crate::launch::position;
 use crate::memory::function_at;
@@ -190,7 +191,7 @@ impl<'a> Warp<'a> {
         }
     }
 
-    fn transfer(&mut self, control: &'a Control, path: Path, context: &Context<'a>) -> Outcome {
+    fn transfer(&mut self, control: &'a Control, path: Path, context: &mut Context<'a>) -> Outcome {
         match control {
             Control::Jump(target) => join(&mut self.ready, Path { pc: target.0 as usize, ..path }),
             Control::Switch { index, targets } => {
@@ -218,13 +219,16 @@ impl<'a> Warp<'a> {
         Ok(())
     }
 
-    fn call(&mut self, call: &'a Call, address: u64, path: Path, context: &Context<'a>) -> Outcome {
+    fn call(&mut self, call: &'a Call, address: u64, path: Path, context: &mut Context<'a>) -> Outcome {
         let Some(index) = function_at(address).filter(|&index| index < context.functions.len()) else {
             return self.fault(path, FaultKind::BadCall, format!("a call to {address:#x}, which is no function"));
         };
         let index = context.functions[index].alias_of.unwrap_or(index);
         let callee = &context.functions[index];
         let Some(body) = &callee.body else {
+            if let Some(service) = Service::of(&callee.name, &call.prototype, context.pointer_bytes as u32) {
+                return self.serve(service, call, path, context);
+            }
             let message = format!("a call to `{}`, which the program does not define", callee.name);
             return self.fault(path, FaultKind::BadCall, message);
         };
@@ -246,6 +250,19 @@ impl<'a> Warp<'a> {
             self.frames[entry.frame].rows[parameter.index()] = self.frames[path.frame].rows[argument.index()];
         }
         self.ready.push(entry);
+        Ok(())
+    }
+
+    fn serve(&mut self, service: Service, call: &Call, path: Path, context: &mut Context) -> Outcome {
+        for lane in path.lanes.iter() {
+            let sized = call.arguments.iter().zip(&call.prototype.parameters);
+            let arguments: Vec<u64> =
+                sized.map(|(&word, &size)| self.read(path, word, lane) & low_bits(8 * size.min(8))).collect();
+            let result = service.call(&arguments, &mut self.threads[lane].stack, context);
+            let result = result.map_err(|problem| self.incident(path, lane, problem))?;
+            call.results.iter().for_each(|register| self.frames[path.frame].rows[register.index()][lane] = result);
+        }
+        join(&mut self.ready, path.next());
         Ok(())
     }
 

@@ -6,10 +6,13 @@
 mod body;
 mod decode;
 mod lexer;
+mod lines;
 mod module;
 mod scope;
 mod syntax;
 mod types;
+
+use warpsmith_ir::Loc;
 
 use self::body::{BodyReader, Role};
 use self::lexer::{Lexer, Token};
@@ -70,8 +73,15 @@ pub fn without_byte_order_mark(text: &str) -> &str {
 
 fn read(text: &str, bodies: Bodies) -> Result<Program, Error> {
     let text = without_byte_order_mark(text);
-    Module::read(text, bodies).map_err(|Mistake { at, message }| Error::Input {
-        message,
-        location: Box::new(Location::of(text.as_bytes(), at)),
-    })
+    let lines = lines::read(text);
+    match Module::read(text, bodies) {
+        Ok(mut program) => {
+            program.lines = lines;
+            Ok(program)
+        }
+        Err(Mistake { at, message }) => {
+            let location = Box::new(Location::with_origin(text.as_bytes(), &lines, Loc(at as u32)));
+            Err(Error::Input { message, location })
+        }
+    }
 }

@@ -19,6 +19,8 @@ pub const MAX_VECTOR_BYTES: u32 = 32;
 #[derive(Debug, Clone)]
 pub enum Binding {
     Register(Reg, Type),
+    /// The halves of a `.b128` register.
+    Wide([Reg; 2]),
     /// A variable or a kernel's parameter.
     Fixed(Space, u64),
     /// A variable on the stack, whose address is in this register.
@@ -51,10 +53,17 @@ impl Slot {
 }
 
 impl Binding {
+    fn register(ty: Type, code: &mut Builder) -> Self {
+        match ty.bits() {
+            128 => Binding::Wide([(); 2].map(|()| code.register(u64::BITS))),
+            bits => Binding::Register(code.register(bits), ty),
+        }
+    }
+
     /// A register or a slot, as declared in a function's head or body.
     pub fn in_registers(declaration: &Declaration, is_incoming: bool, code: &mut Builder) -> Parsed<Self> {
         match (declaration.space, declaration.shape) {
-            (None, Shape::Scalar) => Ok(Binding::Register(code.register(declaration.ty.bits()), declaration.ty)),
+            (None, Shape::Scalar) => Ok(Binding::register(declaration.ty, code)),
             (Some(Space::Parameter), _) => {
                 let size = passed_size(declaration)?;
                 let readable = Slot::padded(size, declaration.align);
@@ -202,7 +211,7 @@ impl<'s> Scopes<'s> {
         scopes.find_map(|scope| {
             if !scope.names.contains_key(name) {
                 let ty = scope.family_of(name)?;
-                scope.names.insert(name, Binding::Register(code.register(ty.bits()), ty));
+                scope.names.insert(name, Binding::register(ty, code));
             }
             scope.names.get_mut(name)
         })

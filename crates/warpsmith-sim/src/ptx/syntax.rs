@@ -210,7 +210,7 @@ impl<'s> Lexer<'s> {
                 // After `.ptr`, an alignment is that of the memory pointed to.
                 "align" if pointee.is_some() => drop(self.alignment()?),
                 "align" => align = Some(self.alignment()?),
-                "b128" if ty.is_none() && space == Some(Space::Parameter) => ty = Some(Type::Bits(128)),
+                "b128" if ty.is_none() && matches!(space, None | Some(Space::Parameter)) => ty = Some(Type::Bits(128)),
                 "ptr" => pointee = Some(Space::Generic),
                 "attribute" => while !matches!(self.advance()?, Token::Mark(b')') | Token::End) {},
                 _ if pointee.is_some()

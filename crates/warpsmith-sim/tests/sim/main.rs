@@ -7,6 +7,7 @@ mod input;
 mod interpreter;
 mod matrix;
 mod memory;
+mod runtime;
 mod warps;
 
 use warpsmith_sim::{Arg, Error, Fault, Launch, Program, Stats};

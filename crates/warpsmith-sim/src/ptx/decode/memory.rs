@@ -36,12 +36,12 @@ const COUNTERS: [(&str, Counter); 2] = [("inc", increment_wrapping), ("dec", dec
 type Field = (Reg, u32);
 
 impl Decoder<'_, '_, '_> {
-    fn space(&mut self) -> Space {
+    pub(super) fn space(&mut self) -> Space {
         self.option(&SPACES).unwrap_or(Space::Generic)
     }
 
     /// Takes one of these orderings and its scope, or `.volatile`. False for a weak access.
-    fn is_strong(&mut self, orderings: &[&str]) -> Parsed<bool> {
+    pub(super) fn is_strong(&mut self, orderings: &[&str]) -> Parsed<bool> {
         let is_ordered = self.any_of(orderings);
         if is_ordered && !self.any_of(&SCOPES) {
             return self.refuse("has an ordering and no scope");

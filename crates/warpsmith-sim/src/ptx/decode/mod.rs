@@ -13,6 +13,7 @@ mod memory;
 mod movement;
 mod operands;
 mod warp;
+mod wide;
 
 use super::body::BodyReader;
 use super::syntax::{Instruction, Operand};
@@ -57,7 +58,13 @@ impl<'r, 'a, 's> Decoder<'r, 'a, 's> {
     fn rule(&self) -> Option<(Kind, Rule<'r, 'a, 's>)> {
         let on_floats = self.types.as_slice().first().is_some_and(|ty| ty.format().is_some());
         let carries = self.modifiers.contains(&"cc");
+        let is_wide = self.modifiers.contains(&"b128");
         Some(match self.opcode {
+            "mov" if is_wide => (Kind::Move, Self::wide_move),
+            "ld" if is_wide => (Kind::Load, Self::wide_access),
+            "st" if is_wide => (Kind::Store, Self::wide_access),
+            "atom" if is_wide => (Kind::Atomic, Self::wide_access),
+
             "add" | "sub" | "mul" | "fma" | "mad" if on_floats => (Kind::Float, Self::float_arithmetic),
             "min" | "max" if on_floats => (Kind::Float, Self::float_extreme),
             "abs" | "neg" | "copysign" if on_floats => (Kind::Float, Self::float_sign),
