@@ -168,10 +168,14 @@ fn samples() -> Vec<String> {
     samples
 }
 
+fn gpu_for(sample: &str) -> &'static str {
+    if sample.contains("--target sm_100a") { "sm_100a" } else { "sm_90" }
+}
+
 #[test]
 fn files_as_people_save_them() {
     for clean in samples() {
-        let expected = compile(clean.as_bytes(), "sm_90").unwrap();
+        let expected = compile(clean.as_bytes(), gpu_for(&clean)).unwrap();
         let variants = [
             clean.replace('\n', "\r\n"),
             clean.replace('\n', "\r"),
@@ -179,16 +183,17 @@ fn files_as_people_save_them() {
             clean.replace("\n  ", "\n\t"),
             clean.trim_end().into(),
         ];
-        variants.iter().for_each(|variant| assert_eq!(compile(variant.as_bytes(), "sm_90").unwrap(), expected));
+        variants.iter().for_each(|variant| assert_eq!(compile(variant.as_bytes(), gpu_for(&clean)).unwrap(), expected));
     }
 }
 
 /// In a debug build, whatever is accepted also passes the verifier after every pass.
 #[test]
 fn damaged_files_compile_or_are_refused() {
-    let (mut rng, mut compiler, target) = (fastrand::Rng::with_seed(1), Compiler::new(), "sm_90".parse().unwrap());
+    let (mut rng, mut compiler) = (fastrand::Rng::with_seed(1), Compiler::new());
     let mut refused = 0;
     for sample in samples() {
+        let target = gpu_for(&sample).parse().unwrap();
         let code: String = sample.split_inclusive('\n').filter(|line| !line.starts_with(';')).collect();
         let words: Vec<&str> = code.split_inclusive([' ', '\n']).collect();
         for _ in 0..400 {
@@ -201,7 +206,7 @@ fn damaged_files_compile_or_are_refused() {
         }
         // Failures leave nothing behind in the compiler.
         let again = compiler.compile(sample.as_bytes(), &target, &Options::default()).unwrap();
-        assert_eq!(again.bytes, compile(sample.as_bytes(), "sm_90").unwrap());
+        assert_eq!(again.bytes, compile(sample.as_bytes(), gpu_for(&sample)).unwrap());
     }
     assert!(refused > 1000);
 }
