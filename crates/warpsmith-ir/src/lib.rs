@@ -7,6 +7,7 @@
 //! values here, so an instruction may have many operands and many results.
 
 pub mod analysis;
+mod atomic;
 mod builder;
 mod cfg;
 mod error;

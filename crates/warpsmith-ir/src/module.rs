@@ -61,6 +61,8 @@ pub struct Declarations {
     /// Assembly text to copy to the output.
     pub module_asm: Vec<u8>,
     pub lines: SourceLines,
+    /// Where each function's body lies, in an input that has no lines to point at.
+    pub extents: Vec<(Range<Loc>, Symbol)>,
 }
 
 impl Declarations {
@@ -71,6 +73,13 @@ impl Declarations {
 
     pub fn signature_of(&self, function: &Function) -> &Signature {
         &self.signatures[self.of(function).signature]
+    }
+
+    /// The name of the function whose extent holds `loc`, or of the symbol that is declared there.
+    pub fn name_at(&self, loc: Loc) -> Option<&str> {
+        let body =
+            self.extents.iter().find(|(extent, _)| extent.contains(&loc)).map(|&(_, symbol)| &self.symbols[symbol]);
+        body.or_else(|| self.symbols.values().find(|symbol| symbol.loc == loc)).map(|symbol| symbol.name.as_str())
     }
 
     pub fn flag(&self, name: &str) -> Option<i64> {
@@ -168,8 +177,17 @@ pub struct Variable {
     pub is_constant: bool,
     /// Whether the host reaches it through unified memory.
     pub is_managed: bool,
+    /// Set if it holds no data, and stands for something that the host binds.
+    pub handle: Option<Handle>,
     /// `None` if it is imported, or starts undefined.
     pub initializer: Option<Initializer>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Handle {
+    Texture,
+    Surface,
+    Sampler,
 }
 
 #[derive(Default)]

@@ -291,6 +291,7 @@ impl<'t> Parser<'t, '_> {
             scalar: if let Ty::Scalar(scalar) = ty { Some(scalar) } else { None },
             is_constant,
             is_managed: false,
+            handle: None,
             initializer,
         });
         Ok(())

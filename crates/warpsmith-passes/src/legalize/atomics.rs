@@ -1,7 +1,7 @@
 //! Performs the atomic operations that the machine lacks with those that it has, at worst in a compare-and-swap loop.
 
 use warpsmith_ir::{
-    Access, Align, AtomicOp, Builder, Flags, IntCond, Op, Ordering, Result, Sign, Space, Type, Value, ensure,
+    Access, Align, AtomicOp, Builder, Flags, IntCond, Op, Ordering, Result, Space, Type, Value, ensure,
 };
 
 use super::{Legalizer, Machine};
@@ -30,7 +30,7 @@ impl<M: Machine> Legalizer<'_, M> {
                 b.flagged(Op::Atomic(AtomicOp::Add, access), ty, flags, &[pointer, negated])
             }
             Op::Atomic(..) if has(Op::CompareSwap(access), ty.as_int()) => {
-                swap_in_loop(b, pointer, access, flags, ty, update)
+                b.swap_in_loop(pointer, access, flags, ty, update)
             }
             _ => {
                 let is_narrow = ty.bytes() < WORD && has(Op::CompareSwap(access), Type::I32);
@@ -51,7 +51,7 @@ impl<M: Machine> Legalizer<'_, M> {
         let update = |b: &mut Builder, old| updated(b, op, &args, old);
         let old = match op {
             Op::Atomic(..) | Op::CompareSwap(_) if is_private => unshared(b, pointer, access, flags, ty, update),
-            Op::Atomic(op, _) if op != AtomicOp::Swap => swap_in_loop(b, pointer, access, flags, ty, update),
+            Op::Atomic(op, _) if op != AtomicOp::Swap => b.swap_in_loop(pointer, access, flags, ty, update),
             _ => {
                 let ordering = if is_private { Ordering::NotAtomic } else { access.ordering };
                 *b[inst].op.access_mut().expect("it had one") = Access { width: 8, ordering, ..access };
@@ -67,7 +67,7 @@ impl<M: Machine> Legalizer<'_, M> {
 /// What an `Atomic` or a `CompareSwap` with these operands leaves in memory.
 fn updated(b: &mut Builder, op: Op, args: &[Value], old: Value) -> Value {
     if let Op::Atomic(op, _) = op {
-        return apply(b, op, old, args[1]);
+        return b.atomic_update(op, old, args[1]);
     }
     let is_expected = b.icmp(IntCond::Eq, old, args[1]);
     b.select(is_expected, args[2], old)
@@ -87,26 +87,6 @@ fn unshared(
     let new = update(b, old);
     b.effect(Op::Store(access), flags, &[pointer, new]);
     old
-}
-
-/// Stores `update(old)`, trying again whenever another thread has come between. Gives the old value.
-fn swap_in_loop(
-    b: &mut Builder,
-    pointer: Value,
-    access: Access,
-    flags: Flags,
-    ty: Type,
-    update: impl FnOnce(&mut Builder, Value) -> Value,
-) -> Value {
-    let guess = b.flagged(Op::Load(Access { ordering: Ordering::Relaxed, ..access }), ty.as_int(), flags, &[pointer]);
-    let [old] = b.repeat([guess], |b, [expected]| {
-        let old = b.bitcast(ty, expected);
-        let new = update(b, old);
-        let args = [pointer, expected, b.bits_of(new)];
-        let found = b.flagged(Op::CompareSwap(access), ty.as_int(), flags, &args);
-        ([found], b.icmp(IntCond::Ne, found, expected))
-    });
-    b.bitcast(ty, old)
 }
 
 impl Container {
@@ -135,7 +115,7 @@ impl Container {
         ty: Type,
         update: impl FnOnce(&mut Builder, Value) -> Value,
     ) -> Value {
-        let word = swap_in_loop(b, self.pointer, self.access, flags, Type::I32, |b, word| {
+        let word = b.swap_in_loop(self.pointer, self.access, flags, Type::I32, |b, word| {
             let old = self.extract(b, ty, word);
             let new = update(b, old);
             let [old, new] = [old, new].map(|value| b.bits_of(value));
@@ -145,43 +125,5 @@ impl Container {
             b.xor(word, change)
         });
         self.extract(b, ty, word)
-    }
-}
-
-/// The value that the operation stores.
-fn apply(b: &mut Builder, op: AtomicOp, old: Value, operand: Value) -> Value {
-    let plain = match op {
-        AtomicOp::Swap => return operand,
-        AtomicOp::Add | AtomicOp::Increment => Op::Add,
-        AtomicOp::Sub | AtomicOp::Decrement | AtomicOp::SubIfAtLeast => Op::Sub,
-        AtomicOp::And | AtomicOp::Nand => Op::And,
-        AtomicOp::Or => Op::Or,
-        AtomicOp::Xor => Op::Xor,
-        AtomicOp::Min(sign) => Op::Min(sign),
-        AtomicOp::Max(sign) => Op::Max(sign),
-        AtomicOp::SubSat => Op::SubSat(Sign::Unsigned),
-        AtomicOp::FAdd => Op::FAdd,
-        AtomicOp::FSub => Op::FSub,
-        AtomicOp::MinNum => Op::MinNum,
-        AtomicOp::MaxNum => Op::MaxNum,
-        AtomicOp::Minimum => Op::Minimum,
-        AtomicOp::Maximum => Op::Maximum,
-    };
-    let is_step = matches!(op, AtomicOp::Increment | AtomicOp::Decrement);
-    let result = if is_step { b.binary(plain, old, 1) } else { b.binary(plain, old, operand) };
-    let reaches = |b: &mut Builder, value| b.icmp(IntCond::Ge(Sign::Unsigned), value, operand);
-    match op {
-        AtomicOp::Nand => b.not(result),
-        AtomicOp::Increment => {
-            let wraps = reaches(b, old);
-            b.select(wraps, 0, result)
-        }
-        // From zero, the result has wrapped around to the largest number.
-        AtomicOp::Decrement => b.binary(Op::Min(Sign::Unsigned), result, operand),
-        AtomicOp::SubIfAtLeast => {
-            let is_enough = reaches(b, old);
-            b.select(is_enough, result, old)
-        }
-        _ => result,
     }
 }
