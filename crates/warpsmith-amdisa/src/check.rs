@@ -324,7 +324,9 @@ fn fits_short(gpu: Gpu, inst: &Inst, info: &Info, format: Format) -> bool {
         }
         _ => inst.modifiers.op_sel & bit == 0,
     };
+    let selects_only_halves = inst.modifiers.op_sel == 0 || inst.modifiers.op_sel & !sixteen_bit_positions(info) == 0;
     second_fits
+        && selects_only_halves
         && compares_to_vcc
         && carries_in_vcc(inst, info)
         && info.src.iter().enumerate().all(|(index, param)| half_fits(inst.src[index], 1 << index, param.ty))

@@ -166,7 +166,7 @@ impl Opcode {
                 _ => 0b111,
             },
             _ if info.has(Flags::SIGNS) => 0b011,
-            _ if info.unit != Unit::Vector => 0,
+            _ if info.unit != Unit::Vector || info.passes > 0 => 0,
             _ => info.src.iter().rev().fold(0, |mask, param| mask << 1 | u8::from(param.ty.is_float())),
         }
     }

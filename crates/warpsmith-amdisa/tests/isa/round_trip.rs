@@ -22,6 +22,26 @@ fn text_and_bytes_of_every_opcode_read_back() {
     samples::assert_none(&problems);
 }
 
+/// A modifier that the encoder and the printer both dropped would escape the comparison of their outputs.
+#[test]
+fn no_modifier_is_lost_in_the_bytes() {
+    let mut problems = Vec::new();
+    for gpu in ["gfx803", "gfx950", "gfx1030", "gfx1100", "gfx1200"].into_iter().filter_map(Gpu::named) {
+        for inst in samples::instructions(gpu).into_iter().filter(|inst| inst.opcode.info().unit == Unit::Vector) {
+            let decoded = decode(gpu, &samples::bytes(gpu, &inst, None)).unwrap().inst.modifiers;
+            if decoded != (Modifiers { op_sel_hi: decoded.op_sel_hi, ..inst.modifiers }) {
+                problems.push(format!(
+                    "{}: `{}` loses some of {:?}",
+                    gpu.name,
+                    samples::text(gpu, &inst, None),
+                    inst.modifiers
+                ));
+            }
+        }
+    }
+    samples::assert_none(&problems);
+}
+
 #[test]
 fn damaged_code_is_refused_or_encodes_back() {
     for gpu in ["gfx600", "gfx803", "gfx950", "gfx1030", "gfx1100", "gfx1200"].into_iter().filter_map(Gpu::named) {

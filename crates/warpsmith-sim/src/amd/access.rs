@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use warpsmith_amdisa::{Atomic, Features, Flags, Format, Generation, Inst, Operand, Options, Type, Unit};
+use warpsmith_amdisa::{Atomic, Flags, Format, Generation, Inst, Opcode, Operand, Options, Type, Unit};
 
 use super::dispatch::SWIZZLE_ENABLE;
 use super::scalar::integer;
@@ -39,11 +39,10 @@ pub fn execute(step: &Step, wave: &mut Wave, spaces: &mut Spaces) -> Outcome<Rea
     let mut reached = Reached::default();
     if info.has(Flags::CROSS_LANE) {
         exchange::through_lds(inst, wave)?;
+    } else if info.has(Flags::FORMATTED | Flags::TRANSPOSES | Flags::GDS) {
+        return unsupported("formatted accesses, transposing loads and the global data share");
     } else if info.has(Flags::EFFECT) {
-        // Memory is always coherent here, which leaves the cache instructions nothing to do.
-        if !info.dst.is_empty() {
-            return unsupported("this instruction");
-        }
+        effect(inst, wave, spaces)?;
     } else if info.unit == Unit::ScalarMemory {
         scalar_load(inst, wave, spaces)?;
     } else {
@@ -57,12 +56,36 @@ pub fn execute(step: &Step, wave: &mut Wave, spaces: &mut Spaces) -> Outcome<Rea
             reached = Reached { lds: reached.lds || in_lds, other: reached.other || !in_lds };
             match info.atomic {
                 Some(operation) => atomic(inst, operation, pieces[0], wave, spaces)?,
+                None if inst.loads_to_lds() => load_to_lds(inst, &pieces, wave, spaces)?,
                 None if info.has(Flags::LOAD) => load(inst, &pieces, wave, spaces)?,
                 None => store(inst, &pieces, wave, spaces)?,
             }
         }
     }
     Ok(reached)
+}
+
+/// The message that asks for the time.
+const GET_REAL_TIME: u32 = 131;
+
+fn effect(inst: &Inst, wave: &mut Wave, spaces: &mut Spaces) -> Outcome {
+    match inst.opcode {
+        Opcode::S_SENDMSG_RTN_B32 | Opcode::S_SENDMSG_RTN_B64 if inst.imm != GET_REAL_TIME => {
+            return unsupported("this message");
+        }
+        Opcode::DS_APPEND | Opcode::DS_CONSUME => {
+            let (exec, address) = (wave.exec(), (wave.scalar(Operand::M0, 1) as u32 & 0xffff).wrapping_add(inst.imm));
+            let bytes = spaces.lds_dword(address)?;
+            let (old, count) = (u32::from_le_bytes(*bytes), exec.count_ones());
+            *bytes = if inst.opcode == Opcode::DS_APPEND { old.wrapping_add(count) } else { old.wrapping_sub(count) }
+                .to_le_bytes();
+            lanes(exec).for_each(|lane| wave.row_mut(inst.dst[0])[lane] = old);
+        }
+        _ if inst.dst[0] != Operand::NONE => wave.set_scalar(inst.dst[0], inst.dst_dwords(wave.gpu, 0), wave.clock),
+        // Memory is always coherent here, which leaves the cache instructions nothing to do.
+        _ => {}
+    }
+    Ok(())
 }
 
 fn scalar_load(inst: &Inst, wave: &mut Wave, spaces: &mut Spaces) -> Outcome {
@@ -75,8 +98,8 @@ fn scalar_load(inst: &Inst, wave: &mut Wave, spaces: &mut Spaces) -> Outcome {
             (buffer.base, buffer.records * buffer.stride.max(1))
         }
     };
-    // The hardware ignores the two lowest bits.
-    let address = base.wrapping_add(offset) & !3;
+    // The hardware ignores the bits that would misalign a dword or a half.
+    let address = base.wrapping_add(offset) & !(size.min(4) - 1);
     let (mut bytes, mut done) = ([0; 64], 0);
     if limit == u64::MAX
         && let Ok(read) = spaces.bytes(wave, Address::Global(address), size as usize, Intent::Read)
@@ -89,15 +112,23 @@ fn scalar_load(inst: &Inst, wave: &mut Wave, spaces: &mut Spaces) -> Outcome {
             *byte = match spaces.bytes(wave, Address::Global(address.wrapping_add(index)), 1, Intent::Read) {
                 Ok(read) => read[0],
                 // Compilers widen a load as far as its alignment keeps it from faulting.
-                Err(_) if index > 0 && address.is_multiple_of(size) => junk::word(index) as u8,
+                Err(_) if index > 0 && address.is_multiple_of(size.next_power_of_two()) => junk::word(index) as u8,
                 Err(problem) => return Err(problem),
             };
         }
     }
-    for (dword, &bytes) in (0..size as u16 / 4).zip(bytes.as_chunks().0).filter(|_| inst.dst[0] != Operand::NULL) {
-        wave.set_scalar(inst.dst[0].plus(dword), 1, u32::from_le_bytes(bytes).into());
+    for (dword, value) in (0..).zip(extended(inst, &bytes, size as usize)).filter(|_| inst.dst[0] != Operand::NULL) {
+        wave.set_scalar(inst.dst[0].plus(dword), 1, value.into());
     }
     Ok(())
+}
+
+/// The dwords of a load's `size` bytes.
+fn extended(inst: &Inst, bytes: &[u8], size: usize) -> impl Iterator<Item = u32> {
+    let loaded = Int { bits: 8 * size.min(4) as u32, signed: inst.opcode.info().has(Flags::SIGNED) };
+    bytes.as_chunks().0[..size.div_ceil(4)]
+        .iter()
+        .map(move |&bytes| loaded.value(u32::from_le_bytes(bytes).into()) as u32)
 }
 
 /// The bytes that a lane reads or writes at each of its addresses.
@@ -129,12 +160,33 @@ fn locate(inst: &Inst, format: Format, wave: &Wave, spaces: &Spaces, pieces: &mu
         Format::Global => push(Address::Global(wave.uniform(inst, 2).wrapping_add(vector).wrapping_add_signed(offset))),
         Format::Scratch => {
             let scalar = wave.uniform(inst, 2);
-            require_unsigned(scalar | vector)?;
+            spaces.check_flat_scratch(wave)?;
+            check_scratch_address(wave.gpu.generation, inst, scalar, vector)?;
             push(Address::Scratch { lane, offset: (scalar + vector).wrapping_add_signed(offset) as u32 });
         }
         _ => push(spaces.flat(wave, lane, vector.wrapping_add_signed(offset))?),
     }
     Ok(())
+}
+
+fn check_scratch_address(generation: Generation, inst: &Inst, scalar: u64, vector: u64) -> Outcome {
+    let (offset, [has_vector, has_scalar]) = (inst.imm as i32, [0, 2].map(|index| inst.src[index] != Operand::NONE));
+    let erratum = match generation {
+        Generation::Gfx12 => return Ok(()),
+        Generation::Gfx11
+            if has_vector && has_scalar && (scalar.wrapping_add(inst.imm.into()) % 4 + vector % 4 > 3) =>
+        {
+            "a carry out of the two lowest bits"
+        }
+        Generation::Gfx10 if has_vector && offset < 0 && offset % 4 != 0 => {
+            "a negative offset that is not a multiple of 4"
+        }
+        Generation::Gfx9 | Generation::Gfx908 | Generation::Gfx90a if has_scalar && offset < 0 => {
+            "a negative offset from an SGPR"
+        }
+        _ => return require_unsigned(scalar | vector),
+    };
+    fault(FaultKind::Hazard, format!("this GPU miscomputes a scratch address with {erratum}"))
 }
 
 /// The hardware checks the registers of a scratch address before it adds the offset.
@@ -190,7 +242,7 @@ impl Buffer {
         }
         let (index, offset) =
             if inst.has(Options::IDXEN) { (vector & low_bits(32), vector >> 32) } else { (0, vector) };
-        if self.swizzled {
+        if self.swizzled && wave.gpu.generation < Generation::Gfx9 {
             require_unsigned(offset)?;
         }
         let index = index + if self.flags & Buffer::ADD_LANE != 0 { wave.lane as u64 } else { 0 };
@@ -215,7 +267,7 @@ impl Buffer {
 
     /// Whether an access that ends at `end` in record `index` is in range.
     fn holds(&self, inst: &Inst, wave: &Wave, index: u64, end: u64) -> bool {
-        if wave.gpu.generation < Generation::Gfx11 {
+        if wave.gpu.generation < Generation::Gfx10 {
             let structured = self.stride != 0 && inst.has(Options::IDXEN);
             return if structured { index < self.records } else { end <= self.records };
         }
@@ -228,8 +280,8 @@ impl Buffer {
     }
 }
 
-fn load(inst: &Inst, pieces: &[Piece], wave: &mut Wave, spaces: &mut Spaces) -> Outcome {
-    let (info, lane) = (inst.opcode.info(), wave.lane);
+/// The bytes of the current lane's load, and how many there are.
+fn fetch(pieces: &[Piece], wave: &mut Wave, spaces: &mut Spaces) -> Outcome<([u8; 4 * MAX_DWORDS], usize)> {
     let (mut bytes, mut filled) = ([0; 4 * MAX_DWORDS], 0);
     for &Piece { address, size } in pieces {
         if let Some(address) = address {
@@ -237,11 +289,26 @@ fn load(inst: &Inst, pieces: &[Piece], wave: &mut Wave, spaces: &mut Spaces) -> 
         }
         filled += size;
     }
-    for (dword, &bytes) in (0..filled.div_ceil(4) as u16).zip(bytes.as_chunks().0) {
-        let loaded = Int { bits: 8 * filled.min(4) as u32, signed: info.has(Flags::SIGNED) };
-        let value = loaded.value(u32::from_le_bytes(bytes).into()) as u32;
+    Ok((bytes, filled))
+}
+
+fn load_to_lds(inst: &Inst, pieces: &[Piece], wave: &mut Wave, spaces: &mut Spaces) -> Outcome {
+    let (bytes, size) = fetch(pieces, wave, spaces)?;
+    // Each lane has a place of one dword or of four.
+    let stride = size.next_power_of_two().max(4);
+    let start = (wave.scalar(Operand::M0, 1) as u32).wrapping_add(inst.imm).wrapping_add((wave.lane * stride) as u32);
+    for (dword, value) in (0..).zip(extended(inst, &bytes, size)) {
+        *spaces.lds_dword(start.wrapping_add(4 * dword))? = value.to_le_bytes();
+    }
+    Ok(())
+}
+
+fn load(inst: &Inst, pieces: &[Piece], wave: &mut Wave, spaces: &mut Spaces) -> Outcome {
+    let (info, lane) = (inst.opcode.info(), wave.lane);
+    let (bytes, size) = fetch(pieces, wave, spaces)?;
+    for (dword, value) in (0..).zip(extended(inst, &bytes, size)) {
         // With error correction a register can only be written whole.
-        let keeps = !wave.gpu.has(Features::SRAMECC);
+        let keeps = !wave.gpu.may_correct_errors();
         let register = &mut wave.row_mut(inst.dst[0].plus(dword))[lane];
         let old = if keeps { *register } else { 0 };
         *register = match info.flags & (Flags::LOW_HALF | Flags::HIGH_HALF) {

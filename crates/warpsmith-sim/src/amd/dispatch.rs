@@ -1,6 +1,6 @@
 //! What the runtime and the command processor prepare: arguments, the dispatch packet, and each wave's registers.
 
-use warpsmith_amdisa::{Descriptor, Features, Gpu, Operand, SystemSgprs, UserSgprs};
+use warpsmith_amdisa::{Descriptor, Features, Generation, Gpu, Operand, SystemSgprs, UserSgprs};
 
 use super::spaces::{PRIVATE_APERTURE, SCRATCH_BASE, SCRATCH_OFFSET, SHARED_APERTURE};
 use super::wave::Wave;
@@ -22,8 +22,12 @@ const CODE_ALIGN: u64 = 256;
 
 /// In the second dword of a buffer resource.
 pub const SWIZZLE_ENABLE: u32 = 1 << 31;
-/// The last dword of the scratch resource: elements of 4 bytes, 64 indices to a row, and the lane added to the index.
-const SCRATCH_RESOURCE_FLAGS: u32 = 1 << 19 | 3 << 21 | 1 << 23 | 0x2_4fac;
+/// The last dword of the scratch resource: elements of 4 bytes, 32 indices to a row, and the lane added to the index.
+const SCRATCH_RESOURCE_FLAGS: u32 = 1 << 19 | 2 << 21 | 1 << 23 | 0x2_4fac;
+/// Makes that 64 indices.
+const WIDE_ROWS: u32 = 1 << 21;
+/// Where `ttmp8` has the wave's number in its work-group.
+const WAVE_NUMBER_AT: u32 = 25;
 
 /// One launch, as its waves see it.
 pub struct Dispatch<'a> {
@@ -202,6 +206,14 @@ impl<'a> Dispatch<'a> {
     /// Gives a new wave the SGPRs that depend on its work-group.
     pub fn place_wave(&self, mut wave: Wave, group: Dim3) -> Wave {
         let descriptor = self.descriptor;
+        if self.gpu.has(Features::GROUP_IDS_IN_TTMP) {
+            let enabled = |which, id: u32| if descriptor.system_sgprs.contains(which) { id & 0xffff } else { 0 };
+            let y_and_z = enabled(SystemSgprs::GROUP_Y, group[1]) | enabled(SystemSgprs::GROUP_Z, group[2]) << 16;
+            for (number, value) in [(7, y_and_z), (8, (wave.index as u32) << WAVE_NUMBER_AT), (9, group[0])] {
+                wave.set_scalar(Operand::ttmp(number), 1, value.into());
+            }
+            return wave;
+        }
         let info = u32::from(wave.index == 0) << 31 | self.waves() as u32;
         let system = SystemSgprs::all().iter().zip([group[0], group[1], group[2], info]);
         let system = system.filter(|(which, _)| descriptor.system_sgprs.contains(*which)).map(|(_, value)| value);
@@ -223,12 +235,14 @@ impl<'a> Dispatch<'a> {
         let scratch = SCRATCH_BASE + u64::from(SCRATCH_OFFSET);
         let enabled = self.descriptor.user_sgprs.iter().flat_map(|which| match which {
             UserSgprs::PRIVATE_SEGMENT_BUFFER => {
-                vec![scratch as u32, (scratch >> 32) as u32 | SWIZZLE_ENABLE, u32::MAX, SCRATCH_RESOURCE_FLAGS]
+                let flags = SCRATCH_RESOURCE_FLAGS | if self.descriptor.wave32 { 0 } else { WIDE_ROWS };
+                vec![scratch as u32, (scratch >> 32) as u32 | SWIZZLE_ENABLE, u32::MAX, flags]
             }
             UserSgprs::DISPATCH_POINTER => halves(PACKET),
             UserSgprs::QUEUE_POINTER => halves(QUEUE),
             UserSgprs::KERNARG_POINTER => halves(KERNARG),
             UserSgprs::DISPATCH_ID => halves(0),
+            UserSgprs::FLAT_SCRATCH_INIT if self.gpu.generation >= Generation::Gfx9 => halves(scratch),
             UserSgprs::FLAT_SCRATCH_INIT => vec![SCRATCH_OFFSET, self.scratch_bytes],
             _ => vec![self.scratch_bytes],
         });

@@ -42,14 +42,18 @@ impl Machine<'_> {
         self.spaces.start_work_group();
         let start = |wave: &Wave| (self.dispatch.place_wave(wave.clone(), group), Checks::new(self.dispatch));
         let mut waves: Vec<_> = new_waves.iter().map(start).collect();
+        let mut most_signals = 0;
         while !waves.is_empty() {
             for (wave, checks) in &mut waves {
+                wave.group_signals = most_signals;
                 self.take_turn(group, wave, checks)?;
+                most_signals = most_signals.max(wave.signals);
             }
             // A barrier does not wait for waves that have ended.
             waves.retain(|(wave, _)| wave.state != State::Ended);
-            if waves.iter().all(|(wave, _)| wave.state == State::AtBarrier) {
-                waves.iter_mut().for_each(|(wave, _)| wave.state = State::Running);
+            let completed = waves.iter().map(|(wave, _)| wave.signals).min();
+            for (wave, _) in waves.iter_mut().filter(|(wave, _)| Some(wave.barrier_waits) <= completed) {
+                wave.state = State::Running;
             }
         }
         Ok(())
@@ -85,9 +89,10 @@ impl Machine<'_> {
         let step = indexed.as_ref().unwrap_or(step);
         checks.before(step)?;
         wave.pc += step.size;
+        wave.clock += 1;
         self.stats.count(step.kind, exec.count_ones());
         match step.info.unit {
-            Unit::Scalar => scalar::execute(&step.inst, wave)?,
+            Unit::Scalar if !step.returns_message() => scalar::execute(&step.inst, wave)?,
             Unit::Vector => vector::execute(step, wave)?,
             _ => {
                 let reached = access::execute(step, wave, &mut self.spaces)?;

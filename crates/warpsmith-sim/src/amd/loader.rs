@@ -2,11 +2,12 @@
 
 use std::ops::Range;
 
-use object::elf::{self, FileHeader64};
+use object::elf::{self, FileHeader64, NoteType, OsAbi, RelocationType};
 use object::read::elf::{ElfFile64, FileHeader, ProgramHeader};
 use object::{LittleEndian, Object, ObjectSymbol, ObjectSymbolTable, RelocationFlags, RelocationTarget, SymbolKind};
-use warpsmith_amdisa::{Descriptor, Features, Gpu};
+use warpsmith_amdisa::{Descriptor, Gpu};
 
+use super::lines::Lines;
 use super::{CodeObject, Kernel, metadata};
 
 /// Where address 0 of the file is loaded. The first pages end a 4 GiB block, so that a lost carry in an address
@@ -15,17 +16,15 @@ pub const BASE: u64 = (0x7e00 << 32) - 0x2000;
 /// Every launch allocates the segments anew.
 const MAX_BYTES: u64 = 1 << 30;
 
-const ELFOSABI_AMDGPU_HSA: u8 = 64;
-const MACHINE_MASK: u32 = 0xff;
-const XNACK_MASK: u32 = 0x300;
-const XNACK_OFF: u32 = 0x200;
-const NT_AMDGPU_METADATA: u32 = 32;
-const R_AMDGPU_ABS32_LO: u32 = 1;
-const R_AMDGPU_ABS32_HI: u32 = 2;
-const R_AMDGPU_ABS64: u32 = 3;
-const R_AMDGPU_RELATIVE64: u32 = 13;
+const ELFOSABI_AMDGPU_HSA: OsAbi = OsAbi(64);
 
-type File<'a> = ElfFile64<'a, LittleEndian>;
+const NT_AMDGPU_METADATA: NoteType = NoteType(32);
+const R_AMDGPU_ABS32_LO: RelocationType = RelocationType(1);
+const R_AMDGPU_ABS32_HI: RelocationType = RelocationType(2);
+const R_AMDGPU_ABS64: RelocationType = RelocationType(3);
+const R_AMDGPU_RELATIVE64: RelocationType = RelocationType(13);
+
+pub type File<'a> = ElfFile64<'a, LittleEndian>;
 
 pub struct Segment {
     pub range: Range<u64>,
@@ -47,7 +46,7 @@ fn malformed(error: object::Error) -> String {
 
 pub fn load(bytes: &[u8]) -> Result<CodeObject, String> {
     let file = File::parse(bytes).map_err(malformed)?;
-    let (gpu, xnack) = target(file.elf_header())?;
+    let gpu = target(file.elf_header())?;
     let mut segments = segments(&file)?;
     relocate(&file, &mut segments)?;
     let symbols = || file.symbols().chain(file.dynamic_symbols()).filter(|symbol| !symbol.is_undefined());
@@ -71,23 +70,21 @@ pub fn load(bytes: &[u8]) -> Result<CodeObject, String> {
         let (arguments, kernarg_bytes) = (entry.arguments, entry.kernarg_bytes);
         kernels.push(Kernel { descriptor, descriptor_address, arguments, kernarg_bytes });
     }
-    Ok(CodeObject { gpu, xnack, segments, functions, signatures, kernels })
+    Ok(CodeObject { gpu, lines: Lines::of(&file), segments, functions, signatures, kernels })
 }
 
-fn target(header: &FileHeader64<LittleEndian>) -> Result<(Gpu, bool), String> {
-    let flags = header.e_flags(LittleEndian);
+fn target(header: &FileHeader64<LittleEndian>) -> Result<Gpu, String> {
+    let flags = header.e_flags(LittleEndian).0;
     if header.e_machine(LittleEndian) != elf::EM_AMDGPU || header.e_ident.os_abi != ELFOSABI_AMDGPU_HSA {
         return Err("this ELF file is not a code object for AMD's HSA runtime".to_owned());
     }
     if header.e_type(LittleEndian) != elf::ET_DYN {
         return Err("this object is not linked; `ld.lld -shared` makes a code object of it".to_owned());
     }
-    let machine = flags & MACHINE_MASK;
-    let gpu = Gpu::all().find(|gpu| u32::from(gpu.elf_machine) == machine).ok_or_else(|| {
-        let known: Vec<_> = Gpu::all().map(|gpu| gpu.name).collect();
-        format!("the code is for GPU number {machine:#x}; the simulator has {}", known.join(", "))
-    })?;
-    Ok((gpu, gpu.has(Features::XNACK) && !matches!(flags & XNACK_MASK, 0 | XNACK_OFF)))
+    let gpu = Gpu::from_elf_flags(flags)
+        .ok_or_else(|| format!("the simulator does not know GPU number {:#x}", flags as u8))?;
+    // The other syntax cannot express every instruction.
+    Ok(gpu.with_feature("real-true16", true).unwrap_or(gpu))
 }
 
 fn segments(file: &File) -> Result<Vec<Segment>, String> {
@@ -105,7 +102,7 @@ fn segments(file: &File) -> Result<Vec<Segment>, String> {
         let mut bytes = vec![0; size as usize];
         bytes[..initial.len()].copy_from_slice(initial);
         let flags = header.p_flags(LittleEndian);
-        let (writable, executable) = (flags & elf::PF_W != 0, flags & elf::PF_X != 0);
+        let (writable, executable) = (flags.contains(elf::PF_W), flags.contains(elf::PF_X));
         segments.push(Segment { range: BASE + start..BASE + start + size, bytes, writable, executable });
     }
     Ok(segments)

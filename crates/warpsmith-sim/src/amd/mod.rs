@@ -7,6 +7,7 @@ mod access;
 mod checks;
 mod dispatch;
 mod group;
+mod lines;
 mod loader;
 mod metadata;
 mod scalar;
@@ -18,6 +19,7 @@ mod wave;
 use warpsmith_amdisa::{Descriptor, Gpu};
 
 use self::dispatch::Dispatch;
+use self::lines::Lines;
 use self::loader::Segment;
 use self::metadata::Argument;
 use crate::error::Problem;
@@ -29,8 +31,7 @@ type Outcome<T = ()> = Result<T, Box<Problem>>;
 /// A loaded AMD code object, ready to be launched any number of times.
 pub struct CodeObject {
     gpu: Gpu,
-    /// Whether the code claims to work where faulting memory instructions are replayed.
-    xnack: bool,
+    lines: Lines,
     /// Relocated, and in order of address.
     segments: Vec<Segment>,
     /// Each function's address and name, in order of address.
@@ -91,7 +92,10 @@ impl CodeObject {
             function: function.map_or(&launch.kernel, |(_, name)| name).clone(),
             group: incident.group,
             thread: crate::launch::position(incident.thread as u64, launch.block),
-            location: location(format!("{address:#x}: {}", incident.instruction)),
+            location: Location {
+                origin: self.lines.find(address),
+                ..location(format!("{address:#x}: {}", incident.instruction))
+            },
         }))
     }
 }

@@ -1,7 +1,9 @@
 //! The scalar ALU and control flow.
 
-use warpsmith_amdisa::{Flags, Form, HardwareRegister, Immediate, Inst, Opcode as O, Operand, Type};
+use warpsmith_amdisa::{Flags, Form, Generation, HardwareRegister, Immediate, Inst, Opcode as O, Operand, Type};
 
+use super::spaces::{PRIVATE_APERTURE, SHARED_APERTURE};
+use super::vector::compute_uniform;
 use super::vector::integer::{first_from_top, first_set};
 use super::wave::{Mode, State, Wave};
 use super::{Outcome, fault, unsupported};
@@ -17,6 +19,9 @@ pub fn execute(inst: &Inst, wave: &mut Wave) -> Outcome {
     if info.has(Flags::JUMPS) {
         jump(inst, a, wave);
         return Ok(());
+    }
+    if info.src.iter().chain(info.dst).any(|param| param.ty.is_float()) {
+        return compute_uniform(inst, wave);
     }
     let int = info.src.first().or(info.dst.first()).map_or(Int::signed(32), |param| integer(param.ty, wave));
     if info.immediate == Some(Immediate::Number) {
@@ -135,7 +140,9 @@ fn other(inst: &Inst, int: Int, [a, b, old]: [u64; 3], wave: &Wave) -> Option<u6
         O::S_BFM_B32 | O::S_BFM_B64 => low_bits(first_bit) << count,
         O::S_BITSET0_B32 | O::S_BITSET0_B64 => old & !(1 << first_bit),
         O::S_BITSET1_B32 | O::S_BITSET1_B64 => old | 1 << first_bit,
-        O::S_MUL_I32 => a * b,
+        O::S_MUL_I32 | O::S_MUL_U64 => a.wrapping_mul(b),
+        O::S_ADD_NC_U64 => a.wrapping_add(b),
+        O::S_SUB_NC_U64 => a.wrapping_sub(b),
         O::S_MULK_I32 => old * b,
         O::S_MUL_HI_U32 | O::S_MUL_HI_I32 => int.mul_high(a, b),
         O::S_ABS_I32 => (a as i32).unsigned_abs().into(),
@@ -153,6 +160,9 @@ fn other(inst: &Inst, int: Int, [a, b, old]: [u64; 3], wave: &Wave) -> Option<u6
         O::S_PACK_HL_B32_B16 => high(a) | low(b) << 16,
         O::S_PACK_HH_B32_B16 => high(a) | high(b) << 16,
         O::S_WQM_B32 | O::S_WQM_B64 => (0..16).map(|quad| 0xf << (4 * quad)).filter(|quad| a & quad != 0).sum(),
+        O::S_QUADMASK_B32 | O::S_QUADMASK_B64 => {
+            (0..16).map(|quad| u64::from(a >> (4 * quad) & 0xf != 0) << quad).sum()
+        }
         O::S_BITREPLICATE_B64_B32 => (0..32).map(|bit| ((a >> bit & 1) * 3) << (2 * bit)).sum(),
         _ => return None,
     })
@@ -167,18 +177,27 @@ fn control(inst: &Inst, a: u64, wave: &mut Wave) -> Outcome {
         wave.set_scalar(Operand::M0, 1, Int::unsigned(32).insert(value, wave.scalar(Operand::M0, 1), start, width));
     };
     match inst.opcode {
-        O::S_BARRIER => wave.state = State::AtBarrier,
-        O::S_TRAP | O::S_SETHALT | O::S_CODE_END => return fault(FaultKind::Trap, "the kernel has trapped"),
-        O::S_GETREG_B32 | O::S_SETREG_B32 | O::S_SETREG_IMM32_B32 => {
-            let HardwareRegister { id, offset, width } = hardware_register(inst);
-            if id != HardwareRegister::MODE {
-                return unsupported("access to hardware registers other than MODE");
-            } else if inst.opcode == O::S_GETREG_B32 {
-                wave.set_scalar(inst.dst[0], 1, u64::from(wave.mode.0 >> offset) & low_bits(width.into()));
-            } else {
-                set_mode(wave, offset.into(), width.into(), a);
-            }
+        O::S_BARRIER | O::S_BARRIER_SIGNAL | O::S_BARRIER_SIGNAL_ISFIRST | O::S_BARRIER_WAIT => {
+            return barrier(inst, a, wave);
         }
+        O::S_TRAP | O::S_SETHALT | O::S_CODE_END => return fault(FaultKind::Trap, "the kernel has trapped"),
+        O::S_GETREG_B32 => {
+            let HardwareRegister { id, offset, width } = hardware_register(inst);
+            wave.set_scalar(inst.dst[0], 1, read_hardware_register(id, wave)? >> offset & low_bits(width.into()));
+        }
+        O::S_SETREG_B32 | O::S_SETREG_IMM32_B32 => match hardware_register(inst) {
+            HardwareRegister { id: HardwareRegister::MODE, offset, width } => {
+                set_mode(wave, offset.into(), width.into(), a)
+            }
+            HardwareRegister {
+                id: id @ (HardwareRegister::FLAT_SCRATCH_LO | HardwareRegister::FLAT_SCRATCH_HI),
+                offset: 0,
+                width: 32,
+            } if wave.gpu.generation == Generation::Gfx10 => {
+                wave.set_scalar(Operand::FLAT_SCRATCH.plus((id - HardwareRegister::FLAT_SCRATCH_LO).into()), 1, a);
+            }
+            _ => return unsupported("a write to this hardware register"),
+        },
         O::S_ROUND_MODE => set_mode(wave, Mode::ROUNDING, 4, inst.imm.into()),
         O::S_DENORM_MODE => set_mode(wave, Mode::DENORMALS, 4, inst.imm.into()),
         O::S_SET_GPR_IDX_ON => {
@@ -190,11 +209,53 @@ fn control(inst: &Inst, a: u64, wave: &mut Wave) -> Outcome {
         O::S_SET_GPR_IDX_OFF => wave.indexes_vgprs = false,
         O::S_SENDMSG if inst.imm == DEALLOCATE_VGPRS => {}
         // These matter to timing alone, and so to the checks.
+        O::S_INCPERFLEVEL
+        | O::S_DECPERFLEVEL
+        | O::S_TTRACEDATA
+        | O::S_TTRACEDATA_IMM
+        | O::S_SLEEP_VAR
+        | O::S_WAKEUP => {}
         O::S_NOP | O::S_SLEEP | O::S_SETPRIO | O::S_CLAUSE | O::S_DELAY_ALU | O::S_INST_PREFETCH | O::S_ICACHE_INV => {}
         _ if inst.opcode.info().name.starts_with("s_wait") => {}
         _ => return unsupported("this instruction"),
     }
     Ok(())
+}
+
+/// `s_barrier` both signals and waits. From gfx12 on these are two steps.
+fn barrier(inst: &Inst, signalled: u64, wave: &mut Wave) -> Outcome {
+    const WORK_GROUP_BARRIER: u16 = u16::MAX;
+    let (signals, waits) = (inst.opcode != O::S_BARRIER_WAIT, inst.opcode.info().src.is_empty());
+    let number = if waits { inst.imm as u16 } else { signalled as u16 };
+    if inst.opcode != O::S_BARRIER && number != WORK_GROUP_BARRIER {
+        return unsupported("barriers other than the work-group's");
+    }
+    if inst.opcode == O::S_BARRIER_SIGNAL_ISFIRST {
+        wave.scc = wave.group_signals <= wave.signals;
+    }
+    wave.signals += u64::from(signals);
+    wave.barrier_waits += u64::from(waits);
+    if !(wave.barrier_waits..=wave.barrier_waits + 1).contains(&wave.signals) {
+        return fault(FaultKind::Hazard, "a wave must signal the barrier and wait for it in turn");
+    }
+    if waits {
+        wave.state = State::AtBarrier;
+    }
+    Ok(())
+}
+
+fn read_hardware_register(id: u8, wave: &Wave) -> Outcome<u64> {
+    const HIGH_CYCLES: u8 = HardwareRegister::SHADER_CYCLES + 1;
+    Ok(match (id, wave.gpu.generation) {
+        (HardwareRegister::MODE, _) => wave.mode.0.into(),
+        (HardwareRegister::MEMORY_BASES, generation) if (Generation::Gfx9..Generation::Gfx12).contains(&generation) => {
+            PRIVATE_APERTURE >> 48 | SHARED_APERTURE >> 48 << 16
+        }
+        (HardwareRegister::SHADER_CYCLES, Generation::Gfx10 | Generation::Gfx11) => wave.clock & low_bits(20),
+        (HardwareRegister::SHADER_CYCLES, Generation::Gfx12) => wave.clock & low_bits(32),
+        (HIGH_CYCLES, Generation::Gfx12) => wave.clock >> 32,
+        _ => return unsupported("a read of this hardware register"),
+    })
 }
 
 /// The register that `s_getreg_b32` or either form of `s_setreg` names.

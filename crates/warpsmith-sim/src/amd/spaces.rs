@@ -47,19 +47,26 @@ impl<'a> Spaces<'a> {
         Ok(match address & !u64::from(u32::MAX) {
             SHARED_APERTURE => Address::Lds(address as u32),
             PRIVATE_APERTURE => {
-                // Before gfx9, `flat_scratch` holds a lane's size, and the wave's offset in units of 256 bytes.
-                let offset = SCRATCH_OFFSET + self.dispatch.wave_scratch_offset(wave.index);
-                let expected = u64::from(offset >> 8) << 32 | u64::from(self.dispatch.scratch_bytes);
-                if !wave.gpu.has(Features::ARCHITECTED_SCRATCH) && wave.scalar(Operand::FLAT_SCRATCH, 2) != expected {
-                    return fault(
-                        FaultKind::Undefined,
-                        "a flat access to scratch memory before `flat_scratch` is set up",
-                    );
-                }
+                self.check_flat_scratch(wave)?;
                 Address::Scratch { lane, offset: address as u32 }
             }
             _ => Address::Global(address),
         })
+    }
+
+    /// Flat and scratch instructions find a wave's memory through `flat_scratch`.
+    pub fn check_flat_scratch(&self, wave: &Wave) -> Outcome {
+        let offset = u64::from(SCRATCH_OFFSET + self.dispatch.wave_scratch_offset(wave.index));
+        // Before gfx9 it holds a lane's size, and the wave's offset in units of 256 bytes.
+        let expected = if wave.gpu.generation < Generation::Gfx9 {
+            offset >> 8 << 32 | u64::from(self.dispatch.scratch_bytes)
+        } else {
+            SCRATCH_BASE + offset
+        };
+        if wave.gpu.has(Features::ARCHITECTED_SCRATCH) || wave.scalar(Operand::FLAT_SCRATCH, 2) == expected {
+            return Ok(());
+        }
+        fault(FaultKind::Undefined, "a flat access to scratch memory before `flat_scratch` is set up")
     }
 
     /// An address that a swizzled buffer gives. A wave's scratch memory interleaves its lanes' dwords.
@@ -71,6 +78,15 @@ impl<'a> Spaces<'a> {
         }
         let within = offset.rem_euclid(row);
         Address::Scratch { lane: within as usize / 4, offset: (offset.div_euclid(row) * 4 + within % 4) as u32 }
+    }
+
+    /// For the instructions that have their address in m0, and so no limit there.
+    pub fn lds_dword(&mut self, offset: u32) -> Outcome<&mut [u8; 4]> {
+        within("LDS", offset, 4, self.dispatch.lds_bytes)?;
+        match self.lds.as_chunks_mut().0.get_mut(offset as usize / 4) {
+            Some(dword) if offset.is_multiple_of(4) => Ok(dword),
+            _ => fault(FaultKind::Misaligned, format!("misaligned access of 4 bytes at offset {offset} of LDS")),
+        }
     }
 
     /// The bytes that an access reaches.

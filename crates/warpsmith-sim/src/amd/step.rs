@@ -112,6 +112,11 @@ impl Step {
         Registers::of(self.inst.src[index], self.inst.src_dwords(self.gpu, index))
     }
 
+    /// Whether this is `s_sendmsg_rtn`, whose result arrives as a scalar load's does.
+    pub fn returns_message(&self) -> bool {
+        matches!(self.inst.opcode, Opcode::S_SENDMSG_RTN_B32 | Opcode::S_SENDMSG_RTN_B64)
+    }
+
     pub fn text(&self) -> String {
         let mut text = Vec::new();
         let printed = match &self.partner {

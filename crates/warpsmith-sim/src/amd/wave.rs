@@ -2,10 +2,10 @@
 
 use std::array;
 
-use warpsmith_amdisa::{Descriptor, Gpu, Inst, Kind, Operand, Type};
+use warpsmith_amdisa::{Descriptor, Features, Generation, Gpu, Inst, Kind, Operand, Type};
 
 use super::spaces::{PRIVATE_APERTURE, SHARED_APERTURE};
-use crate::arith::{Float, Rounding, low_bits};
+use crate::arith::{Float, Int, Rounding, low_bits};
 use crate::memory::junk;
 
 pub const LANES: usize = 64;
@@ -34,6 +34,13 @@ pub struct Wave {
     pub indexes_vgprs: bool,
     /// Each lane's scratch memory, as far as it has been touched.
     pub scratch: Vec<Vec<u8>>,
+    /// How many instructions it has issued, which is what its clocks show.
+    pub clock: u64,
+    /// How often it has signalled the work-group's barrier, and how often it has waited there.
+    pub signals: u64,
+    pub barrier_waits: u64,
+    /// The most signals of any wave in the work-group.
+    pub group_signals: u64,
     /// The lane that a fault is blamed on.
     pub lane: usize,
     /// By `Operand::index`.
@@ -97,8 +104,13 @@ impl Wave {
         let float = descriptor.float_mode;
         let fields = [float.round32, float.round16_64, float.denormals32, float.denormals16_64];
         let mode = fields.iter().rev().fold(0, |bits, &field| bits << 2 | u32::from(field))
-            | u32::from(float.dx10_clamp) << Mode::DX10_CLAMP
+            | u32::from(float.dx10_clamp || gpu.generation == Generation::Gfx12) << Mode::DX10_CLAMP
             | u32::from(float.ieee) << Mode::IEEE;
+        // gfx908 has as many AGPRs as VGPRs, in a file of their own.
+        let (first_agpr, rows) = match descriptor.vgprs {
+            vgprs if gpu.has(Features::UNIFIED_VGPRS) => (descriptor.accum_offset, vgprs),
+            vgprs => (vgprs, vgprs << u8::from(gpu.has(Features::AGPRS))),
+        };
         let row = |number: usize| array::from_fn(|lane| junk(256 + number * LANES + lane));
         Wave {
             gpu,
@@ -109,10 +121,14 @@ impl Wave {
             mode: Mode(mode),
             indexes_vgprs: false,
             scratch: Vec::new(),
+            clock: 0,
+            signals: 0,
+            barrier_waits: 0,
+            group_signals: 0,
             lane: 0,
             scalars: array::from_fn(junk),
-            rows: (0..descriptor.vgprs.into()).map(row).collect(),
-            first_agpr: descriptor.accum_offset.into(),
+            rows: (0..rows.into()).map(row).collect(),
+            first_agpr: first_agpr.into(),
         }
     }
 
@@ -189,6 +205,18 @@ impl Wave {
     #[inline]
     pub fn lane_value(&self, register: Operand, dwords: u8, lane: usize) -> u64 {
         (0..u16::from(dwords)).map(|dword| u64::from(self.row(register.plus(dword))[lane]) << (32 * dword)).sum()
+    }
+
+    /// `length` bits of one lane's tuple, from bit `start` on.
+    pub fn lane_bits(&self, first: Operand, lane: usize, start: u32, length: u32) -> u64 {
+        let dwords = (start % 32 + length).div_ceil(32) as u8;
+        Int::unsigned(64).extract(self.lane_value(first.plus(start as u16 / 32), dwords, lane), start % 32, length)
+    }
+
+    pub fn set_lane_bits(&mut self, first: Operand, lane: usize, start: u32, length: u32, value: u64) {
+        let (register, dwords) = (first.plus(start as u16 / 32), (start % 32 + length).div_ceil(32) as u8);
+        let old = self.lane_value(register, dwords, lane);
+        self.set_lane_value(register, dwords, lane, Int::unsigned(64).insert(value, old, start % 32, length));
     }
 
     #[inline]

@@ -1,7 +1,7 @@
 //! Builds a code object around a piece of assembly, and runs it.
 
 use rmpv::Value;
-use warpsmith_amdisa::{Descriptor, Features, FloatMode, Gpu, SystemSgprs, UserSgprs, assemble};
+use warpsmith_amdisa::{Descriptor, Features, FloatMode, Generation, Gpu, Setting, SystemSgprs, UserSgprs, assemble};
 use warpsmith_sim::{Arg, CodeObject, Error, FaultKind, Launch};
 
 pub const GPUS: [&str; 5] = ["gfx600", "gfx701", "gfx803", "gfx942", "gfx1100"];
@@ -24,7 +24,7 @@ pub struct Kernel {
     pub gpu: Gpu,
     pub descriptor: Descriptor,
     pub text: String,
-    pub xnack: bool,
+
     pub threads: u32,
 }
 
@@ -37,12 +37,19 @@ fn map(entries: Vec<(&str, Value)>) -> Value {
     Value::Map(entries.into_iter().map(|(key, value)| (key.into(), value)).collect())
 }
 
+fn wait_for_all(gpu: Gpu) -> &'static str {
+    if gpu.has(Features::SPLIT_COUNTERS) { "s_wait_loadcnt_dscnt 0; s_wait_kmcnt 0" } else { "s_waitcnt 0" }
+}
+
 impl Kernel {
     /// Only the kernarg pointer and the work-group's x are enabled. `;` separates instructions.
     pub fn bare(gpu: &str, text: &str) -> Kernel {
-        let gpu = Gpu::named(gpu).unwrap();
+        let mut gpu = Gpu::named(gpu).unwrap();
+        if gpu.xnack == Setting::Any {
+            gpu.xnack = Setting::Off;
+        }
         let descriptor = Descriptor {
-            vgprs: if gpu.has(Features::AGPRS) { 128 } else { 64 },
+            vgprs: if gpu.has(Features::UNIFIED_VGPRS) { 128 } else { 64 },
             accum_offset: 64,
             sgprs: 48,
             lds_bytes: 1024,
@@ -61,17 +68,19 @@ impl Kernel {
             },
             ..Descriptor::default()
         };
-        Kernel { gpu, descriptor, text: text.to_owned(), xnack: false, threads: gpu.wave_size() }
+        Kernel { gpu, descriptor, text: text.to_owned(), threads: gpu.wave_size() }
     }
 
     /// `text` runs with a resource for the buffer in `s[4:7]`, the buffer's address in `s[4:5]`, the work-item in
     /// `v0` and its byte offset in `v63`.
     pub fn new(gpu: &str, text: &str) -> Kernel {
-        let flags = if gpu == "gfx1100" { 0x3101_6000 } else { 0x2_7000 };
+        let model = Gpu::named(gpu).unwrap();
+        let flags = if model.generation >= Generation::Gfx10 { 0x3101_6000 } else { 0x2_7000 };
         let prologue = format!(
             "s_load_dwordx2 s[4:5], s[0:1], 0; s_movk_i32 s6, {}; s_mov_b32 s7, {flags}; s_mov_b32 m0, -1
-             v_lshlrev_b32 v63, 2, v0; s_waitcnt lgkmcnt(0); s_nop 7",
-            4 * WORDS
+             v_lshlrev_b32 v63, 2, v0; {}; s_nop 7",
+            4 * WORDS,
+            wait_for_all(model)
         );
         Kernel::bare(gpu, &format!("{prologue}; {text}"))
     }
@@ -108,7 +117,7 @@ impl Kernel {
         let text = self.text.replace(';', "\n") + "\ns_endpgm";
         let code = assemble(self.gpu, &text).unwrap_or_else(|error| panic!("{}: {error} in\n{text}", self.gpu.name));
         let (note, size) = (self.note(), CODE + code.len() as u64);
-        let flags = u64::from(self.gpu.elf_machine) | if self.xnack { 0x300 } else { 0 };
+        let flags = self.gpu.elf_flags().into();
         let header = [(3, 2), (224, 2), (1, 4), (0, 8), (PROGRAM_HEADERS, 8), (SECTION_HEADERS, 8), (flags, 4)];
         let counts = [64, 56, 2, 64, 4, 2].map(|count| (count, 2));
         let segment =
@@ -143,7 +152,11 @@ impl Kernel {
 
     /// What each work-item of a kernel from [`Kernel::new`] leaves in `v1`.
     pub fn results(mut self) -> Vec<u32> {
-        self.text += "; s_waitcnt 0; s_nop 15; s_nop 15; buffer_store_dword v1, v63, s[4:7], 0 offen";
+        let zero = if self.gpu.has(Features::NULL) { "null" } else { "0" };
+        self.text += &format!(
+            "; {}; s_nop 15; s_nop 15; buffer_store_dword v1, v63, s[4:7], {zero} offen",
+            wait_for_all(self.gpu)
+        );
         let words = self.run().unwrap_or_else(|error| panic!("{}: {error} in\n{}", self.gpu.name, self.text));
         words[..self.threads as usize].to_vec()
     }

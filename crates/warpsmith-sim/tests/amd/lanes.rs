@@ -36,3 +36,13 @@ fn permutations() {
     let wide = Kernel::new("gfx1100", "v_permlane64_b32 v1, v0").wave64().results();
     assert_eq!((wide[0], wide[33]), (32, 1));
 }
+
+#[test]
+fn newer_permutations() {
+    let swapped = |text: &str| moved("gfx950", &format!("v_mov_b32 v2, v0; s_nop 1; {text}"));
+    assert_eq!(swapped("v_permlane16_swap_b32 v1, v2")[47..49], [KEPT, 32]);
+    assert_eq!(swapped("v_permlane32_swap_b32 v2, v1")[31..33], [63, KEPT]);
+    assert_eq!(moved("gfx1201", "v_xor_b32 v2, 3, v0; v_permlanex16_var_b32 v1, v0, v2")[..2], [19, 18]);
+    let across = |gpu| Kernel::new(gpu, "ds_bpermute_b32 v1, v63, v0 offset:128").wave64().results()[1];
+    assert_eq!((across("gfx1100"), across("gfx1201")), (1, 33));
+}

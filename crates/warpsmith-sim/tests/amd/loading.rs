@@ -68,7 +68,7 @@ fn runaway_code_is_stopped() {
     Kernel::bare("gfx803", "again: s_branch again").assert_faults(FaultKind::StepLimit, "100000");
     Kernel::bare("gfx803", "s_setpc_b64 s[0:1]").assert_faults(FaultKind::BadCall, "no code");
     Kernel::bare("gfx803", "s_trap 2").assert_faults(FaultKind::Trap, "trapped");
-    Kernel::bare("gfx803", "s_memtime s[8:9]").assert_faults(FaultKind::Unsupported, "does not execute");
+    Kernel::bare("gfx803", "s_sendmsg 1").assert_faults(FaultKind::Unsupported, "does not execute");
 }
 
 #[test]

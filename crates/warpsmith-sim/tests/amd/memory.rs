@@ -1,7 +1,7 @@
 //! Buffers, LDS, scratch memory and barriers.
 
 use warpsmith_amdisa::UserSgprs;
-use warpsmith_sim::FaultKind::{Forbidden, Misaligned, OutOfBounds};
+use warpsmith_sim::FaultKind::{Forbidden, Hazard, Misaligned, OutOfBounds, Undefined};
 
 use crate::kernel::{GPUS, Kernel};
 
@@ -77,4 +77,67 @@ fn the_scratch_resource_needs_the_waves_offset() {
     kernel("s5", 12).assert_passes();
     kernel("s5", 16).assert_faults(OutOfBounds, "offset 16 of the declared scratch");
     kernel("0", 12).assert_faults(OutOfBounds, "offset -4 of the declared scratch");
+}
+
+/// A kernel of a GPU that must set up `flat_scratch`, which it does if `sets_up`.
+fn with_flat_scratch(gpu: &str, sets_up: bool, text: &str) -> Kernel {
+    let setup = match gpu {
+        _ if !sets_up => "",
+        "gfx1030" => {
+            "s_add_u32 s0, s0, s3; s_addc_u32 s1, s1, 0
+                      s_setreg_b32 hwreg(HW_REG_FLAT_SCR_LO), s0; s_setreg_b32 hwreg(HW_REG_FLAT_SCR_HI), s1"
+        }
+        _ => "s_add_u32 flat_scratch_lo, s0, s3; s_addc_u32 flat_scratch_hi, s1, 0",
+    };
+    let kernel = Kernel::bare(gpu, &format!("{setup}; s_mov_b32 s8, 7; v_mov_b32 v2, 7; {text}"));
+    with_scratch(kernel).with(|k| k.descriptor.user_sgprs = UserSgprs::FLAT_SCRATCH_INIT)
+}
+
+#[test]
+fn scratch_instructions_need_flat_scratch_and_avoid_the_errata() {
+    for gpu in ["gfx900", "gfx1030"] {
+        with_flat_scratch(gpu, true, "scratch_load_dword v1, v2, off offset:-4").assert_passes();
+        with_flat_scratch(gpu, false, "scratch_load_dword v1, v2, off").assert_faults(Undefined, "flat_scratch");
+    }
+    with_flat_scratch("gfx900", true, "scratch_load_dword v1, off, s8 offset:-4").assert_faults(Hazard, "SGPR");
+    with_flat_scratch("gfx1030", true, "scratch_load_dword v1, v2, off offset:-3").assert_faults(Hazard, "multiple");
+    let sum = |gpu, vector: i32| {
+        with_scratch(Kernel::new(
+            gpu,
+            &format!("s_mov_b32 s8, 7; v_mov_b32 v2, {vector}; scratch_load_dword v1, v2, s8"),
+        ))
+    };
+    sum("gfx1100", 1).assert_faults(Hazard, "carry");
+    sum("gfx1100", 4).assert_passes();
+    sum("gfx1201", -3).assert_passes();
+}
+
+#[test]
+fn the_barrier_of_gfx12_is_signalled_and_then_awaited() {
+    let text = |barrier: &str| {
+        let text =
+            format!("ds_write_b32 v63, v0; s_wait_dscnt 0; {barrier}; v_xor_b32 v2, 0x100, v63; ds_read_b32 v1, v2");
+        Kernel::new("gfx1201", &text).with(|k| k.threads = 128)
+    };
+    let expected: Vec<u32> = (0..128).map(|thread| thread ^ 64).collect();
+    assert_eq!(text("s_barrier_signal -1; s_barrier_wait -1").results(), expected);
+    text("s_barrier_wait -1").assert_faults(Hazard, "in turn");
+    let first = "s_barrier_signal_isfirst -1; s_cselect_b32 s8, 1, 0; s_barrier_wait -1; v_mov_b32 v1, s8";
+    assert_eq!(Kernel::new("gfx1201", first).with(|k| k.threads = 128).results().iter().sum::<u32>(), 32);
+}
+
+#[test]
+fn loads_to_lds_give_each_lane_its_place() {
+    let loaded = |gpu, load: &str| {
+        Kernel::new(gpu, &format!("s_mov_b32 m0, 0; s_nop 0; {load}; s_waitcnt 0; ds_read_b32 v1, v63")).results()
+    };
+    assert_eq!(loaded("gfx900", "global_load_ubyte v63, s[4:5] offset:4 lds")[1..3], [1001 % 256, 1002 % 256]);
+    assert_eq!(loaded("gfx950", "global_load_lds_dwordx4 v63, s[4:5]")[3..6], [1003, 1001, 1002]);
+}
+
+#[test]
+fn counters_in_lds_move_by_the_active_lanes() {
+    let text =
+        "v_mov_b32 v2, 100; ds_write_b32 v63, v2; s_mov_b32 m0, 4; ds_consume v1 offset:4; ds_append v1 offset:4";
+    assert_eq!(Kernel::new("gfx900", text).results()[5], 36);
 }

@@ -68,3 +68,27 @@ fn gfx6_reads_the_data_of_a_store_late() {
     Kernel::new("gfx600", &format!("{STORE}; v_mov_b32 v9, v3")).assert_passes();
     Kernel::new("gfx701", &format!("{STORE}; v_mov_b32 v3, 0")).assert_passes();
 }
+
+#[test]
+fn gfx9_and_gfx10_count_as_their_successors_do() {
+    takes(&["gfx900"], &format!("{LOAD}; {}", [OTHER_LOAD; 20].join(";")), READ, "vmcnt", 20);
+    takes(&["gfx90a"], &format!("{LOAD}; {STORE}"), READ, "vmcnt", 1);
+    takes(&["gfx1030"], &format!("{LOAD}; {STORE}"), READ, "vmcnt", 0);
+    takes(&["gfx1100"], "s_sendmsg_rtn_b64 s[8:9], sendmsg(MSG_RTN_GET_REALTIME)", "v_mov_b32 v1, s9", "lgkmcnt", 0);
+}
+
+#[test]
+fn gfx12_has_a_wait_for_each_counter() {
+    let (load, other_load) = ("global_load_b32 v1, v63, s[4:5]", "global_load_b32 v2, v63, s[4:5]");
+    let cases = [
+        (format!("{load}; {other_load}"), READ, "s_wait_loadcnt 1", "s_wait_loadcnt 2; s_wait_storecnt_dscnt 0"),
+        (format!("{load}; global_inv"), READ, "s_wait_loadcnt_dscnt 0x13f", "s_wait_loadcnt_dscnt 0x200"),
+        (format!("{LDS}; {SCALAR}; ds_write_b32 v63, v0"), READ, "s_wait_dscnt 1", "s_wait_dscnt 2; s_wait_kmcnt 0"),
+        (SCALAR.to_owned(), "s_mov_b32 s10, s8", "s_wait_kmcnt 0", "s_wait_kmcnt 1; s_wait_dscnt 0"),
+        (load.to_owned(), load, "s_wait_loadcnt 0", ""),
+    ];
+    for (issue, usage, enough, too_weak) in cases {
+        Kernel::new("gfx1201", &format!("{issue}; {enough}; {usage}")).assert_passes();
+        Kernel::new("gfx1201", &format!("{issue}; {too_weak}; {usage}")).assert_faults(MissingWait, "s_wait_");
+    }
+}

@@ -1,6 +1,6 @@
 //! A wave may use only the registers that its descriptor declares: the others belong to other waves.
 
-use warpsmith_amdisa::{Descriptor, Features, Generation, Gpu, Kind, Operand};
+use warpsmith_amdisa::{Descriptor, Features, Generation, Gpu, Kind, Opcode, Operand};
 
 use crate::FaultKind;
 use crate::amd::step::{Registers, Step};
@@ -20,19 +20,20 @@ pub struct Declared {
 
 impl Declared {
     pub fn new(gpu: Gpu, descriptor: &Descriptor) -> Declared {
-        let vgprs = if gpu.has(Features::AGPRS) { descriptor.accum_offset } else { descriptor.vgprs };
+        let (vgprs, agprs) = match descriptor.vgprs {
+            all if gpu.has(Features::UNIFIED_VGPRS) => (descriptor.accum_offset, all - descriptor.accum_offset),
+            each => (each, each),
+        };
         let sgprs = if gpu.sgprs_per_simd.is_some() { descriptor.sgprs } else { u16::MAX };
-        // Where the hardware sets up `flat_scratch`, it is always there.
-        let special = if gpu.has(Features::ARCHITECTED_SCRATCH) { 6 } else { 0 };
-        Declared {
-            gpu,
-            vgprs,
-            agprs: descriptor.vgprs - vgprs,
-            sgprs,
-            special,
-            numbered: 0,
-            passed: Registers::default(),
-        }
+        // Where the hardware sets up `flat_scratch`, it is always there. So is `xnack_mask` if it may be needed.
+        let special = if gpu.has(Features::ARCHITECTED_SCRATCH) {
+            6
+        } else if gpu.may_replay() {
+            4
+        } else {
+            0
+        };
+        Declared { gpu, vgprs, agprs, sgprs, special, numbered: 0, passed: Registers::default() }
     }
 
     pub fn check(&mut self, step: &Step) -> Outcome {
@@ -40,6 +41,17 @@ impl Declared {
         if !new.is_empty() {
             new.iter().try_for_each(|register| self.admit(register))?;
             self.passed = self.passed.union(&new);
+        }
+        let shifts_pair =
+            matches!(step.inst.opcode, Opcode::V_LSHLREV_B64 | Opcode::V_LSHRREV_B64 | Opcode::V_ASHRREV_I64);
+        if shifts_pair
+            && self.gpu.generation == Generation::Gfx90a
+            && step.inst.src[0].plus(1) == Operand::vgpr(self.vgprs + self.agprs)
+        {
+            return fault(
+                FaultKind::Hazard,
+                "gfx90a cannot take the count of a 64-bit shift from the wave's last VGPR",
+            );
         }
         Ok(())
     }

@@ -1,11 +1,11 @@
-//! The hazards of RDNA 3, where results are forwarded between vector instructions without full interlocks.
+//! The hazards of RDNA 3 and 4, where results are forwarded between vector instructions without full interlocks.
 //!
 //! Distances here count vector instructions only. `s_delay_alu` affects speed alone, and is not checked.
 
 use std::collections::VecDeque;
 use std::rc::Rc;
 
-use warpsmith_amdisa::{Class, Dependencies, Flags, Opcode, Operand, Type, Unit};
+use warpsmith_amdisa::{Class, Dependencies, Features, Flags, Generation, Opcode, Operand, Type, Unit};
 
 use crate::FaultKind;
 use crate::amd::step::{Registers, Step};
@@ -40,14 +40,18 @@ fn hazard(first: &Step, reason: &str, remedy: &str) -> Outcome {
 
 impl Forwarding {
     pub fn check(&mut self, step: &Rc<Step>) -> Outcome {
-        if step.gpu.wave_size() == 64 {
+        let is_wide_gfx11 = step.gpu.wave_size() == 64 && step.gpu.generation == Generation::Gfx11;
+        if is_wide_gfx11 {
             self.check_masks(step)?;
         }
         match step.info.unit {
             Unit::Vector => {
                 self.check_neighbour(step)?;
-                self.check_transcendental(step)?;
-                if step.gpu.wave_size() == 64 {
+                check_overlap(step)?;
+                if step.gpu.has(Features::TRANSCENDENTAL_HAZARD) {
+                    self.check_transcendental(step)?;
+                }
+                if is_wide_gfx11 {
                     self.check_partial_forwarding(step)?;
                 }
                 self.in_flight.push_front((Rc::clone(step), self.exec_writes));
@@ -66,8 +70,8 @@ impl Forwarding {
     }
 
     fn check_neighbour(&self, step: &Step) -> Outcome {
-        let permutes =
-            matches!(step.inst.opcode, Opcode::V_PERMLANE16_B32 | Opcode::V_PERMLANEX16_B32 | Opcode::V_PERMLANE64_B32);
+        let permutes = step.info.name.starts_with("v_permlane");
+        let indices = if step.info.has(Flags::SPARSE) { step.source(2) } else { Registers::default() };
         if let Some(first) = self.previous_real.as_ref().filter(|first| permutes && first.info.has(Flags::WRITES_EXEC))
         {
             return hazard(
@@ -80,7 +84,7 @@ impl Forwarding {
             Some(first)
                 if first.info.has(Flags::MATRIX)
                     && step.info.has(Flags::MATRIX)
-                    && first.writes.meets(&step.source(0).union(&step.source(1))) =>
+                    && first.writes.meets(&step.source(0).union(&step.source(1)).union(&indices)) =>
             {
                 hazard(first, "writes a factor of this matrix product", "a vector instruction such as `v_nop`")
             }
@@ -141,6 +145,17 @@ impl Forwarding {
     }
 }
 
-fn drains(step: &Step, counter: Dependencies) -> bool {
+fn check_overlap(step: &Step) -> Outcome {
+    let is_wide_mad = matches!(step.inst.opcode, Opcode::V_MAD_U64_U32 | Opcode::V_MAD_I64_I32);
+    if is_wide_mad && step.gpu.has(Features::MAD_FORWARDING_BUG) && step.writes.vectors().meets(&step.reads) {
+        return fault(
+            FaultKind::Hazard,
+            "on this GPU the result of a 64-bit multiply-add must not overlap its sources",
+        );
+    }
+    Ok(())
+}
+
+pub fn drains(step: &Step, counter: Dependencies) -> bool {
     step.inst.opcode == Opcode::S_WAITCNT_DEPCTR && counter.is_drained_by(step.inst.imm as u16)
 }

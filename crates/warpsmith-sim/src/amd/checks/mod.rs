@@ -3,6 +3,8 @@
 mod clause;
 mod declared;
 mod forwarding;
+mod matrix;
+mod sgpr_reads;
 mod wait_states;
 mod waits;
 
@@ -13,6 +15,7 @@ use warpsmith_amdisa::Generation;
 use self::clause::Clause;
 use self::declared::Declared;
 use self::forwarding::Forwarding;
+use self::sgpr_reads::SgprReads;
 use self::wait_states::WaitStates;
 use self::waits::Waits;
 use super::Outcome;
@@ -26,6 +29,7 @@ pub struct Checks {
     waits: Waits,
     wait_states: WaitStates,
     forwarding: Forwarding,
+    sgpr_reads: SgprReads,
     clause: Option<Clause>,
 }
 
@@ -36,7 +40,8 @@ impl Checks {
             waits: Waits::new(dispatch.gpu),
             wait_states: WaitStates::default(),
             forwarding: Forwarding::default(),
-            clause: dispatch.object.xnack.then(Clause::default),
+            sgpr_reads: SgprReads::default(),
+            clause: dispatch.gpu.may_replay().then(Clause::default),
         }
     }
 
@@ -47,7 +52,11 @@ impl Checks {
         if let Some(clause) = &mut self.clause {
             clause.check(step)?;
         }
-        if step.gpu.generation < Generation::Gfx11 { self.wait_states.check(step) } else { self.forwarding.check(step) }
+        match step.gpu.generation {
+            Generation::Gfx12 => self.forwarding.check(step).and_then(|()| self.sgpr_reads.check(step)),
+            Generation::Gfx11 => self.forwarding.check(step),
+            _ => self.wait_states.check(step),
+        }
     }
 
     /// Notes that a memory instruction is under way.

@@ -1,51 +1,45 @@
-//! The wait states that GCN and CDNA need between certain pairs of instructions.
+//! The wait states that GCN, CDNA and RDNA 2 need between certain pairs of instructions.
 //!
 //! Every instruction in between is one wait state, and `s_nop n` is `n + 1`.
 
 use std::hash::{Hash, Hasher};
+use std::ops::RangeInclusive;
 use std::rc::Rc;
 
 use rustc_hash::FxHasher;
-use warpsmith_amdisa::Generation::{self, Gfx6, Gfx7, Gfx8, Gfx94};
-use warpsmith_amdisa::{Class, Flags, Form, Immediate, Modifiers, Opcode, Operand, Select, Type, Unit};
+use warpsmith_amdisa::Generation::{self, Gfx6, Gfx7, Gfx8, Gfx9, Gfx10, Gfx90a, Gfx94};
+use warpsmith_amdisa::{Class, Flags, Form, Immediate, Modifiers, Opcode, Operand, Select, Unit};
 
+use super::matrix::{self, is_double_product, is_mfma};
 use crate::FaultKind;
 use crate::amd::scalar::hardware_register;
 use crate::amd::step::{Registers, Step};
 use crate::amd::{Outcome, fault};
 
-struct Rule {
-    generations: &'static [Generation],
+pub struct Rule {
+    pub generations: RangeInclusive<Generation>,
     /// Completes "the first instruction ...".
-    reason: &'static str,
+    pub reason: &'static str,
     /// Whether an instruction can be the second of the pair.
-    second: fn(&Step) -> bool,
+    pub second: fn(&Step) -> bool,
     /// The wait states between the first and the second; zero if they do not clash.
-    needs: fn(&Step, &Step) -> u8,
+    pub needs: fn(&Step, &Step) -> u8,
 }
 
-const ALL: &[Generation] = &[Gfx6, Gfx7, Gfx8, Gfx94];
-/// The most that any rule needs after an instruction that is no matrix product, and after one that is.
+/// With CDNA, which descends from it.
+const GCN: RangeInclusive<Generation> = Gfx6..=Gfx94;
+/// The most that any rule needs after an instruction that is no matrix product.
 const REACH: u64 = 5;
-const MATRIX_REACH: u64 = 19;
 
-fn when(clash: bool, wait_states: u8) -> u8 {
+pub fn when(clash: bool, wait_states: u8) -> u8 {
     if clash { wait_states } else { 0 }
 }
 
-fn valu(step: &Step) -> bool {
+pub fn valu(step: &Step) -> bool {
     step.info.unit == Unit::Vector
 }
 
-fn mfma(step: &Step) -> bool {
-    step.info.passes > 0
-}
-
-fn plain_valu(step: &Step) -> bool {
-    valu(step) && !mfma(step)
-}
-
-fn vector_memory(step: &Step) -> bool {
+pub fn vector_memory(step: &Step) -> bool {
     matches!(step.info.unit, Unit::VectorMemory | Unit::Lds)
 }
 
@@ -53,11 +47,11 @@ fn valu_writes(first: &Step, registers: &Registers) -> bool {
     valu(first) && first.writes.meets(registers)
 }
 
-fn valu_writes_exec(first: &Step) -> bool {
+pub fn valu_writes_exec(first: &Step) -> bool {
     valu(first) && first.writes.contains(Operand::EXEC)
 }
 
-fn feeds_vgpr(first: &Step, second: &Step) -> bool {
+pub fn feeds_vgpr(first: &Step, second: &Step) -> bool {
     valu_writes(first, &second.reads.vectors())
 }
 
@@ -71,7 +65,7 @@ fn sets_hardware_register(step: &Step) -> bool {
 
 const RULES: &[Rule] = &[
     Rule {
-        generations: ALL,
+        generations: GCN,
         reason: "sets the same hardware register",
         second: |step| step.info.immediate == Some(Immediate::Hwreg),
         needs: |first, second| {
@@ -81,13 +75,13 @@ const RULES: &[Rule] = &[
         },
     },
     Rule {
-        generations: &[Gfx8, Gfx94],
+        generations: Gfx8..=Gfx94,
         reason: "writes an SGPR that this memory instruction reads",
         second: |step| step.info.unit == Unit::VectorMemory,
         needs: |first, second| when(valu_writes(first, &second.named_scalars), 5),
     },
     Rule {
-        generations: &[Gfx6],
+        generations: Gfx6..=Gfx6,
         reason: "writes an SGPR that this scalar load reads",
         second: |step| step.info.unit == Unit::ScalarMemory,
         needs: |first, second| {
@@ -96,25 +90,25 @@ const RULES: &[Rule] = &[
         },
     },
     Rule {
-        generations: ALL,
+        generations: GCN,
         reason: "writes the SGPR that selects the lane",
         second: selects_lane,
         needs: |first, second| when(valu_writes(first, &second.source(1)), 4),
     },
     Rule {
-        generations: ALL,
+        generations: GCN,
         reason: "writes the vcc that this division step reads",
         second: |step| valu(step) && step.info.has(Flags::READS_VCC),
         needs: |first, _| when(valu(first) && first.writes.contains(Operand::VCC), 4),
     },
     Rule {
-        generations: ALL,
+        generations: GCN,
         reason: "writes the mask whose zero flag this reads",
         second: |step| valu(step) && (step.reads.contains(Operand::VCCZ) || step.reads.contains(Operand::EXECZ)),
         needs: |first, _| when(valu_writes_exec(first) || valu(first) && first.writes.contains(Operand::VCC), 5),
     },
     Rule {
-        generations: &[Gfx7, Gfx8, Gfx94],
+        generations: Gfx7..=Gfx94,
         reason: "stores more than 64 bits from registers that this overwrites",
         second: valu,
         needs: |first, second| {
@@ -125,45 +119,50 @@ const RULES: &[Rule] = &[
         },
     },
     Rule {
-        generations: &[Gfx8, Gfx94],
+        generations: Gfx8..=Gfx94,
         reason: "writes exec or a VGPR that this DPP instruction reads",
         second: |step| matches!(step.inst.form, Form::Dpp(_)),
         needs: |first, second| when(valu_writes_exec(first), 5).max(when(feeds_vgpr(first, second), 2)),
     },
     Rule {
-        generations: &[Gfx94],
+        generations: Gfx8..=Gfx94,
         reason: "writes the m0 that this reads",
         second: |step| {
-            step.info.unit == Unit::Scalar && step.info.has(Flags::READS_M0) && !step.info.has(Flags::WRITES_M0)
+            let indexes = step.info.name.starts_with("s_movrel") || step.inst.loads_to_lds();
+            let sends = matches!(step.inst.opcode, Opcode::S_SENDMSG | Opcode::S_SENDMSGHALT | Opcode::S_TTRACEDATA);
+            sends || step.info.has(Flags::GDS) || indexes && step.gpu.generation >= Gfx9
         },
         needs: |first, _| when(first.info.unit == Unit::Scalar && first.writes.contains(Operand::M0), 1),
     },
     Rule {
-        generations: &[Gfx94],
+        generations: Gfx94..=Gfx94,
         reason: "is transcendental, and this reads its result",
         second: |step| valu(step) && !step.info.has(Flags::TRANSCENDENTAL),
         needs: |first, second| when(first.info.has(Flags::TRANSCENDENTAL) && feeds_vgpr(first, second), 1),
     },
     Rule {
-        generations: &[Gfx94],
-        reason: "shifts its result into a part of a VGPR that this reads",
+        generations: Gfx94..=Gfx94,
+        reason: "shifts its result into a part of a VGPR that this uses",
         second: valu,
         needs: |first, second| {
             let shifts = match first.inst.form {
                 Form::Sdwa(sdwa) => sdwa.dst != Select::Dword,
+                _ if first.info.has(Flags::RESULT_BYTE) => {
+                    first.inst.selected_byte() != 0 || first.info.name.contains("fp4")
+                }
                 _ => first.inst.modifiers.op_sel & Modifiers::DST_HIGH != 0,
             };
-            when(shifts && feeds_vgpr(first, second), 1)
+            when(shifts && first.writes.vectors().meets(&second.reads.union(&second.writes)), 1)
         },
     },
     Rule {
-        generations: &[Gfx94],
+        generations: Gfx94..=Gfx94,
         reason: "is a vector instruction that writes an SGPR which this reads",
         second: valu,
         needs: |first, second| when(valu_writes(first, &second.named_scalars), 2),
     },
     Rule {
-        generations: &[Gfx94],
+        generations: Gfx94..=Gfx94,
         reason: "writes exec or the VGPR whose lane this reads",
         second: |step| valu(step) && step.info.has(Flags::CROSS_LANE),
         needs: |first, second| {
@@ -171,7 +170,7 @@ const RULES: &[Rule] = &[
         },
     },
     Rule {
-        generations: &[Gfx94],
+        generations: Gfx90a..=Gfx94,
         reason: "is a dot product whose result this uses",
         second: |step| valu(step) || vector_memory(step),
         needs: |first, second| {
@@ -186,91 +185,12 @@ const RULES: &[Rule] = &[
         },
     },
     Rule {
-        generations: &[Gfx94],
-        reason: "writes exec or a register that this matrix product reads",
-        second: mfma,
-        needs: |first, second| when(valu_writes_exec(first), 4).max(when(!mfma(first) && feeds_vgpr(first, second), 2)),
-    },
-    Rule {
-        generations: &[Gfx94],
-        reason: "is a matrix product whose result overlaps this one's accumulator",
-        second: mfma,
-        needs: |first, second| if mfma(first) { accumulator_wait(first, second) } else { 0 },
-    },
-    Rule {
-        generations: &[Gfx94],
-        reason: "is a matrix product whose result this uses",
-        second: |step| valu(step) || vector_memory(step),
-        needs: |first, second| if mfma(first) { result_wait(first, second) } else { 0 },
-    },
-    Rule {
-        generations: &[Gfx94],
-        reason: "is a matrix product that still reads the accumulator which this overwrites",
-        second: |step| plain_valu(step) || vector_memory(step),
-        needs: |first, second| match pipeline(first) {
-            Some(Pipeline::Dense) if first.source(2).meets(&second.writes) => first.info.passes - 1,
-            _ => 0,
-        },
+        generations: Gfx94..=Gfx94,
+        reason: "writes a VGPR whose lanes this swaps",
+        second: |step| step.info.has(Flags::SWAPS) && step.info.has(Flags::CROSS_LANE),
+        needs: |first, second| when(feeds_vgpr(first, second), 2),
     },
 ];
-
-/// The unit that an MFMA instruction runs on, which follows from the type of its inputs.
-#[derive(PartialEq, Eq)]
-enum Pipeline {
-    Single,
-    Double,
-    /// The narrower types, which AMD's guides call XDL.
-    Dense,
-}
-
-fn pipeline(step: &Step) -> Option<Pipeline> {
-    mfma(step).then(|| match step.info.src[0].ty {
-        Type::F64 => Pipeline::Double,
-        _ if step.info.name.ends_with("_f32") => Pipeline::Single,
-        _ => Pipeline::Dense,
-    })
-}
-
-fn accumulator_wait(first: &Step, second: &Step) -> u8 {
-    let (accumulator, passes) = (second.source(2), first.info.passes);
-    let small_double = |step: &Step| pipeline(step) == Some(Pipeline::Double) && step.info.passes == 4;
-    match pipeline(first) {
-        _ if !first.writes.meets(&accumulator) => 0,
-        // The very same registers are forwarded, unless the product is too short for that.
-        _ if first.writes == accumulator => {
-            when(passes == 2, 2).max(when(small_double(first) && small_double(second), 4))
-        }
-        Some(Pipeline::Dense) => passes + 1,
-        _ if pipeline(second) == Some(Pipeline::Dense) => 0,
-        Some(Pipeline::Double) if passes == 8 => 9,
-        _ => passes,
-    }
-}
-
-fn result_wait(first: &Step, second: &Step) -> u8 {
-    let used =
-        if mfma(second) { second.source(0).union(&second.source(1)) } else { second.reads.union(&second.writes) };
-    let (passes, stored) = (first.info.passes, vector_memory(second) && first.writes.meets(&second.reads));
-    match pipeline(first) {
-        _ if !first.writes.meets(&used) => 0,
-        Some(Pipeline::Double) if stored => {
-            if passes == 8 {
-                18
-            } else {
-                9
-            }
-        }
-        Some(Pipeline::Double) => {
-            if passes == 8 {
-                11
-            } else {
-                6
-            }
-        }
-        Some(Pipeline::Single) => passes + 2,
-        _ => passes + 3,
-    }
-}
 
 #[derive(Default)]
 pub struct WaitStates {
@@ -282,7 +202,7 @@ pub struct WaitStates {
 impl WaitStates {
     pub fn check(&mut self, step: &Rc<Step>) -> Outcome {
         let now = self.now;
-        self.recent.retain(|(first, then)| now - then < if mfma(first) { MATRIX_REACH } else { REACH });
+        self.recent.retain(|(first, then)| now - then < if is_mfma(first) { matrix::REACH } else { REACH });
         let mut history = FxHasher::default();
         for (first, then) in &self.recent {
             // The operands matter where m0 has been added to them.
@@ -298,20 +218,49 @@ impl WaitStates {
         Ok(())
     }
 
+    /// The rules that depend on the instructions in between.
+    fn check_neighbours(&self, step: &Step) -> Outcome {
+        let mut before = self.recent.iter().rev().map(|(first, then)| (first, self.now - then));
+        if step.gpu.generation == Gfx10 && step.inst.opcode == Opcode::S_DENORM_MODE {
+            let settles = |step: &Step| valu(step) || step.info.name.starts_with("s_wait");
+            let is_float_atomic = |step: &Step| {
+                step.info.unit == Unit::VectorMemory && step.info.atomic.is_some() && step.info.src[1].ty.is_float()
+            };
+            if let Some((first, passed)) =
+                before.take_while(|(first, _)| !settles(first)).find(|(first, _)| is_float_atomic(first))
+            {
+                return require(first, "is an atomic on floats, which still needs the denormal mode", 3, passed);
+            }
+        } else if step.gpu.generation == Gfx90a
+            && vector_memory(step)
+            && let (Some((between, _)), Some((first, passed))) = (before.next(), before.next())
+            && is_double_product(between)
+            && feeds_vgpr(first, step)
+        {
+            return require(first, "writes a VGPR that this reads across a matrix product of doubles", 2, passed);
+        }
+        Ok(())
+    }
+
     fn apply_rules(&self, step: &Step) -> Outcome {
-        let rules = RULES.iter().filter(|rule| rule.generations.contains(&step.gpu.generation) && (rule.second)(step));
+        self.check_neighbours(step)?;
+        let rules = RULES
+            .iter()
+            .chain(matrix::RULES)
+            .filter(|rule| rule.generations.contains(&step.gpu.generation) && (rule.second)(step));
         for rule in rules {
             for (first, then) in &self.recent {
-                let (needed, passed) = ((rule.needs)(first, step), self.now - then);
-                if passed < needed.into() {
-                    let (first, reason) = (first.mention(), rule.reason);
-                    return fault(
-                        FaultKind::Hazard,
-                        format!("{first} {reason}: that takes {needed} wait states in between, not {passed}"),
-                    );
-                }
+                require(first, rule.reason, (rule.needs)(first, step), self.now - then)?;
             }
         }
         Ok(())
     }
+}
+
+fn require(first: &Step, reason: &str, needed: u8, passed: u64) -> Outcome {
+    if passed >= needed.into() {
+        return Ok(());
+    }
+    let first = first.mention();
+    fault(FaultKind::Hazard, format!("{first} {reason}: that takes {needed} wait states in between, not {passed}"))
 }

@@ -31,37 +31,65 @@ struct Pending {
     followers: u8,
 }
 
+/// A count for each [`Queue`].
+type Counts = [u8; 4];
+
 pub struct Waits {
-    limits: WaitCounts,
+    gpu: Gpu,
+    limits: Counts,
     pending: Vec<Pending>,
     /// All the registers of `pending`.
     busy: Registers,
 }
 
 impl Queue {
-    fn counter(self, counts: WaitCounts) -> (&'static str, u8) {
-        match self {
-            Queue::VectorMemory => ("vmcnt", counts.vm),
-            Queue::Lds | Queue::ScalarMemory => ("lgkmcnt", counts.lgkm),
-            Queue::StoreData => ("expcnt", counts.exp),
+    /// The instruction that waits for this queue.
+    fn wait(self, gpu: Gpu, count: u8) -> String {
+        if gpu.has(Features::SPLIT_COUNTERS) {
+            format!("s_wait_{} {count}", ["loadcnt", "dscnt", "kmcnt", "expcnt"][self as usize])
+        } else {
+            format!("s_waitcnt {}({count})", ["vmcnt", "lgkmcnt", "lgkmcnt", "expcnt"][self as usize])
         }
     }
 }
 
+fn counts(WaitCounts { vm, exp, lgkm }: WaitCounts) -> Counts {
+    [vm, lgkm, lgkm, exp]
+}
+
+/// What an instruction waits for, if it is a wait.
+fn awaited(step: &Step) -> Option<Counts> {
+    const ANY: u8 = u8::MAX;
+    let imm = step.inst.imm;
+    let (count, [first, lds]) =
+        (imm.min(ANY.into()) as u8, [imm >> WaitCounts::COMBINED_SHIFT, imm].map(|bits| bits as u8 & 63));
+    Some(match step.inst.opcode {
+        Opcode::S_WAITCNT => counts(WaitCounts::unpack(step.gpu, imm as u16)),
+        Opcode::S_WAITCNT_VMCNT | Opcode::S_WAIT_LOADCNT => [count, ANY, ANY, ANY],
+        Opcode::S_WAITCNT_LGKMCNT => [ANY, count, count, ANY],
+        Opcode::S_WAIT_DSCNT => [ANY, count, ANY, ANY],
+        Opcode::S_WAIT_KMCNT => [ANY, ANY, count, ANY],
+        Opcode::S_WAIT_LOADCNT_DSCNT => [first, lds, ANY, ANY],
+        Opcode::S_WAIT_STORECNT_DSCNT => [ANY, lds, ANY, ANY],
+        Opcode::S_WAIT_IDLE => [0; 4],
+        _ => return None,
+    })
+}
+
 impl Waits {
     pub fn new(gpu: Gpu) -> Waits {
-        Waits { limits: WaitCounts::limits(gpu), pending: Vec::new(), busy: Registers::default() }
+        let mut limits = counts(WaitCounts::limits(gpu));
+        if gpu.has(Features::SPLIT_COUNTERS) {
+            limits[Queue::ScalarMemory as usize] = WaitCounts::SCALAR_LIMIT;
+        }
+        Waits { gpu, limits, pending: Vec::new(), busy: Registers::default() }
     }
 
     pub fn check(&mut self, step: &Step) -> Outcome {
-        let count = step.inst.imm.min(u8::MAX.into()) as u8;
-        match step.inst.opcode {
-            Opcode::S_WAITCNT => self.retire(WaitCounts::unpack(step.gpu, step.inst.imm as u16)),
-            Opcode::S_WAITCNT_VMCNT => self.retire(WaitCounts { vm: count, ..WaitCounts::NONE }),
-            Opcode::S_WAITCNT_LGKMCNT => self.retire(WaitCounts { lgkm: count, ..WaitCounts::NONE }),
-            Opcode::S_WAIT_IDLE => self.retire(WaitCounts::ALL),
+        match awaited(step) {
+            Some(counts) => self.retire(counts),
             _ if !self.busy.meets(&step.reads.union(&step.writes)) => {}
-            _ if matches!(step.info.unit, Unit::Scalar | Unit::Vector) => {
+            _ if matches!(step.info.unit, Unit::Scalar | Unit::Vector) && !step.returns_message() => {
                 self.require(&step.reads, "read", |queue| queue != Queue::StoreData)?;
                 self.require(&step.writes, "overwritten", |_| true)?;
             }
@@ -74,8 +102,8 @@ impl Waits {
         Ok(())
     }
 
-    fn retire(&mut self, counts: WaitCounts) {
-        self.pending.retain(|pending| pending.followers < pending.queue.counter(counts).1);
+    fn retire(&mut self, counts: Counts) {
+        self.pending.retain(|pending| pending.followers < counts[pending.queue as usize]);
         self.busy = self.pending.iter().fold(Registers::default(), |busy, pending| busy.union(&pending.registers));
     }
 
@@ -84,11 +112,8 @@ impl Waits {
         let clashes = |pending: &&Pending| matters(pending.queue) && pending.registers.meets(registers);
         let Some(pending) = self.pending.iter().rfind(clashes) else { return Ok(()) };
         let register = registers.iter().find(|&register| pending.registers.contains(register)).unwrap_or(Operand::NONE);
-        let (source, counter, count) =
-            (pending.step.mention(), pending.queue.counter(self.limits).0, pending.followers);
-        let message = format!(
-            "{register:?} is {usage} before {source} is known to be done: that takes `s_waitcnt {counter}({count})`"
-        );
+        let (source, wait) = (pending.step.mention(), pending.queue.wait(self.gpu, pending.followers));
+        let message = format!("{register:?} is {usage} before {source} is known to be done: that takes `{wait}`");
         fault(FaultKind::MissingWait, message)
     }
 
@@ -96,12 +121,13 @@ impl Waits {
         let (gpu, info) = (step.gpu, step.info);
         let flat = step.inst.opcode.encoding(gpu).is_some_and(|encoding| encoding.format == Format::Flat);
         // Before gfx10, a flat instruction leaves the counter of a memory that it does not reach early.
-        let ordered = gpu.generation >= Generation::Gfx11;
-        let counts_as_load = !gpu.has(Features::STORE_COUNTER) || !step.writes.is_empty();
+        let ordered = gpu.generation >= Generation::Gfx10;
+        let counts_as_load = !gpu.has(Features::STORE_COUNTER) || !step.writes.is_empty() || step.inst.loads_to_lds();
         let (lds, other) = (flat && reached.lds, !flat || reached.other || !reached.lds);
         let (queues, followed) = match info.unit {
-            Unit::ScalarMemory => ([Some(Queue::ScalarMemory), None], [None, None]),
+            Unit::Scalar | Unit::ScalarMemory => ([Some(Queue::ScalarMemory), None], [None, None]),
             Unit::Lds => ([Some(Queue::Lds), None], [Some(Queue::Lds), None]),
+            _ if step.inst.opcode == Opcode::GLOBAL_INV => ([None, None], [Some(Queue::VectorMemory), None]),
             _ if info.has(Flags::EFFECT) => return Ok(()),
             _ => (
                 [other.then_some(Queue::VectorMemory), lds.then_some(Queue::Lds)],
@@ -111,8 +137,9 @@ impl Waits {
                 ],
             ),
         };
-        // Results of one queue arrive in order, so the later one wins as it should.
-        self.require(&step.writes, "overwritten", |queue| !followed.contains(&Some(queue)))?;
+        // Results of one queue arrive in order, so the later one wins as it should. gfx12 only counts loads in order.
+        let overtakes = |queue| queue == Queue::VectorMemory && gpu.generation == Generation::Gfx12;
+        self.require(&step.writes, "overwritten", |queue| !followed.contains(&Some(queue)) || overtakes(queue))?;
         followed.into_iter().flatten().for_each(|queue| self.follow(queue));
         queues.into_iter().flatten().for_each(|queue| self.push(step, queue, step.writes));
         if gpu.generation == Generation::Gfx6 && info.unit == Unit::VectorMemory && !info.has(Flags::LOAD) {

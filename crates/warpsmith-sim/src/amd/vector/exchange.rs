@@ -2,7 +2,7 @@
 
 use std::array;
 
-use warpsmith_amdisa::{DppControl, Form, Inst, Modifiers, Opcode as O};
+use warpsmith_amdisa::{Class, DppControl, Form, Generation, Inst, Modifiers, Opcode as O};
 
 use super::Values;
 use crate::amd::wave::{Row, Wave, lanes};
@@ -80,18 +80,44 @@ pub fn execute(inst: &Inst, wave: &mut Wave) -> Outcome {
             let row = *wave.row(source);
             write_lanes(inst, wave, |lane| Some(row[lane ^ 32]));
         }
-        O::V_PERMLANE16_B32 | O::V_PERMLANEX16_B32 => {
-            let (row, selectors) = (*wave.row(source), wave.uniform(inst, 1) | wave.uniform(inst, 2) << 32);
+        O::V_PERMLANE16_SWAP_B32 => swap_lanes(inst, wave, ROW),
+        O::V_PERMLANE32_SWAP_B32 => swap_lanes(inst, wave, 2 * ROW),
+        O::V_PERMLANE16_B32 | O::V_PERMLANEX16_B32 | O::V_PERMLANE16_VAR_B32 | O::V_PERMLANEX16_VAR_B32 => {
+            let (row, selectors) = (*wave.row(source), selectors(inst, wave));
             let (fetch_inactive, bound_ctrl) = (inst.modifiers.op_sel & 1 != 0, inst.modifiers.op_sel & 2 != 0);
-            let crossing = if inst.opcode == O::V_PERMLANEX16_B32 { ROW } else { 0 };
+            let crossing = if matches!(inst.opcode, O::V_PERMLANEX16_B32 | O::V_PERMLANEX16_VAR_B32) { ROW } else { 0 };
             write_lanes(inst, wave, |lane| {
-                let from = (lane ^ crossing) & !(ROW - 1) | (selectors >> (4 * (lane % ROW))) as usize & (ROW - 1);
+                let from = (lane ^ crossing) & !(ROW - 1) | selectors[lane] as usize & (ROW - 1);
                 if fetch_inactive || exec >> from & 1 != 0 { Some(row[from]) } else { bound_ctrl.then_some(0) }
             });
         }
         _ => return unsupported("this instruction"),
     }
     Ok(())
+}
+
+/// Which lane of a row each lane reads: it has a VGPR for that, or else four bits of two scalars.
+fn selectors(inst: &Inst, wave: &Wave) -> Row {
+    if inst.src[1].is(Class::VGPR) {
+        return *wave.row(inst.src[1]);
+    }
+    let packed = wave.uniform(inst, 1) | wave.uniform(inst, 2) << 32;
+    array::from_fn(|lane| (packed >> (4 * (lane % ROW))) as u32)
+}
+
+/// Swaps the result's upper `span` lanes of each two spans with the source's lower ones.
+fn swap_lanes(inst: &Inst, wave: &mut Wave, span: usize) {
+    let (exec, registers) = (wave.exec(), [inst.src[0], inst.dst[0]]);
+    let (fetch_inactive, bound_ctrl) = (inst.modifiers.op_sel & 1 != 0, inst.modifiers.op_sel & 2 != 0);
+    let rows = registers.map(|register| *wave.row(register));
+    for lane in lanes(exec) {
+        let (side, from) = (usize::from(lane & span != 0), lane ^ span);
+        if fetch_inactive || exec >> from & 1 != 0 {
+            wave.row_mut(registers[side])[lane] = rows[1 - side][from];
+        } else if bound_ctrl {
+            wave.row_mut(registers[side])[lane] = 0;
+        }
+    }
 }
 
 fn write_lanes(inst: &Inst, wave: &mut Wave, value: impl Fn(usize) -> Option<u32>) {
@@ -117,12 +143,12 @@ pub fn through_lds(inst: &Inst, wave: &mut Wave) -> Outcome {
     const ROTATE_AND_FFT_MODES: usize = 0xc000;
     let (exec, offset, first) = (wave.exec(), inst.imm as usize, *wave.row(inst.src[0]));
     let data = if inst.opcode == O::DS_SWIZZLE_B32 { first } else { *wave.row(inst.src[1]) };
-    let read = |from: usize| if exec >> from & 1 != 0 { data[from] } else { 0 };
-    // GPUs that have 32-lane waves permute within each half of a larger one.
-    let span = if wave.gpu.with_wave_size(32).is_some() { 32 } else { 64 };
+    let read = |from: usize| if exec >> from & 1 != 0 || inst.opcode == O::DS_BPERMUTE_FI_B32 { data[from] } else { 0 };
+    // gfx10 and gfx11 permute within each half of a 64-lane wave.
+    let span = if matches!(wave.gpu.generation, Generation::Gfx10 | Generation::Gfx11) { 32 } else { wave.size() };
     let addressed = |lane: usize| lane / span * span + (first[lane] as usize + offset) / 4 % span;
     let result: Row = match inst.opcode {
-        O::DS_BPERMUTE_B32 => array::from_fn(|lane| read(addressed(lane))),
+        O::DS_BPERMUTE_B32 | O::DS_BPERMUTE_FI_B32 => array::from_fn(|lane| read(addressed(lane))),
         O::DS_PERMUTE_B32 => {
             let mut row = [0; 64];
             lanes(exec).for_each(|lane| row[addressed(lane)] = data[lane]);

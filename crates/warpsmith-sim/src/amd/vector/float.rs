@@ -118,6 +118,35 @@ impl Math {
         self.int.saturate(value as i128)
     }
 
+    fn whole_pair(&self, a: u64, b: u64, int: Int) -> u64 {
+        int.saturate(self.value(a) as i128) | int.saturate(self.value(b) as i128) << 16
+    }
+
+    /// A NaN wins.
+    fn strict(&self, a: u64, b: u64, wanted: Ordering) -> u64 {
+        self.source.extreme(a, b, wanted, true)
+    }
+
+    /// The face of a cube that a direction points at, the two coordinates on it, and twice the distance.
+    fn cube(&self, direction: [u64; 3], wanted: usize) -> u64 {
+        let [x, y, z] = direction.map(|bits| self.value(bits));
+        let flipped = |by: f64, value: f64| if by < 0.0 { -value } else { value };
+        let (axis, major, s, t) = if z.abs() >= x.abs() && z.abs() >= y.abs() {
+            (2.0, z, flipped(z, x), -y)
+        } else if y.abs() >= x.abs() {
+            (1.0, y, x, flipped(y, z))
+        } else {
+            (0.0, x, flipped(x, -z), -y)
+        };
+        self.encode([2.0 * axis + f64::from(major < 0.0), s, t, 2.0 * major][wanted])
+    }
+
+    /// A function of gfx6 whose infinite results become `limit`.
+    fn limited(&self, x: u64, function: fn(f64) -> f64, limit: u64) -> u64 {
+        let result = self.estimate(x, function);
+        if self.result.abs(result) == self.result.infinity() { self.result.copysign(limit, result) } else { result }
+    }
+
     fn exponent_field(&self, x: u64) -> i32 {
         (self.source.abs(x) >> self.source.fraction_bits()) as i32
     }
@@ -209,23 +238,39 @@ pub fn class(format: Float, x: u64) -> u32 {
     if format.is_negative(x) { 5 - from_zero } else { 6 + from_zero }
 }
 
-/// CDNA 3's 8-bit floats, which have no infinity, and their one NaN in the place of -0.
-pub fn eight_bit_value(byte: u64, fraction_bits: u32) -> f64 {
-    let (field, fraction) = ((byte & 0x7f) >> fraction_bits, byte & low_bits(fraction_bits));
-    let bias = 1 << (6 - fraction_bits);
-    let significand = fraction | u64::from(field != 0) << fraction_bits;
-    let magnitude = significand as f64 * 2f64.powi(field.max(1) as i32 - bias - fraction_bits as i32);
-    match byte & 0xff {
-        0x80 => f64::NAN,
-        0x81.. => -magnitude,
-        _ => magnitude,
-    }
-}
-
 type Operation = fn(&Math, [u64; 3]) -> u64;
 
 pub fn operation(opcode: O) -> Option<Operation> {
-    arithmetic(opcode).or_else(|| function(opcode)).or_else(|| conversion(opcode))
+    let opcode = vector_form(opcode);
+    arithmetic(opcode).or_else(|| selection(opcode)).or_else(|| function(opcode)).or_else(|| conversion(opcode))
+}
+
+/// The vector instruction that computes what a scalar one does. The formats still follow from the scalar one.
+fn vector_form(opcode: O) -> O {
+    match opcode {
+        O::S_ADD_F16 | O::S_ADD_F32 => O::V_ADD_F32,
+        O::S_SUB_F16 | O::S_SUB_F32 => O::V_SUB_F32,
+        O::S_MUL_F16 | O::S_MUL_F32 => O::V_MUL_F32,
+        O::S_FMAC_F16 | O::S_FMAC_F32 | O::S_FMAAK_F32 | O::S_FMAMK_F32 => O::V_FMA_F32,
+        O::S_MIN_F16 | O::S_MIN_F32 => O::V_MIN_F32,
+        O::S_MAX_F16 | O::S_MAX_F32 => O::V_MAX_F32,
+        O::S_MINIMUM_F16 | O::S_MINIMUM_F32 => O::V_MINIMUM_F32,
+        O::S_MAXIMUM_F16 | O::S_MAXIMUM_F32 => O::V_MAXIMUM_F32,
+        O::S_CEIL_F16 | O::S_CEIL_F32 => O::V_CEIL_F32,
+        O::S_FLOOR_F16 | O::S_FLOOR_F32 => O::V_FLOOR_F32,
+        O::S_TRUNC_F16 | O::S_TRUNC_F32 => O::V_TRUNC_F32,
+        O::S_RNDNE_F16 | O::S_RNDNE_F32 => O::V_RNDNE_F32,
+        O::S_CVT_F16_F32 | O::S_CVT_F32_F16 => O::V_CVT_F32_F16,
+        O::S_CVT_F32_I32 | O::S_CVT_F32_U32 => O::V_CVT_F32_I32,
+        O::S_CVT_I32_F32 | O::S_CVT_U32_F32 => O::V_CVT_I32_F32,
+        O::S_CVT_PK_RTZ_F16_F32 => O::V_CVT_PKRTZ_F16_F32,
+        O::V_S_EXP_F16 | O::V_S_EXP_F32 => O::V_EXP_F32,
+        O::V_S_LOG_F16 | O::V_S_LOG_F32 => O::V_LOG_F32,
+        O::V_S_RCP_F16 | O::V_S_RCP_F32 => O::V_RCP_F32,
+        O::V_S_RSQ_F16 | O::V_S_RSQ_F32 => O::V_RSQ_F32,
+        O::V_S_SQRT_F16 | O::V_S_SQRT_F32 => O::V_SQRT_F32,
+        _ => opcode,
+    }
 }
 
 /// An accumulator is the third source.
@@ -247,6 +292,9 @@ fn arithmetic(opcode: O) -> Option<Operation> {
         | O::V_FMAAK_F32
         | O::V_FMAMK_F16
         | O::V_FMAMK_F32 => |m, [a, b, c]| m.result.fma(a, b, c, m.rounding),
+        O::V_FMA_LEGACY_F32 | O::V_FMAC_LEGACY_F32 => {
+            |m, [a, b, c]| if m.value(a) == 0.0 || m.value(b) == 0.0 { c } else { m.result.fma(a, b, c, m.rounding) }
+        }
         O::V_MAD_F16
         | O::V_MAD_LEGACY_F16
         | O::V_MAD_F32
@@ -256,6 +304,16 @@ fn arithmetic(opcode: O) -> Option<Operation> {
         | O::V_MADAK_F32
         | O::V_MADMK_F16
         | O::V_MADMK_F32 => |m, [a, b, c]| m.add(m.result.flush(m.mul(a, b)), c),
+        O::V_DIV_FIXUP_F16 | O::V_DIV_FIXUP_LEGACY_F16 | O::V_DIV_FIXUP_F32 | O::V_DIV_FIXUP_F64 => Math::fix_quotient,
+        O::V_LDEXP_F16 => |m, [a, b, _]| m.source.scale(a, (b as i16).into()),
+        O::V_LDEXP_F32 | O::V_LDEXP_F64 => |m, [a, b, _]| m.source.scale(a, b as i32),
+        O::V_TRIG_PREOP_F64 => |m, [a, b, _]| m.two_over_pi(a, b),
+        _ => return None,
+    })
+}
+
+fn selection(opcode: O) -> Option<Operation> {
+    Some(match opcode {
         O::V_MIN_F16 | O::V_MIN_F32 | O::V_MIN_F64 => |m, [a, b, _]| m.extreme(a, b, Less),
         O::V_MAX_F16 | O::V_MAX_F32 | O::V_MAX_F64 => |m, [a, b, _]| m.extreme(a, b, Greater),
         O::V_MIN3_F16 | O::V_MIN3_F32 => |m, [a, b, c]| m.extreme(m.extreme(a, b, Less), c, Less),
@@ -265,10 +323,12 @@ fn arithmetic(opcode: O) -> Option<Operation> {
         O::V_MED3_F16 | O::V_MED3_F32 => Math::median,
         O::V_MIN_LEGACY_F32 => |m, [a, b, _]| if m.value(a) < m.value(b) { a } else { b },
         O::V_MAX_LEGACY_F32 => |m, [a, b, _]| if m.value(a) > m.value(b) { a } else { b },
-        O::V_DIV_FIXUP_F16 | O::V_DIV_FIXUP_LEGACY_F16 | O::V_DIV_FIXUP_F32 | O::V_DIV_FIXUP_F64 => Math::fix_quotient,
-        O::V_LDEXP_F16 => |m, [a, b, _]| m.source.scale(a, (b as i16).into()),
-        O::V_LDEXP_F32 | O::V_LDEXP_F64 => |m, [a, b, _]| m.source.scale(a, b as i32),
-        O::V_TRIG_PREOP_F64 => |m, [a, b, _]| m.two_over_pi(a, b),
+        O::V_MINIMUM_F16 | O::V_MINIMUM_F32 | O::V_MINIMUM_F64 => |m, [a, b, _]| m.strict(a, b, Less),
+        O::V_MAXIMUM_F16 | O::V_MAXIMUM_F32 | O::V_MAXIMUM_F64 => |m, [a, b, _]| m.strict(a, b, Greater),
+        O::V_MINIMUM3_F16 | O::V_MINIMUM3_F32 => |m, [a, b, c]| m.strict(m.strict(a, b, Less), c, Less),
+        O::V_MAXIMUM3_F16 | O::V_MAXIMUM3_F32 => |m, [a, b, c]| m.strict(m.strict(a, b, Greater), c, Greater),
+        O::V_MINIMUMMAXIMUM_F16 | O::V_MINIMUMMAXIMUM_F32 => |m, [a, b, c]| m.strict(m.strict(a, b, Less), c, Greater),
+        O::V_MAXIMUMMINIMUM_F16 | O::V_MAXIMUMMINIMUM_F32 => |m, [a, b, c]| m.strict(m.strict(a, b, Greater), c, Less),
         _ => return None,
     })
 }
@@ -289,6 +349,16 @@ fn function(opcode: O) -> Option<Operation> {
         O::V_SQRT_F16 | O::V_SQRT_F32 | O::V_SQRT_F64 => |m, [a, ..]| m.estimate(a, f64::sqrt),
         O::V_EXP_F16 | O::V_EXP_F32 => |m, [a, ..]| m.unary(a, f64::exp2),
         O::V_LOG_F16 | O::V_LOG_F32 => |m, [a, ..]| m.unary(a, f64::log2),
+        O::V_RCP_LEGACY_F32 => |m, [a, ..]| m.limited(a, f64::recip, 0),
+        O::V_RSQ_LEGACY_F32 => |m, [a, ..]| m.limited(a, |x| x.sqrt().recip(), 0),
+        O::V_RSQ_CLAMP_F32 | O::V_RSQ_CLAMP_F64 => {
+            |m, [a, ..]| m.limited(a, |x| x.sqrt().recip(), m.result.infinity() - 1)
+        }
+        O::V_LOG_CLAMP_F32 => |m, [a, ..]| m.limited(a, f64::log2, m.result.infinity() - 1),
+        O::V_CUBEID_F32 => |m, direction| m.cube(direction, 0),
+        O::V_CUBESC_F32 => |m, direction| m.cube(direction, 1),
+        O::V_CUBETC_F32 => |m, direction| m.cube(direction, 2),
+        O::V_CUBEMA_F32 => |m, direction| m.cube(direction, 3),
         // The argument counts whole turns.
         O::V_SIN_F16 | O::V_SIN_F32 => |m, [a, ..]| m.unary(a, |x| (x % 1.0 * TAU).sin()),
         O::V_COS_F16 | O::V_COS_F32 => |m, [a, ..]| m.unary(a, |x| (x % 1.0 * TAU).cos()),
@@ -302,9 +372,6 @@ fn function(opcode: O) -> Option<Operation> {
 }
 
 fn conversion(opcode: O) -> Option<Operation> {
-    fn eight_bit_pair(m: &Math, bytes: u64, fraction_bits: u32) -> u64 {
-        m.encode(eight_bit_value(bytes, fraction_bits)) | m.encode(eight_bit_value(bytes >> 8, fraction_bits)) << 32
-    }
     Some(match opcode {
         O::V_CVT_F16_F32 | O::V_CVT_F32_F16 | O::V_CVT_F32_F64 | O::V_CVT_F64_F32 => |m, [a, ..]| m.encode(m.value(a)),
         O::V_CVT_F16_I16
@@ -325,10 +392,16 @@ fn conversion(opcode: O) -> Option<Operation> {
         O::V_CVT_F32_UBYTE1 => |m, [a, ..]| m.encode(((a >> 8) as u8).into()),
         O::V_CVT_F32_UBYTE2 => |m, [a, ..]| m.encode(((a >> 16) as u8).into()),
         O::V_CVT_F32_UBYTE3 => |m, [a, ..]| m.encode(((a >> 24) as u8).into()),
-        O::V_CVT_F32_FP8 => |m, [a, ..]| m.encode(eight_bit_value(a, 3)),
-        O::V_CVT_F32_BF8 => |m, [a, ..]| m.encode(eight_bit_value(a, 2)),
-        O::V_CVT_PK_F32_FP8 => |m, [a, ..]| eight_bit_pair(m, a, 3),
-        O::V_CVT_PK_F32_BF8 => |m, [a, ..]| eight_bit_pair(m, a, 2),
+        O::S_CVT_HI_F32_F16 => |m, [a, ..]| m.encode(Float::Half.to_f64(a >> 16)),
+        O::V_CVT_F32_BF16 => |_, [a, ..]| a << 16,
+        O::V_CVT_OFF_F32_I4 => |m, [a, ..]| m.encode(Int::signed(4).value(a) as f64 / 16.0),
+        O::V_CVT_PK_F16_F32 | O::V_CVT_PK_BF16_F32 => |m, [a, b, _]| m.unary(a, |x| x) | m.unary(b, |x| x) << 16,
+        O::V_CVT_PK_I16_F32 => |m, [a, b, _]| m.whole_pair(a, b, Int::signed(16)),
+        O::V_CVT_PK_U16_F32 => |m, [a, b, _]| m.whole_pair(a, b, Int::unsigned(16)),
+        O::V_CVT_PK_U8_F32 => |m, [a, byte, old]| {
+            let value = Int::unsigned(8).saturate(m.value(a).round_ties_even() as i128);
+            Int::unsigned(32).insert(value, old, 8 * (byte as u32 % 4), 8)
+        },
         O::V_PACK_B32_F16 => |_, [a, b, _]| a | b << 16,
         O::V_CVT_PKRTZ_F16_F32 => |m, [a, b, _]| {
             let half = |x| Float::Half.encode(m.value(x), Rounding::TowardZero);

@@ -59,6 +59,9 @@ pub fn bitwise(opcode: O) -> Option<Bitwise> {
         O::V_LERP_U8 => {
             |_, [a, b, c], _| bytewise(|shift| ((a >> shift & 0xff) + (b >> shift & 0xff) + (c >> shift & 1)) / 2)
         }
+        O::V_PRNG_B32 => |_, [a, ..], _| a << 1 ^ if a >> 31 != 0 { PRNG_TAPS } else { 0 },
+        O::V_ASHR_PK_I8_I32 => |_, operands, _| shifted_bytes(Int::signed(8), operands),
+        O::V_ASHR_PK_U8_I32 => |_, operands, _| shifted_bytes(Int::unsigned(8), operands),
         O::V_BFREV_B32 => |int, [a, ..], _| int.reverse_bits(a),
         O::V_FFBH_U32 | O::V_FFBH_I32 => |int, [a, ..], _| first_from_top(int, a),
         O::V_FFBL_B32 => |_, [a, ..], _| first_set(a),
@@ -76,6 +79,21 @@ pub fn bitwise(opcode: O) -> Option<Bitwise> {
         },
         _ => return None,
     })
+}
+
+/// The feedback of `v_prng_b32`'s shift register.
+const PRNG_TAPS: u64 = 197;
+
+fn shifted_bytes(byte: Int, [a, b, count]: [u64; 3]) -> u64 {
+    let narrowed = |x: u64| byte.saturate((x as i32 >> (count % 32)).into());
+    narrowed(a) | narrowed(b) << 8
+}
+
+/// The sum of the distances between the elements of `a` and `b`. If `masked`, those where `b` is zero do not count.
+pub fn distance(a: i128, b: i128, bits: u32, masked: bool) -> i128 {
+    let element = |x: i128, index: u32| x >> (index * bits) & i128::from(low_bits(bits));
+    let counted = (0..32 / bits).filter(|&index| !masked || element(b, index) != 0);
+    counted.map(|index| (element(a, index) - element(b, index)).abs()).sum()
 }
 
 fn bytewise(byte: impl Fn(u32) -> u64) -> u64 {
@@ -101,11 +119,6 @@ pub fn arithmetic(opcode: O) -> Option<fn([i128; 3]) -> i128> {
     fn signed24(x: i128) -> i128 {
         Int::signed(24).value(x as u64)
     }
-    /// The sum of the distances between the elements of `a` and `b`.
-    fn distance(a: i128, b: i128, bits: u32) -> i128 {
-        let element = |x: i128, index: u32| x >> (index * bits) & i128::from(low_bits(bits));
-        (0..32 / bits).map(|index| (element(a, index) - element(b, index)).abs()).sum()
-    }
     Some(match opcode {
         O::V_ADD_U16 | O::V_ADD_I16 | O::V_ADD_U32 | O::V_ADD_I32 | O::V_ADD3_U32 => |[a, b, c]| a + b + c,
         O::V_ADD_CO_U32 | O::V_ADDC_CO_U32 => |[a, b, carry]| a + b + carry,
@@ -127,9 +140,10 @@ pub fn arithmetic(opcode: O) -> Option<fn([i128; 3]) -> i128> {
         O::V_MED3_U16 | O::V_MED3_I16 | O::V_MED3_U32 | O::V_MED3_I32 => |[a, b, c]| c.clamp(a.min(b), a.max(b)),
         O::V_MINMAX_U32 | O::V_MINMAX_I32 => |[a, b, c]| a.min(b).max(c),
         O::V_MAXMIN_U32 | O::V_MAXMIN_I32 => |[a, b, c]| a.max(b).min(c),
-        O::V_SAD_U8 => |[a, b, c]| distance(a, b, 8) + c,
-        O::V_SAD_HI_U8 => |[a, b, c]| (distance(a, b, 8) << 16) + c,
-        O::V_SAD_U16 => |[a, b, c]| distance(a, b, 16) + c,
+        O::V_SAD_U8 => |[a, b, c]| distance(a, b, 8, false) + c,
+        O::V_MSAD_U8 => |[a, b, c]| distance(a, b, 8, true) + c,
+        O::V_SAD_HI_U8 => |[a, b, c]| (distance(a, b, 8, false) << 16) + c,
+        O::V_SAD_U16 => |[a, b, c]| distance(a, b, 16, false) + c,
         O::V_SAD_U32 => |[a, b, c]| (a - b).abs() + c,
         _ => return None,
     })

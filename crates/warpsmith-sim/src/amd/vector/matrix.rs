@@ -2,9 +2,9 @@
 //!
 //! Each sum is formed in double precision and rounded once. Both kinds ignore exec.
 
-use warpsmith_amdisa::{Class, Form, Inst, Operand, Options, Type};
+use warpsmith_amdisa::{Class, Flags, Form, Generation, Gpu, Inst, Options, Type};
 
-use super::float::eight_bit_value;
+use super::narrow::Narrow;
 use crate::amd::wave::Wave;
 use crate::amd::{Outcome, unsupported};
 use crate::arith::matrix::TENSOR_FLOAT_MASK;
@@ -14,8 +14,7 @@ use crate::arith::{Float, Int, Rounding, low_bits};
 enum Element {
     Float(Float),
     TensorFloat,
-    /// By the bits of its fraction.
-    EightBit(u32),
+    Narrow(Narrow),
     Int(Int),
 }
 
@@ -27,15 +26,15 @@ pub fn element_name(name: &str) -> (&str, u32) {
 }
 
 impl Element {
-    fn named(name: &str, marked_signed: bool) -> Element {
+    fn named(gpu: Gpu, name: &str, marked_signed: bool) -> Element {
         match element_name(name) {
+            _ if let Some(narrow) = Narrow::named(gpu, name) => Element::Narrow(narrow),
             ("f", 16) => Element::Float(Float::Half),
             ("bf", 16) => Element::Float(Float::Brain),
             ("f", 32) => Element::Float(Float::Single),
             ("f", 64) => Element::Float(Float::Double),
             ("xf", _) => Element::TensorFloat,
-            ("fp", _) => Element::EightBit(3),
-            ("bf", _) => Element::EightBit(2),
+
             (kind, bits) => Element::Int(Int { bits, signed: kind == "i" || marked_signed }),
         }
     }
@@ -44,7 +43,7 @@ impl Element {
         match self {
             Element::Float(format) => format.bits(),
             Element::TensorFloat => 32,
-            Element::EightBit(_) => 8,
+            Element::Narrow(narrow) => narrow.bits,
             Element::Int(int) => int.bits,
         }
     }
@@ -53,7 +52,7 @@ impl Element {
     fn read(self, inst: &Inst, index: usize, wave: &Wave, lane: usize, item: usize) -> f64 {
         let (source, start) = (inst.src[index], item as u32 * self.bits());
         let bits = if source.is(Class::VECTOR) {
-            wave.lane_value(source.plus(start as u16 / 32), self.bits().div_ceil(32) as u8, lane) >> (start % 32)
+            wave.lane_bits(source, lane, start, self.bits())
         } else {
             let ty = match self {
                 Element::Float(Float::Half) => Type::F16,
@@ -66,7 +65,7 @@ impl Element {
         match self {
             Element::Float(format) => format.to_f64(bits & low_bits(format.bits())),
             Element::TensorFloat => Float::Single.to_f64(bits & TENSOR_FLOAT_MASK),
-            Element::EightBit(fraction_bits) => eight_bit_value(bits, fraction_bits),
+            Element::Narrow(narrow) => narrow.value(bits),
             Element::Int(int) => int.value(bits) as f64,
         }
     }
@@ -83,13 +82,21 @@ struct Shape {
 }
 
 impl Shape {
-    fn of(inst: &Inst) -> Option<Shape> {
+    fn of(inst: &Inst, gpu: Gpu) -> Option<Shape> {
         let parts: Vec<_> = inst.opcode.info().name.split('_').collect();
         let [_, _, sum, size, rest @ ..] = &parts[..] else { return None };
         let sizes: Vec<usize> = size.split('x').filter_map(|number| number.parse().ok()).collect();
         let blocks = rest.first()?.strip_suffix('b').and_then(|number| number.parse().ok());
         let types = &rest[usize::from(blocks.is_some())..];
-        let element = |name: &str, index: u8| Element::named(name, inst.modifiers.neg >> index & 1 != 0);
+        let element = |name: &str, index: usize| {
+            // Here the swizzles name the formats.
+            let name = if name == "f8f6f4" {
+                ["fp8", "bf8", "fp6", "bf6", "fp4"][usize::from(inst.swizzles()[2 * index])]
+            } else {
+                name
+            };
+            Element::named(gpu, name, inst.modifiers.neg >> index & 1 != 0)
+        };
         let elements = [element(types.first()?, 0), element(types.last()?, 1), element(sum, 2)];
         Some(Shape { side: *sizes.first()?, depth: *sizes.last()?, blocks: blocks.unwrap_or(1), elements })
     }
@@ -104,21 +111,38 @@ struct Cell {
 }
 
 pub fn multiply(inst: &Inst, wave: &mut Wave) -> Outcome {
-    let Some(shape) = Shape::of(inst) else { return unsupported("this instruction") };
-    let is_mfma = inst.opcode.info().passes > 0;
+    let Some(shape) = Shape::of(inst, wave.gpu) else { return unsupported("this instruction") };
+
     let negates = inst.modifiers.neg | inst.modifiers.neg_hi != 0 && !matches!(shape.elements[0], Element::Int(_));
-    let swizzles = matches!(inst.form, Form::Mfma { blgp: 1.., .. });
-    if negates || swizzles || shape.elements[0].bits() == 64 && shape.blocks > 1 {
+    // A lane's elements are in another order for 8 bits than for fewer.
+    let swizzles = match inst.opcode.info().src[0].ty {
+        Type::Factor => (shape.elements[0].bits() == 8) != (shape.elements[1].bits() == 8),
+        _ => matches!(inst.form, Form::Mfma { blgp: 1.., .. }),
+    };
+    if inst.opcode.info().has(Flags::SPARSE | Flags::SCALED)
+        || negates
+        || swizzles
+        || shape.elements[0].bits() == 64 && shape.blocks > 1
+    {
         return unsupported("this form of a matrix product");
     }
-    // In MFMA, the lanes that one row or column leaves free hold further stretches of it.
+    // Except on gfx11, the lanes that one row or column leaves free hold further stretches of it.
     let lane_stride = shape.side * shape.blocks;
-    let per_lane = if is_mfma { shape.depth * lane_stride / 64 } else { shape.depth };
+    let repeats = wave.gpu.generation == Generation::Gfx11;
+    let per_lane = if repeats {
+        shape.depth
+    } else {
+        (shape.depth * lane_stride / wave.size()).max(32 / shape.elements[0].bits() as usize)
+    };
     let [a, b] = [0, 1].map(|index| {
         let lane = |lane| (0..per_lane).map(|item| shape.elements[index].read(inst, index, wave, lane, item)).collect();
         (0..wave.size()).map(lane).collect::<Vec<Vec<f64>>>()
     });
-    let cells = if is_mfma { mfma_cells(inst, &shape) } else { wmma_cells(inst, &shape, wave) };
+    let cells = match wave.gpu.generation {
+        Generation::Gfx11 => repeated_cells(inst, &shape, wave),
+        Generation::Gfx12 => spread_cells(&shape, wave),
+        _ => mfma_cells(inst, &shape),
+    };
     let sum = |cell: &Cell| {
         let stretches = (0..shape.depth / per_lane).map(|stretch| stretch * lane_stride);
         let pairs = stretches.flat_map(|skip| a[cell.row_lane + skip].iter().zip(&b[cell.column_lane + skip]));
@@ -137,10 +161,7 @@ fn write(inst: &Inst, element: Element, cell: &Cell, sum: f64, wave: &mut Wave) 
         _ if inst.has(Options::CLAMP) => Int::signed(32).saturate(sum as i128),
         _ => sum as i64 as u64,
     };
-    let (start, dwords) = (cell.item as u32 * element.bits(), element.bits().div_ceil(32) as u8);
-    let register: Operand = inst.dst[0].plus(start as u16 / 32);
-    let old = wave.lane_value(register, dwords, cell.lane);
-    wave.set_lane_value(register, dwords, cell.lane, Int::unsigned(64).insert(value, old, start % 32, element.bits()));
+    wave.set_lane_bits(inst.dst[0], cell.lane, cell.item as u32 * element.bits(), element.bits(), value);
 }
 
 /// A lane holds a column's rows in runs of four (one for doubles). Runs fill the lanes first, then blocks do.
@@ -163,8 +184,19 @@ fn mfma_cells(inst: &Inst, &Shape { side, blocks, elements, .. }: &Shape) -> Vec
     (0..blocks * side * side).map(cell).collect()
 }
 
-/// Each 16 lanes have a copy of A and B, and take turns with the rows of the result.
-fn wmma_cells(inst: &Inst, &Shape { side, elements, .. }: &Shape, wave: &Wave) -> Vec<Cell> {
+/// The WMMA of gfx12: a lane holds consecutive rows of a column. The lanes from 32 on take the second half of each eight.
+fn spread_cells(&Shape { side, .. }: &Shape, wave: &Wave) -> Vec<Cell> {
+    let per_lane = side * side / wave.size();
+    let cell = |index: usize| {
+        let (row, column) = (index / side, index % side);
+        let lane = column + side * (row / 8) + 2 * side * (row % 8 / per_lane);
+        Cell { lane, item: row % per_lane, row_lane: row, column_lane: column }
+    };
+    (0..side * side).map(cell).collect()
+}
+
+/// The WMMA of gfx11: each 16 lanes have a copy of A and B, and take turns with the rows of the result.
+fn repeated_cells(inst: &Inst, &Shape { side, elements, .. }: &Shape, wave: &Wave) -> Vec<Cell> {
     let copies = wave.size() / side;
     let cell = |index: usize| {
         let (row, column) = (index / side, index % side);

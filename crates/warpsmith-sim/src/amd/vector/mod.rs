@@ -4,6 +4,7 @@ pub mod exchange;
 mod float;
 pub mod integer;
 mod matrix;
+mod narrow;
 mod packed;
 
 use std::array;
@@ -12,10 +13,13 @@ use std::ops::{Deref, DerefMut};
 use warpsmith_amdisa::{Class, Flags, Form, Format, Inst, Modifiers, Opcode, Operand, Options, Sdwa, Type, Unused};
 
 use self::float::Math;
+use self::narrow::Conversion;
 use super::scalar::integer;
 use super::step::Step;
 use super::wave::{LANES, Wave, lanes};
 use super::{Outcome, unsupported};
+use crate::Kind;
+use crate::arith::integer::look_up_bits;
 use crate::arith::{Float, Int, low_bits};
 
 /// A value of up to 64 bits for each lane. Only the first `used` matter, so that a sparse wave is cheap.
@@ -72,11 +76,23 @@ pub fn execute(step: &Step, wave: &mut Wave) -> Outcome {
     if step.info.has(Flags::MATRIX) {
         return matrix::multiply(inst, wave);
     }
-    if step.info.has(Flags::CROSS_LANE) || matches!(inst.opcode, Opcode::V_SWAP_B32 | Opcode::V_SWAP_B16) {
+    if step.info.has(Flags::CROSS_LANE | Flags::SWAPS) {
         return exchange::execute(inst, wave);
     }
     if inst.opcode == Opcode::V_NOP {
         return Ok(());
+    }
+    if step.info.has(Flags::IGNORES_EXEC) {
+        return compute_uniform(inst, wave);
+    }
+    if matches!(inst.opcode, Opcode::V_QSAD_PK_U16_U8 | Opcode::V_MQSAD_PK_U16_U8 | Opcode::V_MQSAD_U32_U8) {
+        packed::sliding_distances(inst, wave);
+        return Ok(());
+    }
+    if step.kind == Kind::Convert
+        && let Some(conversion) = Conversion::of(inst, wave.gpu)
+    {
+        return conversion.execute(inst, wave);
     }
     let reads_other_lanes = matches!(inst.form, Form::Dpp(_) | Form::Dpp8 { .. });
     let used = if reads_other_lanes { LANES } else { LANES - wave.exec().leading_zeros() as usize };
@@ -89,6 +105,25 @@ pub fn execute(step: &Step, wave: &mut Wave) -> Outcome {
         write(partner, &results, wave);
     }
     write(inst, &results, wave);
+    Ok(())
+}
+
+/// A floating-point instruction whose sources and result are scalar. It computes as one lane of the vector unit does.
+pub fn compute_uniform(inst: &Inst, wave: &mut Wave) -> Outcome {
+    let info = inst.opcode.info();
+    let mut sources = array::from_fn(|index| Values::new(1, |_| wave.uniform(inst, index)));
+    if info.has(Flags::TIED) {
+        sources[2][0] = wave.scalar(inst.dst[0], 1);
+    }
+    for (index, (param, values)) in info.src.iter().chain(info.dst).zip(&mut sources).enumerate() {
+        modify(inst, index, param.ty, values);
+    }
+    let mut results = Results { values: Values::new(1, |_| 0), mask: 0, active: 1 };
+    compute_float(inst, &mut sources, wave, &mut results)?;
+    match info.test {
+        Some(_) => wave.scc = results.mask != 0,
+        None => wave.set_scalar(inst.dst[0], 1, results.values[0]),
+    }
     Ok(())
 }
 
@@ -163,7 +198,7 @@ fn compute(inst: &Inst, wave: &Wave, results: &mut Results) -> Outcome {
         }
     }
     if info.has(Flags::DOT) {
-        packed::dot(inst, sources, results);
+        packed::dot(inst, sources, wave, results);
         Ok(())
     } else if info.src[0].ty.is_float() || info.dst[0].ty.is_float() {
         compute_float(inst, sources, wave, results)
@@ -192,7 +227,9 @@ fn compute_integer(inst: &Inst, sources: &[Values; 3], wave: &Wave, results: &mu
         return Ok(());
     }
     let int = integer(info.dst[0].ty, wave);
-    if let Some(bits) = integer::bitwise(inst.opcode) {
+    if let Form::TruthTable(table) = inst.form {
+        results.fill(sources, |[a, b, c], _| (look_up_bits(a, b, c, table.into()), false));
+    } else if let Some(bits) = integer::bitwise(inst.opcode) {
         results.fill(sources, |operands, lane| (bits(int, operands, lane), false));
     } else if let Some(exact) = integer::arithmetic(inst.opcode) {
         let types: [Int; 3] = array::from_fn(|index| info.src.get(index).map_or(int, |param| integer(param.ty, wave)));
@@ -209,7 +246,8 @@ fn compute_integer(inst: &Inst, sources: &[Values; 3], wave: &Wave, results: &mu
 
 fn compute_float(inst: &Inst, sources: &mut [Values; 3], wave: &Wave, results: &mut Results) -> Outcome {
     let info = inst.opcode.info();
-    let math = Math::new(inst.opcode, info.src[0].ty, info.dst[0].ty, wave);
+    let result = info.dst.first().map_or(Type::Mask, |param| param.ty);
+    let math = Math::new(inst.opcode, info.src[0].ty, result, wave);
     if math.flushes_sources {
         let tied = info.dst.first().filter(|_| info.has(Flags::TIED));
         for (values, _) in sources.iter_mut().zip(info.src.iter().chain(tied)).filter(|(_, param)| param.ty.is_float())
@@ -220,7 +258,7 @@ fn compute_float(inst: &Inst, sources: &mut [Values; 3], wave: &Wave, results: &
     let value = |x| math.source.to_f64(x);
     if let Some(test) = info.test {
         results.fill(sources, |[a, b, _], _| (0, test.holds(value(a).partial_cmp(&value(b)))));
-    } else if info.dst[0].ty == Type::Mask {
+    } else if result == Type::Mask {
         results.fill(sources, |[a, classes, _], _| (0, classes >> float::class(math.source, a) & 1 != 0));
     } else if matches!(inst.opcode, Opcode::V_DIV_SCALE_F32 | Opcode::V_DIV_SCALE_F64) {
         results.fill(sources, |operands, _| math.scale_for_division(operands));
@@ -232,7 +270,7 @@ fn compute_float(inst: &Inst, sources: &mut [Values; 3], wave: &Wave, results: &
     } else {
         return unsupported("this instruction");
     }
-    if matches!(info.dst[0].ty, Type::F16 | Type::F32 | Type::F64) {
+    if matches!(result, Type::F16 | Type::F32 | Type::F64) {
         math.finish(inst, &mut results.values);
     }
     Ok(())

@@ -2,12 +2,14 @@
 
 use std::array;
 
-use warpsmith_amdisa::{Flags, Inst, Opcode as O, Options, Type};
+use warpsmith_amdisa::{Class, Flags, Inst, Opcode as O, Options, Type};
 
 use super::float::Math;
+use super::integer::distance;
+use super::narrow::Narrow;
 use super::{Results, Values, apply, apply_signs, compute_float, compute_integer, float_format};
 use crate::amd::scalar::integer;
-use crate::amd::wave::Wave;
+use crate::amd::wave::{Wave, lanes};
 use crate::amd::{Outcome, unsupported};
 use crate::arith::{Float, Int, Rounding, low_bits};
 
@@ -33,6 +35,10 @@ fn unpacked(opcode: O) -> Option<O> {
         O::V_PK_FMA_F16 => O::V_FMA_F16,
         O::V_PK_MIN_F16 => O::V_MIN_F16,
         O::V_PK_MAX_F16 => O::V_MAX_F16,
+        O::V_PK_MINIMUM_F16 => O::V_MINIMUM_F16,
+        O::V_PK_MAXIMUM_F16 => O::V_MAXIMUM_F16,
+        O::V_PK_MINIMUM3_F16 => O::V_MINIMUM3_F16,
+        O::V_PK_MAXIMUM3_F16 => O::V_MAXIMUM3_F16,
         O::V_PK_ADD_F32 => O::V_ADD_F32,
         O::V_PK_MUL_F32 => O::V_MUL_F32,
         O::V_PK_FMA_F32 => O::V_FMA_F32,
@@ -65,9 +71,11 @@ pub fn compute(inst: &Inst, sources: &mut [Values; 3], wave: &Wave, results: &mu
             (0..2).for_each(|index| {
                 sources[index] = Values::new(low[index].used, |lane| low[index][lane] | high[index][lane] << 16)
             });
+        }
+        if info.src[2].ty.is_float() {
             apply_signs(&mut sources[2], Float::Single, false, inst.modifiers.neg & 0b100 != 0);
         }
-        dot(inst, sources, results);
+        dot(inst, sources, wave, results);
     } else if inst.opcode == O::V_PK_MOV_B32 {
         // Here `op_sel` picks the half of each source, and the first source gives the low result.
         let picked = halves(inst, sources, false);
@@ -93,7 +101,7 @@ pub fn compute(inst: &Inst, sources: &mut [Values; 3], wave: &Wave, results: &mu
     Ok(())
 }
 
-/// A single-precision `fma` whose sources and result may each be a half.
+/// A single-precision multiply-add whose sources and result may each be a half.
 fn mixed(inst: &Inst, sources: &mut [Values; 3], wave: &Wave, results: &mut Results) {
     let (modifiers, single) = (inst.modifiers, Float::Single);
     for (index, values) in sources.iter_mut().enumerate() {
@@ -106,20 +114,46 @@ fn mixed(inst: &Inst, sources: &mut [Values; 3], wave: &Wave, results: &mut Resu
         }
         apply_signs(values, single, has(modifiers.abs), has(modifiers.neg));
     }
-    results.fill(sources, |[a, b, c], _| (single.fma(a, b, c, wave.mode.rounding(single)), false));
-    if inst.opcode == O::V_FMA_MIX_F32 {
+    let (rounding, name) = (wave.mode.rounding(single), inst.opcode.info().name);
+    if name.starts_with("v_mad") {
+        let flushed = |x| single.flush(x);
+        results.fill(sources, |[a, b, c], _| {
+            (single.add(flushed(single.mul(flushed(a), flushed(b), rounding)), flushed(c), rounding), false)
+        });
+    } else {
+        results.fill(sources, |[a, b, c], _| (single.fma(a, b, c, rounding), false));
+    }
+    if name.ends_with("f32") {
         return Math::new(inst.opcode, Type::F32, Type::F32, wave).finish(inst, &mut results.values);
     }
     apply(&mut results.values, |x| Float::Half.encode(single.to_f64(x), wave.mode.rounding(Float::Half)));
-    Math::new(inst.opcode, Type::F32, Type::F16, wave).finish(inst, &mut results.values);
-    let start = if inst.opcode == O::V_FMA_MIXHI_F16 { 16 } else { 0 };
+    Math::new(O::V_CVT_F16_F32, Type::F32, Type::F16, wave).finish(inst, &mut results.values);
+    let start = if name.contains("mixhi") { 16 } else { 0 };
     for (value, &old) in results.values.iter_mut().zip(wave.row(inst.dst[0])) {
         *value = Int::unsigned(32).insert(*value, old.into(), start, 16);
     }
 }
 
+/// `v_qsad` and `v_mqsad`: the distances of the second source from four windows of the first, each a byte further on.
+pub fn sliding_distances(inst: &Inst, wave: &mut Wave) {
+    let sum = Int::unsigned(8 * u32::from(inst.dst_dwords(wave.gpu, 0)));
+    for lane in lanes(wave.exec()) {
+        let field = |index: usize, start: u32, length: u32| match inst.src[index] {
+            source if source.is(Class::VECTOR) => i128::from(wave.lane_bits(source, lane, start, length)),
+            _ => Int::unsigned(64).extract(wave.uniform(inst, index), start, length).into(),
+        };
+        let masked = inst.opcode != O::V_QSAD_PK_U16_U8;
+        let sums = [0, 1, 2, 3]
+            .map(|at| distance(field(0, 8 * at, 32), field(1, 0, 32), 8, masked) + field(2, at * sum.bits, sum.bits));
+        for (at, exact) in (0..).zip(sums) {
+            let value = if inst.has(Options::CLAMP) { sum.saturate(exact) } else { sum.wrap(exact) };
+            wave.set_lane_bits(inst.dst[0], lane, at * sum.bits, sum.bits, value);
+        }
+    }
+}
+
 /// The third source plus the products of the elements of the first two.
-pub fn dot(inst: &Inst, sources: &[Values; 3], results: &mut Results) {
+pub fn dot(inst: &Inst, sources: &[Values; 3], wave: &Wave, results: &mut Results) {
     let info = inst.opcode.info();
     let clamps = inst.has(Options::CLAMP);
     if let (Some(element), Some(sum)) = (float_format(info.src[0].ty), float_format(info.dst[0].ty)) {
@@ -127,6 +161,13 @@ pub fn dot(inst: &Inst, sources: &[Values; 3], results: &mut Results) {
             let product = |start: u32| element.to_f64(a >> start & 0xffff) * element.to_f64(b >> start & 0xffff);
             let value = sum.encode(product(0) + product(16) + sum.to_f64(c), Rounding::Nearest);
             (if clamps { sum.saturate(value) } else { value }, false)
+        });
+    }
+    let mut narrow = info.name.rsplit('_').map(|name| Narrow::named(wave.gpu, name));
+    if let (Some(Some(second)), Some(Some(first))) = (narrow.next(), narrow.next()) {
+        return results.fill(sources, |[a, b, c], _| {
+            let products = [0, 8, 16, 24].map(|start| first.value(a >> start) * second.value(b >> start));
+            (Float::Single.encode(products.iter().sum::<f64>() + Float::Single.to_f64(c), Rounding::Nearest), false)
         });
     }
     // The name ends in the type of the elements; with `iu`, `neg` marks each signed source.
