@@ -28,7 +28,7 @@ impl Address {
 
     /// `vector + frame + offset` in private memory. At most one of the two registers is given.
     pub fn private(gpu: Gpu, vector: Operand, frame: Option<Regs>, offset: i32) -> Self {
-        if gpu.has(Features::FLAT_SEGMENTS) {
+        if gpu.has(Features::ARCHITECTED_SCRATCH) {
             return Self::new(Format::Scratch, vector, &[frame.map_or(Operand::None, Operand::from)], offset);
         }
         // The lanes' words lie interleaved, so each needs an instruction of its own.

@@ -147,7 +147,7 @@ impl Native {
         match self {
             Self::Input(input) => input,
             Self::ItemId(axis) => Inputs::ITEMS[axis as usize],
-            Self::PointsInto(_) if options.loads_apertures() => Inputs::HIDDEN_ARGUMENTS,
+            Self::PointsInto(_) => options.aperture_input(),
             _ => Inputs::empty(),
         }
     }

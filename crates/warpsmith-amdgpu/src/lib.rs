@@ -75,6 +75,7 @@ fn lower(
 ) -> Result<Flow> {
     let improve = options.improve;
     passes::steps! { decls, func;
+        prepare::retype_resources(func)?;
         passes::fix_allocas(func);
         prepare::place_parameters(decls, func);
         prepare::prepare_calls(decls, intrinsics, func);
@@ -113,7 +114,8 @@ fn generate(cx: Context, func: &Function, flow: &Flow, index: usize, budget: Bud
     finish::lower(&mut code, cx.options, &frame, start.as_ref(), usage);
     finish::tidy_branches(&mut code);
     finish::insert_waits(&mut code, gpu, start.is_some());
-    finish::separate_hazards(&mut code, cx.options);
+    finish::await_scalar_writes(&mut code, gpu, start.is_some());
+    finish::separate_hazards(&mut code, gpu);
     finish::relax_branches(&mut code, cx.decls, gpu)?;
     usage.sgprs = usage.sgprs.max(abi::reserved::in_use(&code, gpu));
     let is_linkable =

@@ -1,7 +1,7 @@
 //! Which operations selection takes, on which GPUs. Legalisation expands the rest.
 
 use warpsmith_amdisa::opcodes::*;
-use warpsmith_amdisa::{Features, Format};
+use warpsmith_amdisa::{Features, Format, Generation};
 use warpsmith_ir::{AtomicOp, Builder, Flags, MathFn, Op, Rounding, Scope, Space, Type, Value};
 use warpsmith_passes::Machine;
 
@@ -69,7 +69,9 @@ impl Options {
         let is_reliable = match op {
             _ if format == Format::Ds => true,
             // On memory that the host shares, the others may silently do nothing.
-            Op::Atomic(AtomicOp::FAdd, access) => self.gpu.has(Features::SCOPE_BITS) && access.scope < Scope::System,
+            Op::Atomic(AtomicOp::FAdd, access) => {
+                matches!(self.gpu.generation, Generation::Gfx94 | Generation::Gfx12) && access.scope < Scope::System
+            }
             Op::Atomic(op, access) => access.scope < Scope::System || matches!(op, AtomicOp::Swap | AtomicOp::Add),
             _ => true,
         };

@@ -59,6 +59,9 @@ impl Regs {
     pub const NONE: Self = Self::physical(Bank::Scalar, 0, 0);
     // The scalar registers that have names. A wave of 32 lanes uses the low half of a mask.
     pub const VCC: Self = Self::physical(Bank::Scalar, 106, 2);
+    /// On RDNA 4 these trap registers hold the group's number: `x`, and `y` with `z` above it.
+    pub const GROUP_X: Self = Self::physical(Bank::Scalar, 117, 1);
+    pub const GROUP_YZ: Self = Self::physical(Bank::Scalar, 115, 1);
     pub const M0: Self = Self::physical(Bank::Scalar, 124, 1);
     pub const NULL: Self = Self::physical(Bank::Scalar, 125, 1);
     pub const EXEC: Self = Self::physical(Bank::Scalar, 126, 2);
@@ -230,9 +233,15 @@ bitflags::bitflags! {
         const GLC = Options::GLC.bits();
         const SLC = Options::SLC.bits();
         const DLC = Options::DLC.bits();
-        /// A buffer's address operand is an offset, or a whole address.
+        /// On RDNA 4, how far an access is coherent.
+ const SCOPE_SE = Options::SCOPE_SE.bits();
+ const SCOPE_DEV = Options::SCOPE_DEV.bits();
+ /// A load writes to the local data share.
+ const LDS = Options::LDS.bits();
+ /// A buffer's address operand is an offset, an index, or a whole address.
         const OFFEN = Options::OFFEN.bits();
-        const ADDR64 = Options::ADDR64.bits();
+        const IDXEN = Options::IDXEN.bits();
+ const ADDR64 = Options::ADDR64.bits();
         const CLAMP = Options::CLAMP.bits();
         /// The first operand comes from other lanes, as `offset` says.
         const DPP = 1 << 13;
@@ -255,6 +264,8 @@ pub(crate) struct Inst {
     pub neg: u8,
     pub abs: u8,
     pub select: u8,
+    /// Only set if the input has source lines, and left as the default where that of the instruction before will do.
+    pub loc: Loc,
 }
 
 impl Inst {
@@ -262,7 +273,7 @@ impl Inst {
     pub fn new(op: Op, defs: &[Regs], args: &[Operand]) -> Self {
         let defs = std::array::from_fn(|index| defs.get(index).copied().unwrap_or(Regs::NONE));
         let args = std::array::from_fn(|index| args.get(index).copied().unwrap_or_default());
-        Self { op, defs, args, offset: 0, bits: Bits::empty(), neg: 0, abs: 0, select: 0 }
+        Self { op, defs, args, offset: 0, bits: Bits::empty(), neg: 0, abs: 0, select: 0, loc: Loc::default() }
     }
 
     #[inline]
@@ -348,7 +359,7 @@ pub(crate) struct Code {
     pub frame_bytes: u32,
     /// How many scalar and vector registers are spilled.
     pub spill_slots: [u32; 2],
-    /// How many accumulation registers inline assembly takes.
+    /// How many accumulation registers inline assembly and callees may overwrite.
     pub accumulators: u16,
     owners: Vec<Tuple>,
     loop_depths: Vec<u8>,

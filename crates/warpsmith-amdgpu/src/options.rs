@@ -1,8 +1,12 @@
 //! What to compile for, and how.
 
 use warpsmith_amdisa::{Features, Generation, Gpu};
-use warpsmith_ir::{Declarations, Error, Function, Loc, Module, Result, ensure};
+use warpsmith_ir::{Error, Function, Loc, Module, Result, ensure};
 use warpsmith_passes::FloatRules;
+
+use crate::abi::Inputs;
+
+const NEWEST_VERSION: u8 = 6;
 
 #[derive(Clone, Debug)]
 pub struct Options {
@@ -10,13 +14,10 @@ pub struct Options {
     pub format: Format,
     /// Whether kernels start as the HSA runtime starts them, and not as the older drivers do.
     pub is_hsa: bool,
-    /// 5 or 6. `None` follows the module, and means 6 if that does not say.
+    /// 4, 5 or 6. `None` follows the module, and means 6 if that does not say.
     pub code_object_version: Option<u8>,
     /// The lanes of a wave. `None` follows the functions' `target-features`, and then `gpu`.
     pub wave_size: Option<u32>,
-    /// Whether page faults are replayed, and whether memory has ECC. `None` is for code that runs either way.
-    pub xnack: Option<bool>,
-    pub sramecc: Option<bool>,
     /// Whether a work-group stays on one compute unit, where it could span two.
     pub cu_mode: bool,
     /// Whether GPUs without `global_*` instructions reach global memory with `flat_*` ones, and not as a buffer.
@@ -44,18 +45,14 @@ impl Options {
     /// With what the module says filled in.
     pub(crate) fn for_module(&self, module: &Module) -> Result<Self> {
         let (decls, gpu, loc) = (&module.decls, self.gpu, Loc::default());
-        let is_supported = ["gfx600", "gfx701", "gfx802", "gfx803", "gfx942", "gfx1100"].contains(&gpu.name);
-        ensure!(is_supported, loc, "the compiler does not support {}", gpu.name);
-        let version = self.version(decls);
-        ensure!(matches!(version, 5 | 6), loc, "code objects of version {version} are not supported, only 5 and 6");
+        let of_module = decls.flag("amdhsa_code_object_version").map(|hundreds| hundreds / 100);
+        let version = self.code_object_version.map(i64::from).or(of_module).unwrap_or(NEWEST_VERSION.into());
+        ensure!((4..=6).contains(&version), loc, "code objects of version {version} are not supported, only 4 to 6");
         ensure!(
             self.is_hsa || self.format == Format::Assembly,
             loc,
             "a code object needs the triple `amdgcn-amd-amdhsa`"
         );
-        for (name, feature, setting) in self.modes() {
-            ensure!(setting != Some(true) || gpu.has(feature), loc, "{} has no `{name}`", gpu.name);
-        }
         let has = |func: &Function, feature| {
             decls.of(func).attribute("target-features").is_some_and(|list| list.split(',').any(|item| item == feature))
         };
@@ -69,38 +66,36 @@ impl Options {
                 64
             }
         };
-        ensure!(lanes == 32 || !gpu.has(Features::WAVE32), loc, "waves of 64 lanes are not supported on {}", gpu.name);
         let missing = || Error::new(loc, format!("{} has no waves of {lanes} lanes", gpu.name));
         let cu_mode = self.cu_mode || module.functions.iter().all(|func| has(func, "+cumode"));
-        Ok(Self { gpu: gpu.with_wave_size(lanes).ok_or_else(missing)?, cu_mode, ..self.clone() })
-    }
-
-    /// What a target ID may say, in its order.
-    pub(crate) fn modes(&self) -> [(&'static str, Features, Option<bool>); 2] {
-        [("sramecc", Features::SRAMECC, self.sramecc), ("xnack", Features::XNACK, self.xnack)]
-    }
-
-    pub(crate) fn may_replay_faults(&self) -> bool {
-        self.gpu.has(Features::XNACK) && self.xnack != Some(false)
+        Ok(Self {
+            gpu: gpu.with_wave_size(lanes).ok_or_else(missing)?,
+            cu_mode,
+            code_object_version: Some(version as u8),
+            ..self.clone()
+        })
     }
 
     /// Whether the hardware reaches shared and private memory through generic pointers, and the code can learn where.
     pub(crate) fn has_apertures(&self) -> bool {
-        self.gpu.has(Features::FLAT_SEGMENTS) || (self.gpu.has(Features::FLAT) && self.is_hsa)
+        self.gpu.has(Features::ARCHITECTED_SCRATCH) || (self.gpu.has(Features::FLAT) && self.is_hsa)
     }
 
-    /// Whether the runtime tells where they are, in the hidden arguments.
-    pub(crate) fn loads_apertures(&self) -> bool {
-        self.has_apertures() && !self.gpu.has(Features::FLAT_SEGMENTS)
+    /// What tells where they are, if no register does.
+    pub(crate) fn aperture_input(&self) -> Inputs {
+        match self.version() {
+            _ if !self.has_apertures() || self.gpu.has(Features::FLAT_SEGMENTS) => Inputs::empty(),
+            4 => Inputs::QUEUE,
+            _ => Inputs::HIDDEN_ARGUMENTS,
+        }
     }
 
     pub(crate) fn initializes_flat_scratch(&self) -> bool {
         self.has_apertures() && !self.gpu.has(Features::ARCHITECTED_SCRATCH)
     }
 
-    pub(crate) fn version(&self, decls: &Declarations) -> i64 {
-        let of_module = decls.flag("amdhsa_code_object_version").map(|hundreds| hundreds / 100);
-        self.code_object_version.map(i64::from).or(of_module).unwrap_or(6)
+    pub(crate) fn version(&self) -> u8 {
+        self.code_object_version.unwrap_or(NEWEST_VERSION)
     }
 
     pub(crate) fn uses_flat_for_global(&self) -> bool {
@@ -108,6 +103,6 @@ impl Options {
     }
 
     pub(crate) fn uses_workgroup_processor(&self) -> bool {
-        self.gpu.generation >= Generation::Gfx11 && !self.cu_mode
+        self.gpu.generation >= Generation::Gfx10 && !self.cu_mode
     }
 }

@@ -5,7 +5,7 @@ use warpsmith_amdisa::Features;
 use warpsmith_ir::{Result, ensure};
 
 use crate::Options;
-use crate::abi::{Budget, reserved};
+use crate::abi::{Budget, reserved, total_vgprs};
 use crate::allocate::{self, File};
 use crate::mir::{Bank, Code, Regs};
 
@@ -60,7 +60,7 @@ pub(crate) fn allocate(
         &File { bank: Bank::Vector, size: 256, limit, reserved: Regs::NONE, spills_all: false, ..scalars },
     )?;
 
-    let has_accumulators = is_kernel && gpu.has(Features::AGPRS);
+    let has_accumulators = is_kernel && gpu.has(Features::UNIFIED_VGPRS);
     let spare =
         budget.vgprs.saturating_sub((vgprs + lanes).next_multiple_of(4)).min(256).saturating_sub(code.accumulators);
     let vector_slots = code.spill_slots[Bank::Vector as usize];
@@ -72,7 +72,7 @@ pub(crate) fn allocate(
     let bytes = (vector_offset + 4 * (vector_slots - u32::from(accumulators))).next_multiple_of(stack_align);
 
     let agprs = code.accumulators + accumulators;
-    let total = if agprs > 0 { (vgprs + lanes).next_multiple_of(4) + agprs } else { vgprs + lanes };
+    let total = total_vgprs(gpu, vgprs + lanes, agprs);
     let is_possible = vgprs + lanes <= 256 && total <= budget.most_vgprs && sgprs <= budget.most_sgprs;
     ensure!(is_possible, code.loc, "the function names more registers than its work-group can have");
     ensure!(

@@ -27,11 +27,21 @@ const AMD_MACHINE: (&str, &str) = ("amdgcn-amd-amdhsa", "e-p3:32:32-p5:32:32-i64
 const AMD_BUDGETS: [&str; 4] =
     ["", "", r#" "amdgpu-num-vgpr"="40" "amdgpu-num-sgpr"="48""#, r#" "amdgpu-num-vgpr"="24" "amdgpu-num-sgpr"="24""#];
 
+#[derive(Clone, Copy, Debug)]
+pub struct AmdModes {
+    /// Whether a GPU that has a choice runs 64 lanes.
+    pub has_wide_waves: bool,
+    pub cu_mode: bool,
+    /// Whether scalar registers do.
+    pub spills_to_memory: bool,
+}
+
 pub struct Kernel {
     pub text: String,
     pub gpu: &'static str,
     pub vendor: Vendor,
     pub is_unoptimized: bool,
+    pub modes: AmdModes,
     /// In each group.
     pub threads: u32,
     /// The seeds of its statements.
@@ -103,8 +113,16 @@ impl Kernel {
             text += &functions(&mut plan, rng.fork(), index);
         }
         text += &kernel(&mut plan, rng.fork());
+        let modes = AmdModes {
+            has_wide_waves: rng.u8(..4) == 0,
+            cu_mode: rng.u8(..4) == 0,
+            spills_to_memory: rng.u8(..16) == 0,
+        };
+        if vendor == Vendor::Amd {
+            text += &format!("; {modes:?}\n");
+        }
         let (bytes_per_thread, Plan { threads, statements, omitted, .. }) = (plan.bytes_per_thread(), plan);
-        Self { text, gpu, vendor, is_unoptimized, threads, statements, seed, wanted, omitted, bytes_per_thread }
+        Self { text, gpu, vendor, is_unoptimized, modes, threads, statements, seed, wanted, omitted, bytes_per_thread }
     }
 
     /// Random bytes, with runs of those that make numbers small, large or special.

@@ -18,7 +18,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use warpsmith::sim::{Arg, CodeObject, Error, Launch, Program, Stats};
 use warpsmith::{Compiler, Emit, Options, Target};
 
-pub use self::kernel::Kernel;
+pub use self::kernel::{AmdModes, Kernel};
 pub use self::threads::Vendor;
 
 /// Turns a kernel into PTX or a code object, or says why not.
@@ -26,8 +26,13 @@ pub type Compile<'c> = dyn FnMut(&Kernel) -> Result<Vec<u8>, String> + 'c;
 
 /// warpsmith, for the GPU and at the level that the kernel's seed chose.
 pub fn compile(compiler: &mut Compiler, kernel: &Kernel) -> Result<Vec<u8>, String> {
-    let target: Target = kernel.gpu.parse().map_err(|error| format!("{error}"))?;
+    let mut target: Target = kernel.gpu.parse().map_err(|error| format!("{error}"))?;
     let mut options = Options::default();
+    if kernel.vendor == Vendor::Amd {
+        let AmdModes { has_wide_waves, cu_mode, spills_to_memory } = kernel.modes;
+        (target.amd.wave_size, target.amd.cu_mode) = (has_wide_waves.then_some(64), cu_mode);
+        options.spill_scalars_to_memory = spills_to_memory;
+    }
     options.unoptimized = kernel.is_unoptimized;
     options.emit = if kernel.vendor == Vendor::Amd { Emit::Object } else { Emit::Assembly };
     let outcome = catch_unwind(AssertUnwindSafe(|| compiler.compile(kernel.text.as_bytes(), &target, &options)));

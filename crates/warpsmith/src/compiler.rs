@@ -81,8 +81,7 @@ fn amd_options(gpu: AmdGpu, target: &Target, options: &Options) -> warpsmith_amd
             Emit::Assembly | Emit::Ir => Format::Assembly,
         },
         wave_size: target.amd.wave_size,
-        xnack: target.amd.xnack,
-        sramecc: target.amd.sramecc,
+
         is_hsa: !target.amd.predates_hsa,
         code_object_version: target.amd.code_object_version,
         cu_mode: target.amd.cu_mode,

@@ -45,14 +45,10 @@ pub struct Target {
 pub struct AmdTarget {
     /// Lays out arguments for the drivers that came before HSA, as the bare triple `amdgcn` does. Only for assembly.
     pub predates_hsa: bool,
-    /// 5 or 6. `None` follows the module, and means 6 if that does not say.
+    /// 4, 5 or 6. `None` follows the module, and means 6 if that does not say.
     pub code_object_version: Option<u8>,
     /// The lanes of a wave, where the GPU has a choice. `None` follows the module, and means 32 if that does not say.
     pub wave_size: Option<u32>,
-    /// Whether page faults are replayed. `None` makes code that runs either way.
-    pub xnack: Option<bool>,
-    /// Likewise, whether memory has ECC.
-    pub sramecc: Option<bool>,
     /// Keeps each work-group on one compute unit.
     pub cu_mode: bool,
     /// Whether gfx7 and gfx8 reach global memory with `flat_*` instructions, and not as a buffer.
@@ -69,21 +65,7 @@ impl FromStr for Target {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self, Error> {
-        let mut pieces = name.split(':');
-        let mut target = Self::from(pieces.next().unwrap_or(name).parse::<Gpu>().map_err(Error::in_options)?);
-        for piece in pieces {
-            let setting = match (target.gpu, piece) {
-                (Gpu::Amd(_), "xnack+" | "xnack-") => &mut target.amd.xnack,
-                (Gpu::Amd(_), "sramecc+" | "sramecc-") => &mut target.amd.sramecc,
-                _ => {
-                    return Err(Error::in_options(format!(
-                        "`{piece}` is no mode of this GPU, as `xnack-` is of gfx942"
-                    )));
-                }
-            };
-            *setting = Some(piece.ends_with('+'));
-        }
-        Ok(target)
+        name.parse::<Gpu>().map(Self::from).map_err(Error::in_options)
     }
 }
 

@@ -96,10 +96,6 @@ fn broken_control_flow() {
 #[test]
 fn what_is_not_supported() {
     assert_body_refused("^call void @llvm.nvvm.teleport()", "the intrinsic `llvm.nvvm.teleport` is unknown");
-    assert_body_refused(
-        "%y = ^call float @llvm.sin.f32(float %x)\n store float %y, ptr %p",
-        "only approximates `llvm.sin`",
-    );
     assert_body_refused("%y = ^call float @llvm.sqrt.of.kinds(float %x)", "`llvm.sqrt.of.kinds` is unknown");
     assert_body_refused("^call void asm \"\", \"r\"({} zeroinitializer)", "must fill one register");
     assert_refused("^target datalayout = \"p3:128:128\"", "more than 64 bits");

@@ -90,6 +90,33 @@ fn double_exponentials_and_logarithms_are_within_two_ulp() {
 }
 
 #[test]
+fn sines_and_cosines_are_within_two_ulp() {
+    let of_any_size =
+        |rng: &mut Rng| if rng.bool() { f64::from_bits(rng.u64(..)) } else { f32::from_bits(rng.u32(..)).into() };
+    let mut inputs = inputs(of_any_size, 100.0);
+    inputs.truncate(6000);
+    // The `double` that is nearest to a multiple of π/2, where Rust's own result may be further off.
+    let hardest = [6_381_956_970_095_103.0 * 2f64.powi(797)];
+    assert_eq!(map("%y = call double @llvm.cos.f64(double %x)", "sm_80", &hardest), [-4.687_165_924_254_628e-19]);
+    for (name, function) in [("sin", f64::sin as fn(f64) -> f64), ("cos", f64::cos)] {
+        let doubles = map(&format!("%y = call double @llvm.{name}.f64(double %x)"), "sm_80", &inputs);
+        let body = format!(
+            "%a = fptrunc double %x to float\n%b = call float @llvm.{name}.f32(float %a)\n%y = fpext float %b to double"
+        );
+        for ((&x, double), float) in inputs.iter().zip(doubles).zip(map(&body, "sm_80", &inputs)) {
+            let distance = double.to_bits().abs_diff(function(x).to_bits());
+            assert!(distance <= 2 || (double.is_nan() && !x.is_finite()), "{name}({x}) is {double}");
+            let exact = function(f64::from(x as f32));
+            let ulp = (exact as f32).abs().next_up() - (exact as f32).abs();
+            assert!(
+                (float - exact).abs() <= 2.0 * f64::from(ulp) || (float.is_nan() && exact.is_nan()),
+                "{name}f({x}) is {float}"
+            );
+        }
+    }
+}
+
+#[test]
 fn remainders_are_exact() {
     let inputs = inputs(|rng| f64::from_bits(rng.u64(..)), 1e6);
     for divisor in [0.1, -3.0, 7e-320, f64::INFINITY, 0.0] {

@@ -8,6 +8,7 @@ use crate::Options;
 /// Without HSA, the grid's sizes come first.
 const LEGACY_HEADER_BYTES: u32 = 36;
 const HIDDEN_BYTES: u32 = 256;
+const HIDDEN_BYTES_IN_VERSION_4: u32 = 56;
 /// The reach of a scalar load's offset.
 const MOST_BYTES: u64 = 1 << 20;
 
@@ -45,6 +46,15 @@ impl Hidden {
         hidden("hidden_default_queue", 104, 8, Some("amdgpu-no-default-queue")),
         hidden("hidden_completion_action", 112, 8, Some("amdgpu-no-completion-action")),
     ];
+    pub const OF_VERSION_4: [Self; 7] = [
+        hidden("hidden_global_offset_x", 0, 8, None),
+        hidden("hidden_global_offset_y", 8, 8, None),
+        hidden("hidden_global_offset_z", 16, 8, None),
+        hidden("hidden_hostcall_buffer", 24, 8, Some("amdgpu-no-hostcall-ptr")),
+        hidden("hidden_default_queue", 32, 8, Some("amdgpu-no-default-queue")),
+        hidden("hidden_completion_action", 40, 8, Some("amdgpu-no-completion-action")),
+        hidden("hidden_multigrid_sync_arg", 48, 8, Some("amdgpu-no-multigrid-sync-arg")),
+    ];
     pub const DYNAMIC_LDS_SIZE: Self = hidden("hidden_dynamic_lds_size", 120, 4, None);
     /// The high words of the generic addresses of private and shared memory, for GPUs that have no register for them.
     pub const PRIVATE_BASE: Self = hidden("hidden_private_base", 192, 4, None);
@@ -80,7 +90,8 @@ impl Arguments {
         all.hidden_offset = start + (end as u32).next_multiple_of(hidden_align);
         all.size = (start + end as u32).next_multiple_of(4);
         if inputs.contains(Inputs::HIDDEN_ARGUMENTS) {
-            all.size = all.hidden_offset + HIDDEN_BYTES;
+            all.size =
+                all.hidden_offset + if options.version() == 4 { HIDDEN_BYTES_IN_VERSION_4 } else { HIDDEN_BYTES };
             all.align = all.align.max(Align::of(hidden_align.into()));
         }
         Ok(all)

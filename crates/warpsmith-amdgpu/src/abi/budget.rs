@@ -52,11 +52,17 @@ pub(crate) fn largest_group(symbol: &SymbolData) -> Result<u32> {
 /// `vcc` and the like, which count towards a wave's scalar registers.
 pub(crate) fn special_sgprs(gpu: Gpu, has_flat_scratch: bool) -> u16 {
     match gpu.generation {
+        Generation::Gfx6 | Generation::Gfx10 | Generation::Gfx11 | Generation::Gfx12 => 2,
         Generation::Gfx7 if has_flat_scratch => 4,
-        Generation::Gfx8 if has_flat_scratch => 6,
-        Generation::Gfx94 => 6,
+        _ if has_flat_scratch || gpu.has(Features::ARCHITECTED_SCRATCH) => 6,
+        _ if gpu.may_replay() => 4,
         _ => 2,
     }
+}
+
+/// What a wave is given for so many plain and accumulation registers.
+pub(crate) fn total_vgprs(gpu: Gpu, vgprs: u16, agprs: u16) -> u16 {
+    if agprs > 0 && gpu.has(Features::UNIFIED_VGPRS) { vgprs.next_multiple_of(4) + agprs } else { vgprs.max(agprs) }
 }
 
 impl Budget {
@@ -97,7 +103,7 @@ impl Budget {
 
     /// How many waves of one work-group share a SIMD.
     fn waves_of_group(size: u32, options: &Options) -> u32 {
-        let simds = if options.gpu.generation >= Generation::Gfx11 && options.cu_mode { 2 } else { 4 };
+        let simds = if options.gpu.generation >= Generation::Gfx10 && options.cu_mode { 2 } else { 4 };
         size.div_ceil(options.gpu.wave_size()).div_ceil(simds)
     }
 
@@ -111,7 +117,10 @@ impl Budget {
             sgprs = sgprs.min(gpu.sgprs);
         }
         let vgprs = gpu.vgprs_per_simd() / waves / gpu.vgpr_block() * gpu.vgpr_block();
-        ((sgprs - special_sgprs(gpu, true)).min(gpu.sgprs), vgprs.min(if gpu.has(Features::AGPRS) { 512 } else { 256 }))
+        (
+            (sgprs - special_sgprs(gpu, true)).min(gpu.sgprs),
+            vgprs.min(if gpu.has(Features::UNIFIED_VGPRS) { 512 } else { 256 }),
+        )
     }
 }
 

@@ -8,7 +8,8 @@ use std::cmp::Reverse;
 use rustc_hash::FxHashMap;
 use warpsmith_ir::{Align, Declarations, Result, Symbol, Variable, ensure};
 
-const MOST_BYTES: u64 = 1 << 16;
+/// Of any GPU. Each kernel is checked against its own.
+const MOST_BYTES: u64 = 160 << 10;
 
 #[derive(Clone, Default)]
 pub(crate) struct Lds {
@@ -41,7 +42,7 @@ impl Lds {
                 ensure!(
                     address + size <= MOST_BYTES,
                     data.loc,
-                    "with `{}`, shared memory is over its 64 KiB",
+                    "with `{}`, there is more shared memory than any GPU has",
                     data.name
                 );
                 self.addresses.insert(symbol, address as u32);
@@ -54,7 +55,7 @@ impl Lds {
     /// Lets the dynamic part, if there is one, start at `least` or later.
     pub fn close(&mut self, least: u32) {
         if let Some(align) = self.dynamic_align {
-            self.size = self.size.max(least).next_multiple_of(align.bytes().min(MOST_BYTES) as u32);
+            self.size = self.size.max(least).next_multiple_of(align.bytes().min(MOST_BYTES.next_power_of_two()) as u32);
         }
     }
 

@@ -9,7 +9,7 @@ mod plan;
 mod start;
 
 pub(crate) use arguments::{Arguments, Hidden};
-pub(crate) use budget::{Budget, Usage, largest_group, numbers};
+pub(crate) use budget::{Budget, Usage, largest_group, numbers, total_vgprs};
 pub(crate) use denormals::Denormals;
 pub(crate) use lds::Lds;
 pub(crate) use plan::Plan;
@@ -97,7 +97,12 @@ pub(crate) mod reserved {
     use crate::mir::{Code, Inst, Op};
 
     pub fn all(gpu: Gpu) -> Regs {
-        Regs { len: if gpu.has(Features::FLAT_SEGMENTS) { 4 } else { 8 }, ..FRAME }
+        Regs { len: if gpu.has(Features::ARCHITECTED_SCRATCH) { 4 } else { 8 }, ..FRAME }
+    }
+
+    /// The logarithm of what [`FRAME`] counts for a byte of each lane.
+    pub fn frame_shift(gpu: Gpu) -> u32 {
+        if gpu.has(Features::ARCHITECTED_SCRATCH) { 0 } else { gpu.wave_size().ilog2() }
     }
 
     /// One more than the highest of them that the code names.

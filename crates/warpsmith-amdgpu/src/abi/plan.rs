@@ -223,7 +223,7 @@ fn is_imported_function(decls: &Declarations, symbol: Symbol) -> bool {
 
 fn inputs_of_cast(func: &Function, inst: Value, options: &Options) -> Inputs {
     let (from, mut inputs) = (func.ty(func.arg(inst, 0)), Inputs::empty());
-    inputs.set(Inputs::HIDDEN_ARGUMENTS, from.bits() == 32 && options.loads_apertures());
+    inputs.set(options.aperture_input(), from.bits() == 32);
     inputs.set(Inputs::FLAT_SCRATCH, from.space() == Some(Space::PRIVATE) && options.initializes_flat_scratch());
     inputs
 }

@@ -3,13 +3,16 @@
 use warpsmith_amdisa::{Descriptor, Features, FloatMode, Generation, Gpu, SystemSgprs, UserSgprs};
 use warpsmith_ir::{Declarations, Function, ParamKind, Result, Space, ensure};
 
-use super::budget::{FIXED_SGPRS, special_sgprs};
+use super::budget::{FIXED_SGPRS, special_sgprs, total_vgprs};
 use super::plan::Needs;
 use super::{Arguments, Denormals, Inputs, Usage};
 use crate::Options;
 use crate::mir::{Bank, Regs};
 
 const MOST_USER_SGPRS: u8 = 16;
+
+/// A code object of version 4 cannot ask the runtime for a stack.
+const ASSUMED_STACK_BYTES: u32 = 16 << 10;
 
 const USER_INPUTS: [(Inputs, UserSgprs); 5] = [
     (Inputs::DISPATCH, UserSgprs::DISPATCH_POINTER),
@@ -25,6 +28,7 @@ pub(crate) struct Start {
     pub last_axis: u8,
     pub has_dynamic_lds: bool,
     pub denormals: Denormals,
+    pub is_version_4: bool,
     gpu: Gpu,
     /// Without what depends on the code.
     descriptor: Descriptor,
@@ -60,11 +64,11 @@ impl Start {
             ends.take_while(|&end| end <= u32::from(MOST_USER_SGPRS - user_sgprs.count())).last().unwrap_or(0) as u8;
         let mut user_sgpr_count = user_sgprs.count() + preload_dwords;
         // A wave of 32 lanes gets wrong values on RDNA 3 unless sixteen registers are filled.
-        if gpu.generation == Generation::Gfx11 && gpu.wave_size() == 32 {
+        if gpu.has(Features::USER_SGPR_INIT_BUG) && gpu.wave_size() == 32 {
             user_sgpr_count = user_sgpr_count.max(MOST_USER_SGPRS - system_sgprs.iter().count() as u8);
         }
         let last_axis = Inputs::ITEMS.iter().rposition(|&axis| inputs.contains(axis)).unwrap_or(0) as u8;
-        let is_rdna = gpu.generation >= Generation::Gfx11;
+        let is_rdna = gpu.generation >= Generation::Gfx10;
         let denormals = Denormals::of(decls, func, options);
         let descriptor = Descriptor {
             lds_bytes: needs.lds.size,
@@ -95,6 +99,7 @@ impl Start {
             has_dynamic_lds: needs.lds.dynamic_align.is_some()
                 || parts.any(|part| part.ty.space() == Some(Space::SHARED)),
             denormals,
+            is_version_4: options.version() == 4,
             gpu,
             descriptor,
         })
@@ -111,9 +116,11 @@ impl Start {
     pub fn inputs(&self) -> impl Iterator<Item = (Inputs, Regs)> {
         let user = USER_INPUTS[..4].iter().filter_map(|&(input, value)| Some((input, self.user_sgprs(value)?)));
         let groups = Inputs::GROUPS.into_iter().filter(|&axis| self.inputs.contains(axis));
-        let groups = groups
-            .zip(self.descriptor.user_sgpr_count.into()..)
-            .map(|(axis, number)| (axis, Regs::physical(Bank::Scalar, number, 1)));
+        let groups = groups.zip(self.descriptor.user_sgpr_count.into()..).map(|(axis, number)| match axis {
+            _ if !self.gpu.has(Features::GROUP_IDS_IN_TTMP) => (axis, Regs::physical(Bank::Scalar, number, 1)),
+            Inputs::GROUP_X => (axis, Regs::GROUP_X),
+            _ => (axis, Regs::GROUP_YZ),
+        });
         let items: &[Inputs] = match self.gpu.has(Features::PACKED_WORK_ITEM_IDS) {
             true => &[Inputs::ANY_ITEM],
             false => &Inputs::ITEMS[..=self.last_axis.into()],
@@ -145,10 +152,11 @@ impl Start {
         let plain_vgprs = usage.all_vgprs.max(filled_vgprs);
         let sgprs = self.numbered_sgprs(usage) + special_sgprs(self.gpu, self.inputs.contains(Inputs::FLAT_SCRATCH));
         Descriptor {
-            scratch_bytes: usage.stack_bytes,
+            scratch_bytes: usage.stack_bytes
+                + if usage.has_unknown_stack && self.is_version_4 { ASSUMED_STACK_BYTES } else { 0 },
             enables_scratch: usage.has_stack(),
-            dynamic_stack: usage.has_unknown_stack,
-            vgprs: if usage.agprs > 0 { plain_vgprs.next_multiple_of(4) + usage.agprs } else { plain_vgprs },
+            dynamic_stack: usage.has_unknown_stack && !self.is_version_4,
+            vgprs: total_vgprs(self.gpu, plain_vgprs, usage.agprs),
             accum_offset: plain_vgprs.next_multiple_of(4),
             sgprs: if self.gpu.has(Features::SGPR_INIT_BUG) { FIXED_SGPRS } else { sgprs },
             ..self.descriptor

@@ -34,6 +34,7 @@ pub(crate) fn lower(code: &mut Code, options: &Options, frame: &Frame, start: Op
             lowering.copy(Regs::M0, Operand::ONES);
         }
         is_m0_open &= !matches!(inst.op, Op::Label(_) | Op::Assembly(_) | Op::Call) && inst.defs[0] != Regs::M0;
+        let first = lowering.out.len();
         match inst.op {
             Op::Copy => lowering.copy(inst.defs[0], inst.args[0]),
             Op::FrameSize => lowering.copy(inst.defs[0], Operand::word(frame.bytes)),
@@ -52,6 +53,9 @@ pub(crate) fn lower(code: &mut Code, options: &Options, frame: &Frame, start: Op
             Op::Call => lowering.call(&inst),
             Op::Return => lowering.leave(),
             _ => lowering.out.push(inst),
+        }
+        if let Some(lowered) = lowering.out.get_mut(first) {
+            lowered.loc = inst.loc;
         }
     }
     code.insts = lowering.out;
@@ -101,7 +105,7 @@ impl Lowering<'_> {
 
     /// What [`reserved::FRAME`] counts for so many bytes of each lane.
     pub fn frame_units(&self, bytes: u32) -> Operand {
-        Operand::word(if self.gpu.has(Features::FLAT_SEGMENTS) { bytes } else { bytes * self.gpu.wave_size() })
+        Operand::word(bytes << reserved::frame_shift(self.gpu))
     }
 
     fn call(&mut self, call: &Inst) {

@@ -4,9 +4,12 @@
 //! done once at most `n` are left. One walk suffices, because no load stays in flight across a back edge.
 
 use warpsmith_amdisa::opcodes::*;
-use warpsmith_amdisa::{Features, Format, Generation, Gpu, Unit, WaitCounts};
+use warpsmith_amdisa::{Features, Flags, Format, Generation, Gpu, Opcode, Unit, WaitCounts};
 
-use crate::mir::{Bank, Code, Inst, Op, Reg, Regs, Traffic, When};
+use crate::mir::{Bank, Bits, Code, Inst, Op, Reg, Regs, Traffic, When};
+
+/// Stands for the local data share as the result of a load.
+const LDS: Regs = Regs::physical(Bank::Scalar, 255, 1);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Queue {
@@ -55,13 +58,23 @@ struct Waiter {
     /// What the next instruction must wait for.
     counts: WaitCounts,
     waits_for_stores: bool,
+    /// Where scalar loads have a counter of their own.
+    waits_for_scalars: bool,
     out: Vec<Inst>,
 }
 
 pub(crate) fn insert_waits(code: &mut Code, gpu: Gpu, is_kernel: bool) {
     let state = State { flights: Vec::new(), traffic: if is_kernel { Traffic::empty() } else { Traffic::all() } };
     let (is_busy, out) = (vec![false; Reg::PHYSICAL_COUNT], Vec::with_capacity(code.insts.len() * 9 / 8));
-    let mut waiter = Waiter { gpu, state, is_busy, counts: WaitCounts::NONE, waits_for_stores: false, out };
+    let mut waiter = Waiter {
+        gpu,
+        state,
+        is_busy,
+        counts: WaitCounts::NONE,
+        waits_for_stores: false,
+        waits_for_scalars: false,
+        out,
+    };
     let (mut arriving, mut is_passed) = (vec![State::default(); code.label_count()], vec![false; code.label_count()]);
     for inst in &code.insts {
         match inst.op {
@@ -99,6 +112,9 @@ impl Waiter {
         if wanted.contains(Traffic::LOCAL) {
             self.counts.lgkm = 0;
         }
+        if traffic.contains(Traffic::LOCAL) && self.is_busy[LDS.first.index()] {
+            self.land(|flight| flight.regs == LDS);
+        }
         self.waits_for_stores |= wanted.contains(Traffic::STORES) && has_store_counter;
     }
 
@@ -108,12 +124,14 @@ impl Waiter {
 
     fn land(&mut self, is_needed: impl Fn(&Flight) -> bool) {
         let (flights, limits) = (&self.state.flights, WaitCounts::limits(self.gpu));
-        let has = |queue| flights.iter().any(|flight| flight.queue == queue);
+        let (has, is_split) =
+            (|queue| flights.iter().any(|flight| flight.queue == queue), self.gpu.has(Features::SPLIT_COUNTERS));
         for flight in flights.iter().filter(|flight| is_needed(flight)) {
             let mut counts = WaitCounts::NONE;
             match flight.queue {
                 Queue::Memory if !has(Queue::Flat) => counts.vm = flight.followers.min(limits.vm - 1),
-                Queue::Lds if !has(Queue::Flat) && !has(Queue::Scalar) => {
+                Queue::Scalar if is_split => self.waits_for_scalars = true,
+                Queue::Lds if !has(Queue::Flat) && (is_split || !has(Queue::Scalar)) => {
                     counts.lgkm = flight.followers.min(limits.lgkm - 1)
                 }
                 Queue::Memory => counts.vm = 0,
@@ -142,12 +160,12 @@ impl Waiter {
         match inst.op {
             Op::Machine(S_WAITCNT) => self.counts = self.counts.min(WaitCounts::unpack(self.gpu, inst.offset as u16)),
             Op::Machine(opcode) if !matches!(opcode.info().unit, Unit::Scalar | Unit::Vector) => {
+                let is_flat = opcode.encoding(self.gpu).is_some_and(|it| it.format == Format::Flat);
+                if (is_flat || opcode.info().unit == Unit::Lds) && self.is_busy[LDS.first.index()] {
+                    self.land(|flight| flight.regs == LDS);
+                }
                 self.emit(*inst);
-                self.issue(
-                    inst,
-                    opcode.info().unit,
-                    opcode.encoding(self.gpu).is_some_and(|it| it.format == Format::Flat),
-                );
+                self.issue(inst, opcode, is_flat);
             }
             _ => self.emit(*inst),
         }
@@ -156,10 +174,12 @@ impl Waiter {
         }
     }
 
-    fn issue(&mut self, inst: &Inst, unit: Unit, is_flat: bool) {
-        let (result, state) = (inst.defs[0], &mut self.state);
-        let direction = if result.len > 0 { Traffic::LOADS } else { Traffic::STORES };
-        let (queue, traffic) = match unit {
+    fn issue(&mut self, inst: &Inst, opcode: Opcode, is_flat: bool) {
+        let fills_lds = opcode.info().has(Flags::TO_LDS) || inst.bits.contains(Bits::LDS);
+        let (result, state) = (if fills_lds { LDS } else { inst.defs[0] }, &mut self.state);
+        let direction = if result.len > 0 || opcode == GLOBAL_INV { Traffic::LOADS } else { Traffic::STORES };
+        let (queue, traffic) = match opcode.info().unit {
+            Unit::ScalarMemory if self.gpu.has(Features::SPLIT_COUNTERS) => (Queue::Scalar, Traffic::empty()),
             Unit::ScalarMemory => (Queue::Scalar, Traffic::LOCAL),
             Unit::Lds => (Queue::Lds, Traffic::LOCAL),
             _ if is_flat => (Queue::Flat, direction | Traffic::LOCAL),
@@ -188,28 +208,52 @@ impl Waiter {
     /// With the waits that are due.
     #[inline]
     fn emit(&mut self, inst: Inst) {
-        if self.counts != WaitCounts::NONE {
+        if self.counts != WaitCounts::NONE || self.waits_for_scalars {
             self.wait();
         }
         if std::mem::take(&mut self.waits_for_stores) {
-            self.out.push(Inst::machine(S_WAITCNT_VSCNT, &[], &[Regs::NULL.into()]));
+            self.out.push(match self.gpu.has(Features::SPLIT_COUNTERS) {
+                true => Inst::immediate(S_WAIT_STORECNT, 0),
+                false => Inst::machine(S_WAITCNT_VSCNT, &[], &[Regs::NULL.into()]),
+            });
             self.state.traffic -= Traffic::STORES;
         }
         self.out.push(inst);
     }
 
+    /// An instruction for each counter, or one for loads and the local data share together.
+    fn wait_apart(&mut self, counts: WaitCounts, scalars: bool) {
+        let count = |count: u8| (count != u8::MAX).then_some(i32::from(count));
+        self.out.extend(match (count(counts.vm), count(counts.lgkm)) {
+            (Some(loads), Some(lds)) => {
+                Some(Inst::immediate(S_WAIT_LOADCNT_DSCNT, loads << WaitCounts::COMBINED_SHIFT | lds))
+            }
+            (Some(loads), None) => Some(Inst::immediate(S_WAIT_LOADCNT, loads)),
+            (None, lds) => lds.map(|lds| Inst::immediate(S_WAIT_DSCNT, lds)),
+        });
+        self.out.extend(scalars.then(|| Inst::immediate(S_WAIT_KMCNT, 0)));
+    }
+
     fn wait(&mut self) {
-        let (counts, state) = (std::mem::replace(&mut self.counts, WaitCounts::NONE), &mut self.state);
-        self.out.push(Inst::immediate(S_WAITCNT, counts.pack(self.gpu).into()));
+        let (counts, is_split) =
+            (std::mem::replace(&mut self.counts, WaitCounts::NONE), self.gpu.has(Features::SPLIT_COUNTERS));
+        let scalars_land = if is_split { std::mem::take(&mut self.waits_for_scalars) } else { counts.lgkm == 0 };
+        if is_split {
+            self.wait_apart(counts, scalars_land);
+        } else {
+            self.out.push(Inst::immediate(S_WAITCNT, counts.pack(self.gpu).into()));
+        }
+        let state = &mut self.state;
         state.flights.iter().for_each(|flight| self.is_busy[flight.regs.indices()].fill(false));
         let limits = WaitCounts::limits(self.gpu);
         let has = |queue| state.flights.iter().any(|flight| flight.queue == queue);
         let memory_in_order = counts.vm == 0 || (counts.vm < limits.vm && !has(Queue::Flat));
-        let lds_in_order = counts.lgkm == 0 || (counts.lgkm < limits.lgkm && !has(Queue::Flat) && !has(Queue::Scalar));
+        let lds_in_order =
+            counts.lgkm == 0 || (counts.lgkm < limits.lgkm && !has(Queue::Flat) && (is_split || !has(Queue::Scalar)));
         state.flights.retain(|flight| match flight.queue {
             Queue::Memory => !memory_in_order || flight.followers < counts.vm,
             Queue::Lds => !lds_in_order || flight.followers < counts.lgkm,
-            Queue::Scalar => counts.lgkm > 0,
+            Queue::Scalar => !scalars_land,
             Queue::Flat => counts.vm > 0 || counts.lgkm > 0,
             Queue::StoreData => counts.exp > 0,
         });

@@ -2,27 +2,23 @@
 
 use warpsmith_amdisa::opcodes::*;
 use warpsmith_amdisa::{self as isa, Descriptor, Gpu};
-use warpsmith_ir::{Declarations, Error, Loc, Result, Symbol};
+use warpsmith_ir::{Declarations, Error, Loc, Result, SourceLine, Symbol};
 
-use super::stream::{self, Reference, Sink};
+use super::stream::{self, Distance, Reference, Sink};
 use crate::mir::{Code, Inst, Label, Op};
 
 /// A literal that holds one word of the distance from the end of an `s_getpc_b64` to its target.
-pub(super) struct AddressWord<T = Symbol> {
+pub(super) struct AddressWord {
     pub offset: usize,
-    pub target: T,
-    pub is_high: bool,
+    pub target: Symbol,
+    pub word: Distance,
 }
 
-impl<T> AddressWord<T> {
-    pub fn since_getpc(&self) -> i64 {
-        if self.is_high { 12 } else { 4 }
-    }
-
+impl Distance {
     /// `place` is the target's distance from the start of the code.
-    pub fn fill(&self, code: &mut [u8], place: i64) {
-        let distance = place - self.offset as i64 + self.since_getpc();
-        code[self.offset..][..4].copy_from_slice(&distance.to_le_bytes()[4 * usize::from(self.is_high)..][..4]);
+    pub fn fill(self, code: &mut [u8], offset: usize, place: i64) {
+        let distance = place - offset as i64 + i64::from(self.since_getpc);
+        code[offset..][..4].copy_from_slice(&distance.to_le_bytes()[4 * usize::from(self.is_high)..][..4]);
     }
 }
 
@@ -30,6 +26,7 @@ pub(super) struct Encoder {
     gpu: Gpu,
     pub bytes: Vec<u8>,
     pub addresses: Vec<AddressWord>,
+    pub lines: Vec<(usize, Option<SourceLine>)>,
     /// Where the function starts.
     start: usize,
     labels: Vec<usize>,
@@ -43,6 +40,10 @@ impl Sink for Encoder {
         isa::encode(self.gpu, inst, &mut self.bytes)?;
         self.references.extend(reference.map(|reference| (self.bytes.len(), reference)));
         Ok(())
+    }
+
+    fn line(&mut self, line: Option<SourceLine>) {
+        self.lines.push((self.bytes.len(), line));
     }
 
     fn label(&mut self, label: Label) {
@@ -66,7 +67,15 @@ impl Sink for Encoder {
 
 impl Encoder {
     pub fn new(gpu: Gpu) -> Self {
-        Self { gpu, bytes: Vec::new(), addresses: Vec::new(), start: 0, labels: Vec::new(), references: Vec::new() }
+        Self {
+            gpu,
+            bytes: Vec::new(),
+            addresses: Vec::new(),
+            lines: Vec::new(),
+            start: 0,
+            labels: Vec::new(),
+            references: Vec::new(),
+        }
     }
 
     pub fn align(&mut self, align: u64) {
@@ -76,9 +85,8 @@ impl Encoder {
     }
 
     pub fn function(&mut self, code: &Code, decls: &Declarations) -> Result<()> {
-        let gpu = self.gpu;
         self.start = self.bytes.len();
-        code.insts.iter().try_for_each(|inst| stream::emit(code, decls, gpu, inst, self))?;
+        stream::function(code, decls, self.gpu, self)?;
         for (end, reference) in self.references.drain(..) {
             match reference {
                 Reference::Branch(target) => {
@@ -87,11 +95,10 @@ impl Encoder {
                         .map_err(|_| Error::new(code.loc, "internal error: a branch is out of reach"))?;
                     self.bytes[end - 4..end - 2].copy_from_slice(&words.to_le_bytes());
                 }
-                Reference::Far { target, is_high } => AddressWord { offset: end - 4, target, is_high }
-                    .fill(&mut self.bytes, self.labels[target.0 as usize] as i64),
-                Reference::Symbol { target, is_high } => {
-                    self.addresses.push(AddressWord { offset: end - 4, target, is_high })
+                Reference::Far(target, word) => {
+                    word.fill(&mut self.bytes, end - 4, self.labels[target.0 as usize] as i64)
                 }
+                Reference::Symbol(target, word) => self.addresses.push(AddressWord { offset: end - 4, target, word }),
                 Reference::ScratchBase { .. } => unreachable!("objects are for HSA"),
             }
         }

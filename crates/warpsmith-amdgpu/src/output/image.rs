@@ -7,13 +7,12 @@ use warpsmith_ir::{EntityRef, Error, Linkage, Loc, Result, ensure};
 
 use super::binary::{AddressWord, Encoder};
 use super::data::Section;
+use super::lines::{self, DebugSection};
 use super::{DESCRIPTOR_ALIGN, KERNEL_ALIGN, Unit, end_padding, metadata};
 use crate::abi::linking;
 
 const ELFOSABI_AMDGPU_HSA: u8 = 64;
 const NT_AMDGPU_METADATA: u32 = 32;
-/// Where the header's flags have two bits for `sramecc`, and for `xnack`.
-const MODES_AT: [u32; 2] = [10, 8];
 
 /// The sections that hold symbols, in the order of their addresses.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -68,6 +67,7 @@ pub(super) struct Image {
     pub places: Vec<(Part, u64)>,
     /// The words of the code that depend on where things are.
     pub addresses: Vec<AddressWord>,
+    pub debug: Vec<DebugSection>,
 }
 
 impl Image {
@@ -75,7 +75,13 @@ impl Image {
         let has_assembly = !unit.decls.module_asm.trim_ascii().is_empty();
         ensure!(!has_assembly, Loc::default(), "`module asm` needs an assembler: use `--emit asm`");
         let (places, mut encoder) = (vec![(Part::Code, 0); unit.names.len()], Encoder::new(unit.options.gpu));
-        let mut image = Self { parts: Default::default(), definitions: Vec::new(), places, addresses: Vec::new() };
+        let mut image = Self {
+            parts: Default::default(),
+            definitions: Vec::new(),
+            places,
+            addresses: Vec::new(),
+            debug: Vec::new(),
+        };
         let binding = |symbol| match unit.decls.symbols[symbol].linkage {
             Linkage::Internal => elf::STB_LOCAL,
             Linkage::Weak | Linkage::Common => elf::STB_WEAK,
@@ -107,9 +113,9 @@ impl Image {
             let padding = word.to_le_bytes().into_iter().cycle().take(end as usize - encoder.bytes.len());
             encoder.bytes.extend(padding);
         }
-        let (size, Encoder { bytes, addresses, .. }) = (encoder.bytes.len() as u64, encoder);
+        let (size, Encoder { bytes, addresses, lines, .. }) = (encoder.bytes.len() as u64, encoder);
         image.parts[Part::Code as usize] = Contents { bytes, size, align: KERNEL_ALIGN, ..Contents::default() };
-        image.addresses = addresses;
+        (image.addresses, image.debug) = (addresses, lines::sections(&unit.decls.lines, &lines, size));
         for placed in &unit.variables {
             let part = match placed.section {
                 Section::Constants => Part::Constants,
@@ -151,18 +157,13 @@ pub(super) fn note(unit: &Unit) -> Result<Vec<u8>> {
 
 pub(super) fn file_header(unit: &Unit) -> FileHeader {
     let gpu = unit.options.gpu;
-    // Unsupported, either, off or on.
-    let mode = |((_, feature, setting), at): ((_, _, Option<bool>), u32)| {
-        if gpu.has(feature) { setting.map_or(1, |is_on| 2 + u32::from(is_on)) << at } else { 0 }
-    };
-    let modes: u32 = unit.options.modes().into_iter().zip(MODES_AT).map(mode).sum();
     FileHeader {
         os_abi: elf::OsAbi(ELFOSABI_AMDGPU_HSA),
-        abi_version: unit.options.version(unit.decls) as u8 - 2,
+        abi_version: unit.options.version() - 2,
         e_type: elf::ET_DYN,
         e_machine: elf::EM_AMDGPU,
         e_entry: 0,
-        e_flags: elf::FileFlags(u32::from(gpu.elf_machine) | modes),
+        e_flags: elf::FileFlags(gpu.elf_flags()),
     }
 }
 

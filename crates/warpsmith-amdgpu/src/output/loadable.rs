@@ -1,11 +1,13 @@
 //! A code object: a shared library in ELF with three segments, for constants, code and data.
 
 use object::elf;
+use object::write::StringId;
 use object::write::elf::{ProgramHeader, Rel, SectionHeader, Sym, Writer};
 use warpsmith_amdisa::Descriptor;
 use warpsmith_ir::{EntityRef, Result};
 
 use super::Unit;
+use super::binary::AddressWord;
 use super::image::{Contents, Definition, Image, Part, file_header, note, unwritable};
 
 const PAGE: u64 = 4096;
@@ -21,9 +23,10 @@ impl Image {
     fn link(&mut self, unit: &Unit) -> Vec<Rel> {
         let addresses: Vec<i64> = self.places.iter().map(|&place| self.address(place) as i64).collect();
         let code = self.parts[Part::Code as usize].address as i64;
-        for word in &self.addresses {
-            word.fill(&mut self.parts[Part::Code as usize].bytes, addresses[word.target.index()] - code);
+        for &AddressWord { offset, target, word } in &self.addresses {
+            word.fill(&mut self.parts[Part::Code as usize].bytes, offset, addresses[target.index()] - code);
         }
+        self.debug.iter_mut().for_each(|section| section.link(code));
         let constants = &mut self.parts[Part::Constants as usize];
         for (kernel, offset) in unit.kernels().zip((0..).step_by(Descriptor::SIZE)) {
             let entry_offset = addresses[kernel.symbol.index()] - (constants.address + offset as u64) as i64;
@@ -49,6 +52,8 @@ struct Tables {
     strings: u64,
     relocations: u64,
     dynamic: u64,
+    /// Each with its name. These are not loaded.
+    debug: Vec<(StringId, u64)>,
 }
 
 pub(super) fn write(unit: &Unit, out: &mut Vec<u8>) -> Result<()> {
@@ -93,6 +98,7 @@ impl<'a> FileWriter<'a> {
         let [constants, code] = [(); 2].map(|()| w.reserve_section_index());
         w.reserve_dynamic_section_index();
         let sections = [constants, code, w.reserve_section_index(), w.reserve_section_index()];
+        image.debug.iter().for_each(|_| _ = w.reserve_section_index());
         _ = (w.reserve_symtab_section_index(), w.reserve_strtab_section_index(), w.reserve_shstrtab_section_index());
         _ = (
             w.require_dynstr(),
@@ -174,11 +180,16 @@ impl<'a> FileWriter<'a> {
             part.offset = w.reserve(if index == Part::Zeros as usize { 0 } else { part.size }, part.align.max(1));
             part.address = part.offset + step * index.min(Part::Data as usize) as u64;
         }
+        let debug = image
+            .debug
+            .iter()
+            .map(|it| (w.add_section_name(it.id.name().as_bytes()), w.reserve(it.bytes.slice().len() as u64, 1)))
+            .collect();
         w.reserve_symtab();
         w.reserve_strtab()?;
         w.reserve_shstrtab()?;
         w.reserve_section_headers();
-        Ok(Tables { note, symbols, hash, strings, relocations, dynamic })
+        Ok(Tables { note, symbols, hash, strings, relocations, dynamic, debug })
     }
 
     fn write_headers(&mut self, image: &Image, tables: &Tables) -> object::write::Result<()> {
@@ -232,6 +243,7 @@ impl<'a> FileWriter<'a> {
             self.w.pad_until(part.offset);
             self.w.write(&part.bytes);
         }
+        image.debug.iter().for_each(|section| self.w.write(section.bytes.slice()));
         Ok(())
     }
 
@@ -269,6 +281,15 @@ impl<'a> FileWriter<'a> {
         w.write_dynamic_section_header(data.address - data.offset + tables.dynamic);
         w.write_section_header(&header(4, elf::SHT_PROGBITS, elf::SHF_WRITE, data));
         w.write_section_header(&header(5, elf::SHT_NOBITS, elf::SHF_WRITE, zeros));
+        for (section, &(name, offset)) in image.debug.iter().zip(&tables.debug) {
+            let loaded = header(0, elf::SHT_PROGBITS, none, &table(offset, section.bytes.slice().len(), 1));
+            w.write_section_header(&SectionHeader {
+                sh_name: w.section_name_offset(Some(name)),
+                sh_flags: none,
+                sh_addr: 0,
+                ..loaded
+            });
+        }
         w.write_symtab_section_header(locals + 1);
         w.write_strtab_section_header();
         w.write_shstrtab_section_header();

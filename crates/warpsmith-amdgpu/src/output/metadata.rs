@@ -34,8 +34,8 @@ pub(super) fn of(unit: &Unit) -> Result<Node> {
     let kernels = unit.functions.iter().filter_map(|function| Some(kernel(unit, function, function.start.as_ref()?)));
     Ok(map(vec![
         ("amdhsa.kernels", Node::List(kernels.collect::<Result<_>>()?)),
-        ("amdhsa.target", Node::Text(target_id(unit.options))),
-        ("amdhsa.version", Node::List(vec![number(1u8), number(2u8)])),
+        ("amdhsa.target", Node::Text(target_id(unit.options.gpu))),
+        ("amdhsa.version", Node::List(vec![number(1u8), number(1 + u8::from(unit.options.version() > 4))])),
     ]))
 }
 
@@ -51,10 +51,11 @@ fn kernel(unit: &Unit, function: &Compiled, start: &Start) -> Result<Node> {
         let apertures =
             [Hidden::PRIVATE_BASE, Hidden::SHARED_BASE].into_iter().filter(|_| !gpu.has(Features::FLAT_SEGMENTS));
         let hidden = Hidden::COMMON.into_iter().chain(start.has_dynamic_lds.then_some(Hidden::DYNAMIC_LDS_SIZE));
-        let hidden = hidden
-            .chain(apertures)
-            .chain([Hidden::QUEUE])
-            .filter(|it| it.unless.is_none_or(|key| declaration.attribute(key).is_none()));
+        let hidden: Vec<Hidden> = match start.is_version_4 {
+            true => Hidden::OF_VERSION_4.into(),
+            false => hidden.chain(apertures).chain([Hidden::QUEUE]).collect(),
+        };
+        let hidden = hidden.into_iter().filter(|it| it.unless.is_none_or(|key| declaration.attribute(key).is_none()));
         let offset = start.arguments.hidden_offset;
         arguments.extend(hidden.map(|it| {
             map(vec![
@@ -75,7 +76,6 @@ fn kernel(unit: &Unit, function: &Compiled, start: &Start) -> Result<Node> {
         (".sgpr_count", number(descriptor.sgprs)),
         (".sgpr_spill_count", number(function.spills[0])),
         (".symbol", Node::Text(format!("{}.kd", symbol.name))),
-        (".uses_dynamic_stack", Node::Flag(descriptor.dynamic_stack)),
         (".vgpr_count", number(descriptor.vgprs)),
         (".vgpr_spill_count", number(function.spills[1])),
         (".wavefront_size", number(gpu.wave_size())),
@@ -84,6 +84,7 @@ fn kernel(unit: &Unit, function: &Compiled, start: &Start) -> Result<Node> {
     let opencl = unit.decls.flag("opencl.ocl.version").and_then(|version| u32::try_from(version).ok());
     let version = opencl.into_iter().flat_map(|version| [version / 100, version % 100]);
     let optional = [
+        (!start.is_version_4, ".uses_dynamic_stack", Node::Flag(descriptor.dynamic_stack)),
         (gpu.has(Features::AGPRS), ".agpr_count", number(function.usage.agprs)),
         (gpu.has(Features::WAVE32), ".workgroup_processor_mode", number(descriptor.workgroup_processor_mode)),
         (declaration.attribute("uniform-work-group-size") == Some("true"), ".uniform_work_group_size", number(1u8)),

@@ -3,6 +3,8 @@
 mod binary;
 mod data;
 mod image;
+mod launch;
+mod lines;
 mod loadable;
 mod metadata;
 mod names;
@@ -11,7 +13,8 @@ mod stream;
 mod text;
 
 pub(crate) use binary::size_of;
-use warpsmith_amdisa::{Descriptor, Features, Gpu};
+pub(crate) use stream::machine_inst;
+use warpsmith_amdisa::{Descriptor, Generation, Gpu};
 use warpsmith_ir::{Declarations, Result, Symbol};
 
 use crate::abi::{Start, Usage};
@@ -85,15 +88,14 @@ pub(crate) fn module(
 fn end_padding(gpu: Gpu) -> Option<(u32, u64, u64)> {
     const S_NOP: u32 = 0xbf80_0000;
     const S_CODE_END: u32 = 0xbf9f_0000;
-    match () {
-        _ if gpu.has(Features::AGPRS) => Some((S_NOP, 64, 256)),
-        _ if gpu.has(Features::WAVE32) => Some((S_CODE_END, 128, 96)),
+    match gpu.generation {
+        Generation::Gfx90a | Generation::Gfx94 => Some((S_NOP, 64, 256)),
+        Generation::Gfx10 => Some((S_CODE_END, 64, 48)),
+        Generation::Gfx11 | Generation::Gfx12 => Some((S_CODE_END, 128, 96)),
         _ => None,
     }
 }
 
-fn target_id(options: &Options) -> String {
-    let modes = options.modes().into_iter().filter(|&(_, feature, _)| options.gpu.has(feature));
-    let modes = modes.filter_map(|(name, _, setting)| Some(format!(":{name}{}", if setting? { '+' } else { '-' })));
-    format!("amdgcn-amd-amdhsa--{}{}", options.gpu.name, modes.collect::<String>())
+fn target_id(gpu: Gpu) -> String {
+    format!("amdgcn-amd-amdhsa--{}", gpu.target_id())
 }

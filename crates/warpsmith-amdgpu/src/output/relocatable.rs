@@ -1,15 +1,19 @@
 //! An object for a linker, which makes a code object of it.
 
+use gimli::write::RelocationTarget;
 use object::write::{self, Object, Relocation, SectionId, SymbolId, SymbolSection};
 use object::{Architecture, BinaryFormat, Endianness, FileFlags, RelocationFlags, SectionKind, SymbolFlags, elf};
 use warpsmith_amdisa::Descriptor;
 use warpsmith_ir::{EntityRef, Linkage, Result, Symbol};
 
 use super::Unit;
+use super::binary::AddressWord;
 use super::image::{self, Definition, Image, Part};
+use super::lines::DebugSection;
 
 const R_AMDGPU_ABS64: u32 = 3;
 const R_AMDGPU_REL64: u32 = 5;
+const R_AMDGPU_ABS32: u32 = 6;
 /// Each is followed by the type for the high word.
 const R_AMDGPU_GOTPCREL32_LO: u32 = 8;
 const R_AMDGPU_REL32_LO: u32 = 10;
@@ -68,10 +72,10 @@ impl Builder<'_> {
     }
 
     fn relocate(&mut self, image: &Image) -> write::Result<()> {
-        for word in &image.addresses {
-            let is_imported = self.unit.decls.symbols[word.target].linkage == Linkage::Imported;
+        for &AddressWord { offset, target, word } in &image.addresses {
+            let is_imported = self.unit.decls.symbols[target].linkage == Linkage::Imported;
             let r_type = if is_imported { R_AMDGPU_GOTPCREL32_LO } else { R_AMDGPU_REL32_LO } + u32::from(word.is_high);
-            self.add((Part::Code, word.offset as u64), r_type, word.target, word.since_getpc())?;
+            self.add((Part::Code, offset as u64), r_type, target, word.since_getpc.into())?;
         }
         for (kernel, offset) in
             self.unit.kernels().zip((Descriptor::ENTRY_OFFSET_AT as u64..).step_by(Descriptor::SIZE))
@@ -82,6 +86,29 @@ impl Builder<'_> {
             let (part, start) = image.places[placed.symbol.index()];
             for address in placed.addresses {
                 self.add((part, start + address.offset), R_AMDGPU_ABS64, address.symbol, address.addend)?;
+            }
+        }
+        self.add_debug(&image.debug)
+    }
+
+    fn add_debug(&mut self, all: &[DebugSection]) -> write::Result<()> {
+        let object = &mut self.object;
+        let ids: Vec<_> =
+            all.iter().map(|it| object.add_section(vec![], it.id.name().into(), SectionKind::Debug)).collect();
+        for (section, &id) in all.iter().zip(&ids) {
+            object.append_section_data(id, section.bytes.slice(), 1);
+            for relocation in &section.relocations {
+                let (target, r_type) =
+                    match all.iter().position(|it| relocation.target == RelocationTarget::Section(it.id)) {
+                        Some(index) => (ids[index], R_AMDGPU_ABS32),
+                        None => (self.sections[Part::Code as usize], R_AMDGPU_ABS64),
+                    };
+                let (symbol, flags) =
+                    (object.section_symbol(target), RelocationFlags::Elf { r_type: elf::RelocationType(r_type) });
+                object.add_relocation(
+                    id,
+                    Relocation { offset: relocation.offset as u64, symbol, addend: relocation.addend, flags },
+                )?;
             }
         }
         Ok(())

@@ -1,32 +1,37 @@
 //! A function as the instructions of `warpsmith-amdisa`, with the places that refer to labels and symbols.
 
+use smallvec::SmallVec;
 use warpsmith_amdisa::opcodes::*;
-use warpsmith_amdisa::{self as isa, Dpp, Flags, Form, Gpu, Opcode, Type as Data};
-use warpsmith_ir::{Declarations, Error, Hole, Loc, Result, Symbol};
+use warpsmith_amdisa::{self as isa, Dependencies, Dpp, Flags, Form, Generation, Gpu, Opcode, Type as Data};
+use warpsmith_ir::{Declarations, Error, Hole, Loc, Result, SourceLine, Symbol};
 
 use crate::abi::reserved;
+use crate::finish::loses_scalar_writes;
 use crate::mir::{Assembly, Bits, Code, Inst, Label, Op, Operand, Regs, When};
 
 /// What stands in an instruction's literal, or in its offset if it is a branch.
 #[derive(Clone, Copy)]
 pub(super) enum Reference {
     Branch(Label),
-    /// A word of the distance from the end of the `s_getpc_b64` that comes before.
-    Far {
-        target: Label,
-        is_high: bool,
-    },
-    Symbol {
-        target: Symbol,
-        is_high: bool,
-    },
+    Far(Label, Distance),
+    Symbol(Symbol, Distance),
     /// A word of the scratch resource that a driver without HSA fills in.
     ScratchBase {
         is_high: bool,
     },
 }
 
+/// A word of the distance from the end of the `s_getpc_b64` that comes before.
+#[derive(Clone, Copy)]
+pub(super) struct Distance {
+    pub is_high: bool,
+    /// The bytes from there to this word.
+    pub since_getpc: u8,
+}
+
 pub(super) trait Sink {
+    /// For the instructions that follow.
+    fn line(&mut self, line: Option<SourceLine>);
     fn inst(&mut self, inst: &isa::Inst, reference: Option<Reference>) -> Result<(), isa::Error>;
     fn label(&mut self, label: Label);
     fn assembly(&mut self, text: &[u8], loc: Loc) -> Result<()>;
@@ -82,6 +87,23 @@ pub(crate) fn machine_inst(gpu: Gpu, opcode: Opcode, inst: &Inst) -> isa::Inst {
     out
 }
 
+pub(super) fn function(code: &Code, decls: &Declarations, gpu: Gpu, sink: &mut impl Sink) -> Result<()> {
+    let (mut cursor, mut current) = (decls.lines.cursor(), decls.lines.at(code.loc));
+    if !decls.lines.is_empty() {
+        sink.line(current);
+    }
+    for inst in &code.insts {
+        if inst.loc != Loc::default()
+            && let Some(line) = cursor.at(inst.loc)
+            && current.replace(line) != Some(line)
+        {
+            sink.line(current);
+        }
+        emit(code, decls, gpu, inst, sink)?;
+    }
+    Ok(())
+}
+
 #[inline]
 pub(super) fn emit(code: &Code, decls: &Declarations, gpu: Gpu, inst: &Inst, sink: &mut impl Sink) -> Result<()> {
     let plain = |opcode, result: Regs, args: &[isa::Operand]| isa::Inst::new(opcode, &[register(result)], args);
@@ -99,8 +121,8 @@ pub(super) fn emit(code: &Code, decls: &Declarations, gpu: Gpu, inst: &Inst, sin
             };
             sink.inst(&plain(opcode, Regs::NONE, &[]), Some(Reference::Branch(target)))
         }
-        Op::Address(target) => relative(inst.defs[0], sink, |is_high| Reference::Symbol { target, is_high }),
-        Op::FarJump(target) => relative(reserved::SPARE, sink, |is_high| Reference::Far { target, is_high })
+        Op::Address(target) => relative(gpu, inst.defs[0], sink, |word| Reference::Symbol(target, word)),
+        Op::FarJump(target) => relative(gpu, reserved::SPARE, sink, |word| Reference::Far(target, word))
             .and_then(|()| sink.inst(&plain(S_SETPC_B64, Regs::NONE, &[register(reserved::SPARE)]), None)),
         Op::ScratchBase => [false, true].into_iter().try_for_each(|is_high| {
             let word = inst.defs[0].part(is_high.into(), 1);
@@ -117,12 +139,35 @@ pub(super) fn emit(code: &Code, decls: &Declarations, gpu: Gpu, inst: &Inst, sin
 }
 
 /// An address, as its distance from the program counter.
-fn relative(result: Regs, sink: &mut impl Sink, reference: impl Fn(bool) -> Reference) -> Result<(), isa::Error> {
-    sink.inst(&isa::Inst::new(S_GETPC_B64, &[register(result)], &[]), None)?;
-    [(S_ADD_U32, false), (S_ADDC_U32, true)].into_iter().try_for_each(|(opcode, is_high)| {
-        let word = register(result.part(is_high.into(), 1));
-        sink.inst(&isa::Inst::new(opcode, &[word], &[word, isa::Operand::LITERAL]), Some(reference(is_high)))
-    })
+fn relative(
+    gpu: Gpu,
+    result: Regs,
+    sink: &mut impl Sink,
+    reference: impl Fn(Distance) -> Reference,
+) -> Result<(), isa::Error> {
+    let [low, high] = [0, 1].map(|index| register(result.part(index, 1)));
+    let wait = isa::Inst::new(S_WAITCNT_DEPCTR, &[], &[]).with_imm(Dependencies::SA_SDST.drain().into());
+    let mut between = SmallVec::<[isa::Inst; 3]>::new();
+    if loses_scalar_writes(gpu) {
+        between.push(wait);
+    }
+    // RDNA 4 gives the 48 bits of the program counter without their sign.
+    if gpu.generation >= Generation::Gfx12 {
+        between.extend([isa::Inst::new(S_SEXT_I32_I16, &[high], &[high]), wait]);
+    }
+    sink.inst(&isa::Inst::new(S_GETPC_B64, &[low], &[]), None)?;
+    between.iter().try_for_each(|inst| sink.inst(inst, None))?;
+    let mut since_getpc = 4 * between.len() as u8 + 4;
+    for (opcode, word, is_high) in [(S_ADD_U32, low, false), (S_ADDC_U32, high, true)] {
+        if is_high && loses_scalar_writes(gpu) {
+            sink.inst(&wait, None)?;
+            since_getpc += 4;
+        }
+        let add = isa::Inst::new(opcode, &[word], &[word, isa::Operand::LITERAL]);
+        sink.inst(&add, Some(reference(Distance { is_high, since_getpc })))?;
+        since_getpc += 8;
+    }
+    Ok(())
 }
 
 fn fill_template(code: &Code, decls: &Declarations, assembly: &Assembly, index: u32) -> Vec<u8> {

@@ -2,26 +2,24 @@
 
 use std::io::Write;
 
-use warpsmith_amdisa::{self as isa, Descriptor, Features, Generation, Gpu, SystemSgprs, UserSgprs};
-use warpsmith_ir::{EntityRef, Linkage, Loc, Result, Symbol};
+use warpsmith_amdisa::{self as isa, Descriptor};
+use warpsmith_ir::{EntityRef, Linkage, Loc, Result, SourceLine, Symbol};
 
 use super::data::{Placed, Section};
+use super::launch::{directives, write_configuration};
 use super::names::quoted;
-use super::stream::{self, Reference, Sink};
-use super::{Compiled, DESCRIPTOR_ALIGN, Unit, end_padding, metadata, target_id};
-use crate::abi::{Inputs, Start, linking};
+use super::stream::{self, Distance, Reference, Sink};
+use super::{Compiled, DESCRIPTOR_ALIGN, Unit, end_padding, lines, metadata, target_id};
+use crate::abi::linking;
 use crate::mir::Label;
 
 /// Writing to a vector cannot fail.
-macro_rules! line {
+macro_rules! write_line {
     ($out:expr, $($format:tt)+) => {
         _ = writeln!($out, $($format)+)
     };
 }
-
-/// The registers through which a driver without HSA starts a kernel.
-const PROGRAM_RESOURCES: [(u32, usize); 2] = [(0xb848, 48), (0xb84c, 52)];
-const SCRATCH_RING_SIZE: u32 = 0xb860;
+pub(super) use write_line as line;
 
 struct Printer<'a> {
     unit: &'a Unit<'a>,
@@ -42,13 +40,16 @@ impl Sink for Printer<'_> {
         let symbol = match reference {
             None => String::new(),
             Some(Reference::Branch(target)) => self.label_name(target),
-            Some(Reference::Far { target, is_high: false }) => format!("({}-.)&4294967295", self.label_name(target)),
-            Some(Reference::Far { target, is_high: true }) => format!("({}-.)>>32", self.label_name(target)),
-            Some(Reference::Symbol { target, is_high }) => {
-                let word = if is_high { "hi+12" } else { "lo+4" };
+            // The dot stands for the start of the instruction, a word ahead of its literal.
+            Some(Reference::Far(target, word)) => {
+                let (label, behind) = (self.label_name(target), word.since_getpc - 4);
+                format!("({label}-.+{behind}){}", if word.is_high { ">>32" } else { "&4294967295" })
+            }
+            Some(Reference::Symbol(target, Distance { is_high, since_getpc })) => {
+                let word = if is_high { "hi" } else { "lo" };
                 let is_imported = self.unit.decls.symbols[target].linkage == Linkage::Imported;
                 let kind = if is_imported { "gotpcrel32" } else { "rel32" };
-                format!("{}@{kind}@{word}", quoted(&self.unit.names[target.index()], ""))
+                format!("{}@{kind}@{word}+{since_getpc}", quoted(&self.unit.names[target.index()], ""))
             }
             Some(Reference::ScratchBase { is_high }) => format!("SCRATCH_RSRC_DWORD{}", u8::from(is_high)),
         };
@@ -56,6 +57,16 @@ impl Sink for Printer<'_> {
         isa::print_with_symbol(self.unit.options.gpu, inst, symbol.as_bytes(), self.out)?;
         self.out.push(b'\n');
         Ok(())
+    }
+
+    fn line(&mut self, line: Option<SourceLine>) {
+        let numbers = line.map_or([1, 0, 0], |it| [it.file.index() as u32 + 1, it.line, it.column]);
+        self.out.extend_from_slice(b"\t.loc");
+        for number in numbers {
+            self.out.push(b' ');
+            self.out.extend_from_slice(itoa::Buffer::new().format(number).as_bytes());
+        }
+        self.out.push(b'\n');
     }
 
     fn label(&mut self, label: Label) {
@@ -82,19 +93,17 @@ impl Sink for Printer<'_> {
 pub(super) fn write(unit: &Unit, out: &mut Vec<u8>) -> Result<()> {
     let (gpu, is_hsa) = (unit.options.gpu, unit.options.is_hsa);
     if is_hsa {
-        line!(
-            out,
-            "\t.amdgcn_target \"{}\"\n\t.amdhsa_code_object_version {}",
-            target_id(unit.options),
-            unit.options.version(unit.decls)
-        );
+        line!(out, "\t.amdgcn_target \"{}\"\n\t.amdhsa_code_object_version {}", target_id(gpu), unit.options.version());
     }
-    line!(out, "\t.text");
+    let files: Vec<String> = unit.decls.lines.files.values().map(|file| string(&lines::file_name(file))).collect();
+    (1..).zip(&files).for_each(|(number, name)| line!(out, "\t.file\t{number} {name}"));
+    line!(out, "\t.text{}", if files.is_empty() { "" } else { "\n.Lcode:" });
     out.extend_from_slice(&unit.decls.module_asm);
     unit.functions.iter().enumerate().try_for_each(|(index, function)| write_function(unit, index, function, out))?;
     if let Some((word, align, count)) = end_padding(gpu) {
         line!(out, "\t.text\n\t.p2alignl {}, {word}\n\t.fill {count}, 4, {word}", align.ilog2());
     }
+    files.first().inspect(|name| write_debug_unit(name, out));
     unit.variables.iter().for_each(|variable| write_variable(unit, variable, out));
     if is_hsa {
         let mut yaml = String::new();
@@ -102,6 +111,32 @@ pub(super) fn write(unit: &Unit, out: &mut Vec<u8>) -> Result<()> {
         line!(out, "\t.amdgpu_metadata\n---{yaml}\n...\n\t.end_amdgpu_metadata");
     }
     Ok(())
+}
+
+fn string(text: &str) -> String {
+    let escape = |byte: u8| match byte {
+        b' '..=b'~' if !b"\"\\".contains(&byte) => char::from(byte).into(),
+        _ => format!("\\{byte:03o}"),
+    };
+    format!("\"{}\"", text.bytes().map(escape).collect::<String>())
+}
+
+/// The assembler makes the line table, which tools only find through a compilation unit.
+fn write_debug_unit(name: &str, out: &mut Vec<u8>) {
+    use gimli::constants::*;
+    let (tag, version) = (DW_TAG_compile_unit.0, lines::VERSION);
+    line!(out, "\t.text\n.Lcode_end:\n\t.section\t.debug_abbrev,\"\",@progbits\n.Labbrev:\n\t.byte\t1, {tag}, 0");
+    let attributes = [
+        (DW_AT_name, DW_FORM_string),
+        (DW_AT_stmt_list, DW_FORM_sec_offset),
+        (DW_AT_low_pc, DW_FORM_addr),
+        (DW_AT_high_pc, DW_FORM_data4),
+    ];
+    attributes.into_iter().for_each(|(name, form)| line!(out, "\t.byte\t{}, {}", name.0, form.0));
+    line!(out, "\t.byte\t0, 0, 0\n\t.section\t.debug_line,\"\",@progbits\n.Llines:");
+    line!(out, "\t.section\t.debug_info,\"\",@progbits\n\t.long\t.Lunit_end-.Lunit\n.Lunit:\n\t.short\t{version}");
+    line!(out, "\t.long\t.Labbrev\n\t.byte\t8, 1\n\t.asciz\t{name}\n\t.long\t.Llines");
+    line!(out, "\t.quad\t.Lcode\n\t.long\t.Lcode_end-.Lcode\n.Lunit_end:");
 }
 
 /// Gives a symbol's name with the suffix, and the symbol's linkage and type.
@@ -131,7 +166,7 @@ fn write_function(unit: &Unit, index: usize, function: &Compiled, out: &mut Vec<
     line!(out, "\t.text");
     let name = define(unit, function.symbol, function.align(), out);
     let mut printer = Printer { unit, out, prefix: format!(".LBB{index}_") };
-    code.insts.iter().try_for_each(|inst| stream::emit(code, unit.decls, gpu, inst, &mut printer))?;
+    stream::function(code, unit.decls, gpu, &mut printer)?;
     line!(out, ".Lfunc_end{index}:\n\t.size\t{name}, .Lfunc_end{index}-{name}");
     if function.is_linkable {
         let tagged = declare(unit, function.symbol, linking::TAG, out);
@@ -149,64 +184,6 @@ fn write_function(unit: &Unit, index: usize, function: &Compiled, out: &mut Vec<
         line!(out, "\t.end_amdhsa_kernel");
     }
     Ok(())
-}
-
-/// Each with whether the GPU has it.
-fn directives(gpu: Gpu, function: &Compiled, start: &Start) -> Vec<(bool, &'static str, u32)> {
-    let it = start.descriptor(function.usage);
-    let (user, system) = (|value| it.user_sgprs.contains(value).into(), |value| it.system_sgprs.contains(value).into());
-    let (is_architected, is_rdna) = (gpu.has(Features::ARCHITECTED_SCRATCH), gpu.generation >= Generation::Gfx11);
-    let has_flat_scratch = gpu.has(Features::FLAT) && !is_architected;
-    vec![
-        (true, "group_segment_fixed_size", it.lds_bytes),
-        (true, "private_segment_fixed_size", it.scratch_bytes),
-        (true, "kernarg_size", it.kernarg_bytes),
-        (true, "user_sgpr_count", it.user_sgpr_count.into()),
-        (!is_architected, "user_sgpr_private_segment_buffer", user(UserSgprs::PRIVATE_SEGMENT_BUFFER)),
-        (true, "user_sgpr_dispatch_ptr", user(UserSgprs::DISPATCH_POINTER)),
-        (true, "user_sgpr_queue_ptr", user(UserSgprs::QUEUE_POINTER)),
-        (true, "user_sgpr_kernarg_segment_ptr", user(UserSgprs::KERNARG_POINTER)),
-        (true, "user_sgpr_dispatch_id", user(UserSgprs::DISPATCH_ID)),
-        (!is_architected, "user_sgpr_flat_scratch_init", user(UserSgprs::FLAT_SCRATCH_INIT)),
-        (gpu.has(Features::KERNARG_PRELOAD), "user_sgpr_kernarg_preload_length", it.preload_dwords.into()),
-        (is_rdna, "wavefront_size32", it.wave32.into()),
-        (true, "uses_dynamic_stack", it.dynamic_stack.into()),
-        (is_architected, "enable_private_segment", it.enables_scratch.into()),
-        (!is_architected, "system_sgpr_private_segment_wavefront_offset", it.enables_scratch.into()),
-        (true, "system_sgpr_workgroup_id_x", system(SystemSgprs::GROUP_X)),
-        (true, "system_sgpr_workgroup_id_y", system(SystemSgprs::GROUP_Y)),
-        (true, "system_sgpr_workgroup_id_z", system(SystemSgprs::GROUP_Z)),
-        (true, "system_vgpr_workitem_id", it.last_work_item_axis.into()),
-        (true, "next_free_vgpr", it.vgprs.into()),
-        (true, "next_free_sgpr", start.numbered_sgprs(function.usage).into()),
-        (gpu.has(Features::AGPRS), "accum_offset", it.accum_offset.into()),
-        (true, "reserve_vcc", 1),
-        (has_flat_scratch, "reserve_flat_scratch", start.inputs.contains(Inputs::FLAT_SCRATCH).into()),
-        (true, "float_denorm_mode_32", it.float_mode.denormals32.into()),
-        (true, "float_denorm_mode_16_64", it.float_mode.denormals16_64.into()),
-        (true, "dx10_clamp", it.float_mode.dx10_clamp.into()),
-        (true, "ieee_mode", it.float_mode.ieee.into()),
-        (is_rdna, "workgroup_processor_mode", it.workgroup_processor_mode.into()),
-        (is_rdna, "memory_ordered", it.memory_ordered.into()),
-        (is_rdna, "forward_progress", it.forward_progress.into()),
-    ]
-}
-
-/// Pairs of a hardware register and its value.
-fn write_configuration(gpu: Gpu, descriptor: Descriptor, out: &mut Vec<u8>) {
-    const LDS_SIZE_AT: u32 = 15;
-    const SCRATCH_SIZE_AT: u32 = 12;
-    let bytes = descriptor.to_bytes(gpu);
-    let word = |offset: usize| u32::from_le_bytes(std::array::from_fn(|index| bytes[offset + index]));
-    let [first, mut second] = PROGRAM_RESOURCES.map(|(register, offset)| (register, word(offset)));
-    second.1 |=
-        descriptor.lds_bytes.div_ceil(if gpu.generation == Generation::Gfx6 { 256 } else { 512 }) << LDS_SIZE_AT;
-    let scratch_block = if gpu.generation >= Generation::Gfx11 { 256 } else { 1024 };
-    let scratch = (u64::from(descriptor.scratch_bytes) * u64::from(gpu.wave_size())).div_ceil(scratch_block) as u32;
-    line!(out, "\t.section\t.AMDGPU.config,\"\",@progbits");
-    for (register, value) in [first, second, (SCRATCH_RING_SIZE, scratch << SCRATCH_SIZE_AT)] {
-        line!(out, "\t.long\t{register}\n\t.long\t{value}");
-    }
 }
 
 fn write_variable(unit: &Unit, placed: &Placed, out: &mut Vec<u8>) {

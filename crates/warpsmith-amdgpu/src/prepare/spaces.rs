@@ -1,10 +1,11 @@
 //! Leaves only accesses through pointers that the GPU's instructions take.
 
-use warpsmith_ir::{Builder, Declarations, Function, Op, Result, Space, Type, Value, ValueList, ensure};
+use warpsmith_amdisa::Features;
+use warpsmith_ir::{Builder, Declarations, EntityRef, Function, Op, Result, Space, Type, Value, ValueList, ensure};
 use warpsmith_passes::try_rewrite;
 
 use crate::Options;
-use crate::abi::spaces::{CONSTANT_32_BIT, LAST};
+use crate::abi::spaces::{CONSTANT_32_BIT, LAST, RESOURCE};
 use crate::intrinsics::Intrinsics;
 
 /// Turns a 32-bit pointer to constant memory into a whole one, and one in a space without a meaning into a global one.
@@ -40,13 +41,48 @@ pub(crate) fn widen_rare_pointers(decls: &Declarations, func: &mut Function) -> 
     })
 }
 
+/// Makes integers of buffer resources, which are pointers in name only.
+pub(crate) fn retype_resources(func: &mut Function) -> Result<()> {
+    let is_resource = |ty: Type| ty.space() == Some(RESOURCE);
+    if !func.has_type(is_resource) {
+        return Ok(());
+    }
+    for inst in func.insts() {
+        let is_address = func[inst].op.access().is_some() || matches!(func[inst].op, Op::PtrAdd | Op::SpaceCast);
+        let takes_one = |index| func.args(inst).get(index).is_some_and(|&arg| is_resource(func.ty(arg)));
+        let is_misused = (is_address && takes_one(0))
+            || (func[inst].op == Op::SpaceCast && is_resource(func.ty(inst)))
+            || (0..func.args(inst).len())
+                .any(|index| takes_one(index) && matches!(func[func.arg(inst, index)].op, Op::Symbol(_)));
+        ensure!(
+            !is_misused,
+            func.loc(inst),
+            "a `ptr addrspace(8)` is a buffer resource, and cannot serve as an address"
+        );
+    }
+    for value in (0..func.value_count()).map(Value::new) {
+        match func.constant_bits(value) {
+            _ if !is_resource(func.ty(value)) => {}
+            Some(bits) => {
+                let integer = func.constant(Type::I128, bits);
+                func[value].ty = Type::I128;
+                func.replace_uses(value, integer);
+            }
+            None => func[value].ty = Type::I128,
+        }
+    }
+    func.resolve_all();
+    Ok(())
+}
+
 fn low_word(b: &mut Builder, ty: Type, pointer: Value) -> Value {
     let [low, _] = b.halves(Type::I32, pointer);
     b.bitcast(ty, low)
 }
 
 /// Makes a generic access test where its pointer points, if the hardware would not reach all three memories: without
-/// apertures it reaches only global memory, and it drops an atomic operation on 64 bits of private memory.
+/// apertures it reaches only global memory. In private memory it drops an atomic operation on 64 bits, and before gfx9
+/// moves no more than a word.
 pub(crate) fn route_generic_accesses(
     decls: &Declarations,
     intrinsics: &Intrinsics,
@@ -59,6 +95,12 @@ pub(crate) fn route_generic_accesses(
             Some(_) if !options.has_apertures() => &[Space::SHARED, Space::PRIVATE],
             Some(access) if access.width == 8 && matches!(func[inst].op, Op::Atomic(..) | Op::CompareSwap(_)) => {
                 &[Space::PRIVATE]
+            }
+            Some(access) if !options.gpu.has(Features::FLAT_SEGMENTS) => {
+                let count = func.results(inst).len().max(func.args(inst).len() - 1);
+                let is_wide =
+                    matches!(func[inst].op, Op::Load(_) | Op::Store(_)) && usize::from(access.width) * count > 4;
+                if is_wide { &[Space::PRIVATE] } else { &[] }
             }
             _ => &[],
         }

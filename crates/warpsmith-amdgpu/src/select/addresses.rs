@@ -19,6 +19,8 @@ const UNCACHED: u32 = 2 << 27;
 /// Stand in for the apertures of a GPU that has none. No global address has such a high word.
 const SHARED_TAG: Operand = Operand::word(1 << 29);
 const PRIVATE_TAG: Operand = Operand::word(1 << 30);
+/// That of private memory follows.
+const SHARED_BASE_IN_QUEUE: u32 = 0x40;
 /// The null pointer of shared and private memory, where zero is an address.
 const NARROW_NULL: Operand = Operand::word(u32::MAX);
 
@@ -174,9 +176,9 @@ impl Selector<'_> {
 
     /// The high word of the generic addresses of shared or private memory.
     pub(super) fn aperture(&mut self, space: Space) -> Operand {
-        let (register, hidden, tag) = match space {
-            Space::SHARED => (Regs::SHARED_BASE, Hidden::SHARED_BASE, SHARED_TAG),
-            _ => (Regs::PRIVATE_BASE, Hidden::PRIVATE_BASE, PRIVATE_TAG),
+        let (register, hidden, in_queue, tag) = match space {
+            Space::SHARED => (Regs::SHARED_BASE, Hidden::SHARED_BASE, SHARED_BASE_IN_QUEUE, SHARED_TAG),
+            _ => (Regs::PRIVATE_BASE, Hidden::PRIVATE_BASE, SHARED_BASE_IN_QUEUE + 4, PRIVATE_TAG),
         };
         if !self.cx.options.has_apertures() {
             return tag;
@@ -184,8 +186,9 @@ impl Selector<'_> {
         if self.gpu.has(Features::FLAT_SEGMENTS) {
             return Operand::from(self.scalar(S_MOV_B64, 2, &[register.into()])).at(1);
         }
-        let arguments = self.input(Inputs::HIDDEN_ARGUMENTS);
-        self.load_scalars(arguments, hidden.offset as i32, 1).into()
+        let input = self.cx.options.aperture_input();
+        let (base, offset) = (self.input(input), if input == Inputs::QUEUE { in_queue } else { hidden.offset });
+        self.load_scalars(base, offset as i32, 1).into()
     }
 
     pub(super) fn space_cast(&mut self, inst: Value) -> Result<Operand> {

@@ -31,6 +31,13 @@ fn fixed_registers(operand: &AsmOperand) -> Option<Regs> {
     named_registers(operand.constraint.strip_prefix('{')?.strip_suffix('}')?)
 }
 
+/// One more than the highest that the assembly names itself.
+fn named_accumulators(asm: &InlineAsm) -> u16 {
+    let named =
+        asm.operands.iter().filter_map(fixed_registers).chain(asm.clobbers.iter().filter_map(|it| named_registers(it)));
+    named.filter(|regs| regs.bank == Bank::Accumulator).map(|regs| regs.first.number() + regs.len).max().unwrap_or(0)
+}
+
 fn is_output(operand: &AsmOperand) -> bool {
     matches!(operand.role, AsmRole::Output | AsmRole::EarlyOutput)
 }
@@ -70,7 +77,7 @@ impl Selector<'_> {
             .map(|(operand, values)| if is_output(operand) { Vec::new() } else { self.words(values) })
             .collect();
 
-        let (mut places, mut accumulators) = (Vec::<Operand>::new(), self.code.accumulators);
+        let (mut places, mut accumulators) = (Vec::<Operand>::new(), named_accumulators(asm));
         for ((operand, values), words) in asm.operands.iter().zip(&values).zip(&words) {
             let place = match operand.role {
                 AsmRole::Tied(output) => places[output as usize],
@@ -82,7 +89,7 @@ impl Selector<'_> {
                     loc,
                     "a tied assembly operand is not as wide as its output"
                 );
-                self.fill(regs, words);
+                self.fill_operand(regs, words);
             }
             places.push(place);
         }
@@ -119,6 +126,18 @@ impl Selector<'_> {
         }
         self.code.assembly.push(Assembly { id, loc, operands: places });
         Ok(())
+    }
+
+    fn fill_operand(&mut self, regs: Regs, words: &[Operand]) {
+        // These cannot be written from everywhere.
+        let through = match regs.bank {
+            Bank::Accumulator => Some(Bank::Vector),
+            _ => (regs == Regs::M0).then_some(Bank::Scalar),
+        };
+        for (&word, index) in words.iter().zip(0..) {
+            let word = through.map_or(word, |bank| self.in_bank(bank, 1, word).into());
+            self.copy(regs.part(index, 1), word);
+        }
     }
 
     fn take_output(&mut self, regs: Regs, values: &[Value]) {
@@ -178,7 +197,7 @@ impl Selector<'_> {
         let size = match regs.bank {
             Bank::Scalar if regs.overlaps(Regs::VCC) || regs == Regs::M0 => return Ok(regs),
             Bank::Scalar => self.gpu.sgprs,
-            Bank::Accumulator if !self.gpu.has(Features::AGPRS) || self.start.is_none() => 0,
+            Bank::Accumulator if !self.gpu.has(Features::AGPRS) => 0,
             _ => 256,
         };
         let (loc, taken) = (self.func.loc(inst), reserved::all(self.gpu));

@@ -104,6 +104,7 @@ impl Selector<'_> {
         let known = body.and_then(|index| Some((cx.usages[index]?, cx.plan.needs[index].inputs)));
         let (usage, inputs) = known.unwrap_or((cx.unknown_callee, cx.plan.common.inputs));
         self.callees = self.callees.max(usage);
+        self.code.accumulators = self.code.accumulators.max(usage.agprs);
 
         let (in_registers, overflow_bytes) = words_in_registers(&signature.params, signature.result.as_ref());
         let overflow = match overflow_bytes.map(|bytes| self.reserve_frame(bytes, 4)).transpose()? {

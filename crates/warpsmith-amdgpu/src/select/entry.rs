@@ -60,7 +60,13 @@ impl Selector<'_> {
     }
 
     fn receive(&mut self, input: Inputs, regs: Regs) {
-        let copy = self.copied(regs.bank, regs.len, regs.into());
+        let copy = match regs {
+            Regs::GROUP_YZ => {
+                let half = self.field(Bank::Scalar, regs.into(), 16 * u32::from(input == Inputs::GROUP_Z), 16);
+                self.in_bank(Bank::Scalar, 1, half)
+            }
+            _ => self.copied(regs.bank, regs.len, regs.into()),
+        };
         self.inputs.push((input, copy));
     }
 

@@ -131,7 +131,13 @@ pub(crate) fn select(
             selector.enter_function(needs.inputs)?;
             selector.start_stack();
         }
-        func.body(block).try_for_each(|inst| selector.instruction(inst))?;
+        for inst in func.body(block) {
+            let first = selector.code.insts.len();
+            selector.instruction(inst)?;
+            if !cx.decls.lines.is_empty() {
+                selector.code.insts[first..].iter_mut().for_each(|selected| selected.loc = func.loc(inst));
+            }
+        }
     }
     Ok((selector.code, selector.callees))
 }

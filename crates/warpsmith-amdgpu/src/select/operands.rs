@@ -1,11 +1,11 @@
 //! Gets values into the registers that an instruction needs them in.
 
 use warpsmith_amdisa::opcodes::*;
-use warpsmith_amdisa::{Features, Opcode, Type as Data};
-use warpsmith_ir::{EntityRef, Linkage, Op, Result, Space, Symbol, Type, Value, ensure};
+use warpsmith_amdisa::{Opcode, Type as Data};
+use warpsmith_ir::{EntityRef, Linkage, Op, Result, Sign, Space, Symbol, Type, Value, ensure};
 
 use super::Selector;
-use crate::abi::spaces::{CONSTANT_32_BIT, LAST, RESOURCE};
+use crate::abi::spaces::{CONSTANT_32_BIT, LAST};
 use crate::abi::{Inputs, reserved};
 use crate::mir::{self, Bank, Bits, Inst, Operand, Regs};
 
@@ -28,9 +28,6 @@ impl Selector<'_> {
         let func = self.func;
         let is_unusual = |value: Value| match func.ty(value).space() {
             None | Some(Space::GENERIC | Space::GLOBAL | Space::SHARED | Space::CONSTANT | Space::PRIVATE) => false,
-            Some(RESOURCE) => {
-                func.constant_bits(value).is_some_and(|bits| bits != 0) || matches!(func[value].op, Op::Symbol(_))
-            }
             Some(CONSTANT_32_BIT) => matches!(func[value].op, Op::Symbol(_)),
             Some(space) => space.0 <= LAST.0,
         };
@@ -106,11 +103,9 @@ impl Selector<'_> {
 
     /// The private address of a byte in a called function's frame.
     pub(super) fn frame_address(&mut self, offset: u32) -> Regs {
-        let mut frame = reserved::FRAME;
-        if !self.gpu.has(Features::FLAT_SEGMENTS) {
-            frame = self.scalar(S_LSHR_B32, 1, &[frame.into(), Operand::word(self.gpu.wave_size().ilog2())]);
-        }
-        self.scalar(S_ADD_I32, 1, &[frame.into(), Operand::word(offset)])
+        let shift = Operand::word(reserved::frame_shift(self.gpu));
+        let frame = self.binary(Bank::Scalar, Op::Shr(Sign::Unsigned), reserved::FRAME.into(), shift);
+        self.scalar(S_ADD_I32, 1, &[frame, Operand::word(offset)])
     }
 
     pub(super) fn remembered(&mut self, content: Content, make: impl FnOnce(&mut Self) -> Regs) -> Regs {
@@ -217,12 +212,8 @@ impl Selector<'_> {
     }
 
     pub(super) fn pack(&mut self, inst: Value) -> Operand {
-        let (bank, words) = (self.bank(inst), self.words(self.func.args(inst)));
-        if self.width(inst) > 1 {
-            self.gather(bank, &words).into()
-        } else {
-            self.join_halves(bank, [words[0], words[1]])
-        }
+        let (bank, halves) = (self.bank(inst), self.args::<2>(inst));
+        if self.width(inst) == 2 { self.gather(bank, &halves).into() } else { self.join_halves(bank, halves) }
     }
 
     pub(super) fn unpack(&mut self, inst: Value) {
@@ -230,7 +221,7 @@ impl Selector<'_> {
         for (result, index) in self.func.results(inst).zip(0..) {
             let half = match self.func.ty(result).bits() {
                 32 => whole.at(index),
-                64 => self.gather(self.bank(inst), &[whole.at(2 * index), whole.at(2 * index + 1)]).into(),
+
                 _ if index == 0 => whole,
                 _ => self.field(self.bank(inst), whole, 16, 16),
             };

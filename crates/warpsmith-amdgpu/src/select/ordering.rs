@@ -9,7 +9,7 @@ use warpsmith_ir::{Access, Flags, Ordering, Scope, Space, Value};
 
 use super::Selector;
 use crate::access::Address;
-use crate::mir::{Bits, Inst, Op, Traffic};
+use crate::mir::{Bits, Inst, Op, Operand, Traffic};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Role {
@@ -55,6 +55,8 @@ impl Selector<'_> {
         match role {
             Role::Load if access.ordering == Ordering::SeqCst => self.wait_for_scope(scope),
             Role::Store | Role::Update if access.ordering.releases() => self.release(scope),
+            // RDNA 4 may otherwise let such a store overtake earlier accesses.
+            Role::Store if is_volatile && self.gpu.has(Features::TEMPORAL_HINTS) => self.wait(Traffic::all()),
             _ => {}
         }
         emit(self, address);
@@ -66,6 +68,9 @@ impl Selector<'_> {
     }
 
     fn cache_bits(&self, role: Role, scope: Scope, is_atomic: bool) -> Bits {
+        if self.gpu.has(Features::TEMPORAL_HINTS) {
+            return self.scope_field(scope);
+        }
         if self.gpu.has(Features::SCOPE_BITS) {
             // An update always happens in the second level, and its `sc0` asks for the old value.
             return match role {
@@ -76,8 +81,24 @@ impl Selector<'_> {
         }
         let mut bits = Bits::empty();
         bits.set(Bits::GLC, role == Role::Load && self.spans_caches(scope));
-        bits.set(Bits::DLC, self.gpu.generation >= Generation::Gfx11 && !is_atomic);
+        bits.set(
+            Bits::DLC,
+            match self.gpu.generation {
+                // It passes by the cache of the shader array, and later by the last level.
+                Generation::Gfx10 => role == Role::Load && scope > Scope::Block,
+                generation => generation == Generation::Gfx11 && !is_atomic,
+            },
+        );
         bits
+    }
+
+    fn scope_field(&self, scope: Scope) -> Bits {
+        match scope {
+            _ if !self.spans_caches(scope) => Bits::empty(),
+            Scope::System => Bits::SCOPE_SE | Bits::SCOPE_DEV,
+            Scope::Block => Bits::SCOPE_SE,
+            _ => Bits::SCOPE_DEV,
+        }
     }
 
     /// Whether the threads of the scope may be behind different first-level caches.
@@ -102,8 +123,11 @@ impl Selector<'_> {
     }
 
     fn release(&mut self, scope: Scope) {
-        if self.has(BUFFER_WBL2) && scope > Scope::Block {
-            self.cache_op(BUFFER_WBL2, scope_bits(scope));
+        match (self.gpu.generation, scope) {
+            (Generation::Gfx90a, Scope::System) => self.cache_op(BUFFER_WBL2, Bits::empty()),
+            (Generation::Gfx94, _) if scope > Scope::Block => self.cache_op(BUFFER_WBL2, scope_bits(scope)),
+            (Generation::Gfx12, Scope::System) => self.cache_op(GLOBAL_WB, self.scope_field(scope)),
+            _ => {}
         }
         self.wait_for_scope(scope);
     }
@@ -113,9 +137,11 @@ impl Selector<'_> {
         let invalidations: &[Opcode] = match self.gpu.generation {
             _ if !self.spans_caches(scope) => &[],
             Generation::Gfx94 => return self.cache_op(BUFFER_INV, scope_bits(scope)),
-            Generation::Gfx11 if scope == Scope::Block => &[BUFFER_GL0_INV],
-            Generation::Gfx11 => &[BUFFER_GL1_INV, BUFFER_GL0_INV],
-            Generation::Gfx7 | Generation::Gfx8 if self.cx.options.is_hsa => &[BUFFER_WBINVL1_VOL],
+            Generation::Gfx12 => return self.cache_op(GLOBAL_INV, self.scope_field(scope)),
+            Generation::Gfx10 | Generation::Gfx11 if scope == Scope::Block => &[BUFFER_GL0_INV],
+            Generation::Gfx10 | Generation::Gfx11 => &[BUFFER_GL1_INV, BUFFER_GL0_INV],
+            Generation::Gfx90a if scope == Scope::System => &[BUFFER_INVL2, BUFFER_WBINVL1_VOL],
+            generation if generation > Generation::Gfx6 && self.cx.options.is_hsa => &[BUFFER_WBINVL1_VOL],
             _ => &[BUFFER_WBINVL1],
         };
         invalidations.iter().for_each(|&opcode| self.cache_op(opcode, Bits::empty()));
@@ -132,9 +158,14 @@ impl Selector<'_> {
 
     pub(super) fn barrier(&mut self) {
         // The older GPUs cannot leave a barrier to handle a fault.
-        if self.gpu.generation <= Generation::Gfx8 {
+        if self.gpu.generation < Generation::Gfx90a {
             self.wait(Traffic::all());
         }
-        self.push(Inst::machine(S_BARRIER, &[], &[]));
+        if self.has(S_BARRIER) {
+            return self.push(Inst::machine(S_BARRIER, &[], &[]));
+        }
+        // The work-group's own barrier has the number -1.
+        self.push(Inst::machine(S_BARRIER_SIGNAL, &[], &[Operand::ONES]));
+        self.push(Inst::immediate(S_BARRIER_WAIT, u16::MAX.into()));
     }
 }

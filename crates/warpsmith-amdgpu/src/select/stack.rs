@@ -1,6 +1,5 @@
 //! Private memory whose size is only known as the function runs. Each lane has its own top of the stack.
 
-use warpsmith_amdisa::Features;
 use warpsmith_amdisa::opcodes::*;
 use warpsmith_ir::{Op, Value};
 
@@ -49,8 +48,8 @@ impl Selector<'_> {
             self.code.insts.extend(Address::private(self.gpu, address.into(), None, 0).stores(own, 4));
             frame = self.binary(Bank::Scalar, Op::Add, frame, Operand::word(align));
         }
-        let lanes = if self.gpu.has(Features::FLAT_SEGMENTS) { 1 } else { self.gpu.wave_size() };
-        Some(self.binary(Bank::Scalar, Op::Shl, frame, Operand::word(lanes.ilog2())))
+
+        Some(self.binary(Bank::Scalar, Op::Shl, frame, Operand::word(reserved::frame_shift(self.gpu))))
     }
 
     fn align_up(&mut self, bank: Bank, address: Operand, align: u32) -> Operand {

@@ -33,9 +33,9 @@ impl<M: Machine> Legalizer<'_, M> {
         wrap(b, ty, whole)
     }
 
-    /// Memory has no predicates, so a parameter or result holds an `i1` in an integer.
+    /// Memory has no predicates, so a parameter or result holds an `i1` in an integer. A pointer of 128 bits has become one.
     fn passed_type(ty: Type) -> Type {
-        if ty == Type::I1 { Self::widened(ty) } else { ty }
+        if ty == Type::I1 || ty.bits() > 64 { Self::widened(ty) } else { ty }
     }
 
     pub(super) fn parameters(&self, func: &mut Function) {

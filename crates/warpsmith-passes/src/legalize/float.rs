@@ -42,7 +42,7 @@ impl<M: Machine> Legalizer<'_, M> {
             }
             (Op::FRem, &[x, y]) => remainder(b, x, y),
             (Op::Ldexp, &[x, power]) => ldexp(b, x, power),
-            (Op::Math(function), &[x]) => return self.math(b, function, flags, x),
+            (Op::Math(function), &[x]) => self.math(b, function, flags, x),
             _ => return None,
         })
     }
@@ -122,7 +122,7 @@ fn quick_remainder(b: &mut Builder, x: Value, y: Value) -> Value {
 }
 
 /// A magnitude as `significand * 2^(exponent - bias - fraction bits)`, in an `i64` and an `i32`.
-fn decompose(b: &mut Builder, magnitude: Value) -> (Value, Value) {
+pub(super) fn decompose(b: &mut Builder, magnitude: Value) -> (Value, Value) {
     let fraction_bits = b.ty(magnitude).fraction_bits();
     let bits = b.bits_of(magnitude);
     let field = b.lshr(bits, fraction_bits);

@@ -5,6 +5,7 @@ use std::f64::consts::{FRAC_1_SQRT_2, LN_2, LN_10, LOG2_10, LOG2_E, LOG10_2, LOG
 use warpsmith_ir::{Builder, Flags, FloatCond, MathFn, Op, Rounding, Sign, Type, Value};
 
 use super::float::power_of_two;
+use super::trigonometry::sine_or_cosine;
 use super::{Legalizer, Machine};
 
 /// A constant as the nearest `double` and what that leaves over.
@@ -55,7 +56,7 @@ const LOG_DOUBLE: &[f64] = &[
 ];
 
 impl<M: Machine> Legalizer<'_, M> {
-    pub(super) fn math(&self, b: &mut Builder, function: MathFn, flags: Flags, x: Value) -> Option<Value> {
+    pub(super) fn math(&self, b: &mut Builder, function: MathFn, flags: Flags, x: Value) -> Value {
         let (native, base) = match function {
             MathFn::Exp => (MathFn::Exp2, BASE_E),
             MathFn::Exp2 => (MathFn::Exp2, BASE_2),
@@ -63,11 +64,11 @@ impl<M: Machine> Legalizer<'_, M> {
             MathFn::Log => (MathFn::Log2, BASE_E),
             MathFn::Log2 => (MathFn::Log2, BASE_2),
             MathFn::Log10 => (MathFn::Log2, BASE_10),
-            MathFn::Sin | MathFn::Cos => return None,
+            MathFn::Sin | MathFn::Cos => return sine_or_cosine(b, function, x),
         };
         let ty = b.ty(x);
         let approximates = flags.contains(Flags::AFN) && self.machine.has(Op::Math(native), ty, ty, flags);
-        Some(match (native, approximates) {
+        match (native, approximates) {
             (MathFn::Exp2, true) => {
                 let scaled = b.fmul(x, base.log2);
                 b.flagged(Op::Math(native), ty, flags, &[scaled])
@@ -78,12 +79,12 @@ impl<M: Machine> Legalizer<'_, M> {
             }
             (MathFn::Exp2, false) => exponential(b, &base, x),
             (_, false) => logarithm(b, &base, x),
-        })
+        }
     }
 }
 
 /// Horner's rule, for coefficients from the highest power down.
-fn polynomial(b: &mut Builder, x: Value, mut coefficients: impl Iterator<Item = f64>) -> Value {
+pub(super) fn polynomial(b: &mut Builder, x: Value, mut coefficients: impl Iterator<Item = f64>) -> Value {
     let highest = b.literal(b.ty(x), coefficients.next().unwrap_or(0.0));
     coefficients.fold(highest, |sum, coefficient| b.fma(sum, x, coefficient))
 }

@@ -15,9 +15,10 @@ mod float;
 mod integer;
 mod math;
 mod narrow;
+mod trigonometry;
 mod wide;
 
-use warpsmith_ir::{Builder, Declarations, Error, Flags, Function, MathFn, Op, Result, Type, Value, ValueList};
+use warpsmith_ir::{Builder, Declarations, Error, Flags, Function, Op, Result, Type, Value, ValueList};
 
 use crate::try_rewrite;
 
@@ -133,14 +134,5 @@ impl<M: Machine> Legalizer<'_, M> {
 }
 
 fn unsupported(b: &Builder, inst: Value) -> Error {
-    let message = match b[inst].op {
-        Op::Math(function @ (MathFn::Sin | MathFn::Cos)) => {
-            let name = if function == MathFn::Sin { "sin" } else { "cos" };
-            format!(
-                "the GPU only approximates `llvm.{name}`, for `float` and with the `afn` flag: link a maths library"
-            )
-        }
-        op => format!("the operation `{op:?}` on `{}` is not supported on this GPU", b.ty(inst)),
-    };
-    Error::new(b.loc, message)
+    Error::new(b.loc, format!("the operation `{:?}` on `{}` is not supported on this GPU", b[inst].op, b.ty(inst)))
 }

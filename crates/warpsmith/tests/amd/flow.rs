@@ -1,6 +1,6 @@
 //! Divergent control flow.
 
-use crate::check;
+use crate::{check, check_on};
 
 #[test]
 fn lanes_keep_the_values_of_their_own_last_round() {
@@ -41,15 +41,15 @@ fn a_cycle_may_have_two_entries() {
 
 #[test]
 fn a_branch_may_pass_more_code_than_it_can_reach() {
-    let padding = "s_nop 0\\0A".repeat(1 << 15);
+    let padding = "s_mov_b32 m0, 1000\\0A".repeat(1 << 14);
     let body = format!(
         "%is_small = icmp ult i32 %x, 3
          br i1 %is_small, label %long, label %end
        long:
-         call void asm sideeffect \"{padding}\", \"\"()
+         call void asm sideeffect \"{padding}\", \"~{{m0}}\"()
          br label %end
        end:
          %y = phi i32 [ %x, %entry ], [ %seven, %long ]"
     );
-    check("", &body, |x| if x < 3 { 7 } else { x });
+    check_on(&["gfx600", "gfx1201"], "", "", &body, |x| if x < 3 { 7 } else { x });
 }

@@ -9,7 +9,10 @@ mod memory;
 use warpsmith::sim::{Arg, CodeObject, Launch};
 use warpsmith::{Compiler, Emit, Options};
 
-const GPUS: [&str; 6] = ["gfx600", "gfx701", "gfx802", "gfx803", "gfx942", "gfx1100"];
+const GPUS: [&str; 12] = [
+    "gfx600", "gfx701", "gfx802", "gfx803", "gfx900", "gfx908", "gfx90a", "gfx942", "gfx950", "gfx1030", "gfx1100",
+    "gfx1201",
+];
 const THREADS: u32 = 100;
 
 fn compile(source: &str, gpu: &str, adjust: impl FnOnce(&mut Options)) -> Result<Vec<u8>, String> {
@@ -26,6 +29,10 @@ fn check(definitions: &str, body: &str, expected: impl Fn(u32) -> u32) {
 }
 
 fn check_with(attributes: &str, definitions: &str, body: &str, expected: impl Fn(u32) -> u32) {
+    check_on(&GPUS, attributes, definitions, body, expected);
+}
+
+fn check_on(gpus: &[&str], attributes: &str, definitions: &str, body: &str, expected: impl Fn(u32) -> u32) {
     let source = format!(
         "{definitions}
          define amdgpu_kernel void @map(ptr addrspace(1) %out, i32 %seven) \"amdgpu-flat-work-group-size\"=\"1,128\" {attributes} {{
@@ -37,7 +44,7 @@ fn check_with(attributes: &str, definitions: &str, body: &str, expected: impl Fn
            ret void
          }}"
     );
-    for (gpu, level) in GPUS.into_iter().flat_map(|gpu| (0..3).map(move |level| (gpu, level))) {
+    for (gpu, level) in gpus.iter().flat_map(|gpu| (0..3).map(move |level| (gpu, level))) {
         let adjust =
             |options: &mut Options| (options.unoptimized, options.spill_scalars_to_memory) = (level > 0, level > 1);
         let (code, mut bytes) = (compile(&source, gpu, adjust).unwrap(), vec![0; 4 * THREADS as usize]);
@@ -60,7 +67,6 @@ fn what_is_not_supported_is_refused() {
         ("gfx942", "call void asm \"\", \"~{s32}\"()", "reserved"),
         ("gfx942", "call void asm \"no such thing\", \"\"()", "in the assembly"),
         ("gfx600", "store i32 0, ptr addrspace(2) null", "`ptr addrspace(2)` is not supported"),
-        ("gfx600:xnack+", "", "gfx600 has no `xnack`"),
     ];
     for (gpu, body, message) in cases {
         let source =

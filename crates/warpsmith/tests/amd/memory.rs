@@ -68,3 +68,21 @@ fn lanes_may_differ_in_a_buffer_resource() {
         %y = add i32 %number, %x";
     check(definitions, body, |x| [1, 2, 3, 5, 8, 13, 21, 34][(x % 7 + x % 2) as usize] + x);
 }
+
+#[test]
+fn a_buffer_resource_may_be_stored_and_passed() {
+    let definitions = "define internal i32 @word(ptr addrspace(8) %resource) {
+        %bits = ptrtoint ptr addrspace(8) %resource to i128
+        %top = lshr i128 %bits, 96
+        %word = trunc i128 %top to i32
+        ret i32 %word
+      }";
+    let body = "%cell = alloca ptr addrspace(8), addrspace(5)
+        %made = call ptr addrspace(8) @llvm.amdgcn.make.buffer.rsrc.p8.p1(ptr addrspace(1) %out, i16 0, i64 8, i32 %x)
+        store volatile ptr addrspace(8) %made, ptr addrspace(5) %cell
+        %loaded = load volatile ptr addrspace(8), ptr addrspace(5) %cell
+        %is_odd = trunc i32 %x to i1
+        %chosen = select i1 %is_odd, ptr addrspace(8) %loaded, ptr addrspace(8) null
+        %y = call i32 @word(ptr addrspace(8) %chosen)";
+    check(definitions, body, |x| x % 2 * x);
+}

@@ -25,6 +25,8 @@ pub struct Settings {
     pub architecture: Option<String>,
     pub triple: Option<String>,
     pub names_gpu: bool,
+    /// Those that can only be set once the GPU is known.
+    pub gpu_features: Vec<(String, bool)>,
     pub target: Target,
     pub options: Options,
     pub discards_output: bool,
@@ -52,6 +54,7 @@ pub fn parse(arguments: Vec<OsString>) -> Result<Request> {
         architecture: None,
         triple: None,
         names_gpu: false,
+        gpu_features: Vec::new(),
         target,
         options,
         discards_output: false,
@@ -100,7 +103,7 @@ impl Settings {
             "amdgpu-spill-sgpr-to-vgpr" => self.options.spill_scalars_to_memory = !flag.switch()?,
             "amdgpu-load-store-vectorizer" => self.options.separate_accesses = !flag.switch()?,
             "amdhsa-code-object-version" => {
-                self.target.amd.code_object_version = Some(flag.choice(&[("5", 5), ("6", 6)])?)
+                self.target.amd.code_object_version = Some(flag.choice(&[("4", 4), ("5", 5), ("6", 6)])?)
             }
             "disable-nvptx-load-store-vectorizer" => self.options.separate_accesses = flag.switch()?,
             "nvptx-short-ptr" => self.target.short_pointers = flag.switch()?,
@@ -145,12 +148,12 @@ impl Settings {
             "flat-for-global" => amd.flat_for_global = Some(is_on),
             "cumode" => amd.cu_mode = is_on,
             "load-store-opt" => self.options.separate_accesses |= !is_on,
-            "xnack" => amd.xnack = Some(is_on),
-            "sramecc" => amd.sramecc = Some(is_on),
+            name @ ("xnack" | "sramecc" | "real-true16") => self.gpu_features.push((name.into(), is_on)),
+
             name @ ("wavefrontsize32" | "wavefrontsize64") if is_on => {
                 amd.wave_size = Some(if name.ends_with("32") { 32 } else { 64 })
             }
-            "wavefrontsize32" | "wavefrontsize64" | "tgsplit" | "architected-flat-scratch" => return !is_on,
+            "wavefrontsize32" | "wavefrontsize64" | "tgsplit" => return !is_on,
             name => return tuning::AMD_FEATURES.contains(&name),
         }
         true

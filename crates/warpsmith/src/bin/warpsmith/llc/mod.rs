@@ -32,12 +32,17 @@ pub fn main(arguments: Vec<OsString>) -> Result<()> {
 }
 
 fn compile(settings: Settings) -> Result<()> {
-    let Settings { input, output, architecture, triple, names_gpu, mut target, options, discards_output } = settings;
+    let Settings { input, output, architecture, triple, names_gpu, gpu_features, mut target, options, discards_output } =
+        settings;
     let input = input.unwrap_or(files::STANDARD_STREAM.into());
     let mut source = Vec::new();
     files::read(&input, &mut source)?;
     let triple = triple.or_else(|| warpsmith_llvm::declared_triple(&source)).unwrap_or_default();
     fit_target(&mut target, architecture.as_deref().unwrap_or(&triple), &triple, names_gpu)?;
+    if let Gpu::Amd(gpu) = &mut target.gpu {
+        // As llc does, pass over what the GPU has no choice in.
+        *gpu = gpu_features.iter().fold(*gpu, |gpu, (name, is_on)| gpu.with_feature(name, *is_on).unwrap_or(gpu));
+    }
     let code =
         Compiler::new().compile(&source, &target, &options).map_err(|error| files::located(error, &input, &source))?;
     if discards_output {
