@@ -8,6 +8,11 @@ use crate::Options;
 const AMD_POINTERS: [(Space, u8); 5] =
     [(Space(2), 32), (Space::SHARED, 32), (Space::PRIVATE, 32), (Space(6), 32), (Space(8), 128)];
 
+const TENSOR_MEMORY: Space = Space(6);
+const CLUSTER_SHARED: Space = Space(7);
+/// Each type's layout looks through them all.
+const MAX_RULES: usize = 256;
+
 /// An alignment that differs from the natural one, for one kind (`i`, `f`, `v` or `p`) and width of type.
 #[derive(Clone, Copy)]
 struct Rule {
@@ -18,7 +23,10 @@ struct Rule {
 
 #[derive(Clone)]
 pub struct DataLayout {
+    pub is_amd: bool,
     pub pointers: PointerWidths,
+    /// That of an alloca in bitcode that names none.
+    pub alloca_space: Space,
     rules: Vec<Rule>,
     pub least_aggregate_align: Align,
     /// A wider integer is aligned as one of this width.
@@ -30,7 +38,7 @@ impl DataLayout {
     pub fn new(description: &str, triple: &str, options: &Options) -> Result<Self, String> {
         let mut rules = Vec::new();
         let mut widths = Vec::new();
-        let mut least_aggregate_align = Align::ONE;
+        let (mut least_aggregate_align, mut alloca_space) = (Align::ONE, Space::GENERIC);
         for item in description.split('-').filter(|item| !item.is_empty()) {
             let invalid = || format!("`{item}` is not valid in a data layout");
             let (kind, fields) = item.split_at_checked(1).ok_or_else(invalid)?;
@@ -48,13 +56,24 @@ impl DataLayout {
                 }
                 "i" | "f" | "v" => rules.push(Rule { kind: item.as_bytes()[0], bits: field(0)?, align: align(1)? }),
                 "a" => least_aggregate_align = align(1)?,
-                "e" | "m" | "n" | "s" | "S" | "A" | "G" | "P" | "F" => {}
+                "A" => alloca_space = Space(field(0)?.try_into().map_err(|_| invalid())?),
+                "e" | "m" | "n" | "s" | "S" | "G" | "P" | "F" => {}
                 _ => return Err(invalid()),
             }
         }
+        if rules.len() > MAX_RULES {
+            return Err(format!("the data layout has more than the limit of {MAX_RULES} alignments"));
+        }
         let widest_declared = rules.iter().filter(|rule| rule.kind == b'i').fold(64, |bits, rule| rule.bits.max(bits));
-        let widest_aligned_int = if is_amd(triple, options) { widest_declared } else { u64::MAX };
+        let is_amd = is_amd(triple, options);
+        let widest_aligned_int = match is_amd {
+            true => widest_declared,
+            false if description.is_empty() => 256,
+            false => widest_declared.max(128),
+        };
         Ok(Self {
+            is_amd,
+            alloca_space,
             pointers: pointer_widths(&widths, triple, options),
             rules,
             least_aggregate_align,
@@ -69,10 +88,14 @@ impl DataLayout {
 
     pub fn scalar_align(&self, ty: Type) -> Align {
         match ty {
-            Type::Int(bits) => self.rule(b'i', u64::from(bits).next_power_of_two().min(self.widest_aligned_int)),
+            Type::Int(bits) => self.integer_align(bits.into()),
             Type::Ptr { bits, .. } => self.rule(b'p', bits.into()),
             _ => self.rule(b'f', ty.bits().into()),
         }
+    }
+
+    pub fn integer_align(&self, bits: u32) -> Align {
+        self.rule(b'i', u64::from(bits).next_power_of_two().min(self.widest_aligned_int))
     }
 
     pub fn vector_align(&self, bits: u64) -> Align {
@@ -81,7 +104,7 @@ impl DataLayout {
 }
 
 fn is_amd(triple: &str, options: &Options) -> bool {
-    options.amd_pointers || triple.starts_with("amdgcn")
+    options.amd_pointers || triple.starts_with("amdgcn") || triple.starts_with("amdgpu")
 }
 
 fn pointer_widths(declared: &[(Space, u8)], triple: &str, options: &Options) -> PointerWidths {
@@ -95,8 +118,11 @@ fn pointer_widths(declared: &[(Space, u8)], triple: &str, options: &Options) -> 
             pointers.set(space, bits);
         }
     }
+    pointers.set(TENSOR_MEMORY, 32);
     if options.short_pointers {
-        [Space::SHARED, Space::CONSTANT, Space::PRIVATE].into_iter().for_each(|space| pointers.set(space, 32));
+        for space in [Space::SHARED, Space::CONSTANT, Space::PRIVATE, CLUSTER_SHARED] {
+            pointers.set(space, 32);
+        }
     }
     if is_amd(triple, options) {
         pointers = PointerWidths::uniform(64);

@@ -27,6 +27,8 @@ pub struct Options {
     pub verbatim: bool,
     /// Fills the module's table of source lines. After an error, the table still covers the place of the error.
     pub source_lines: bool,
+    /// If it is not empty, only these functions are read, with those that they or any variable refer to.
+    pub only: Vec<String>,
 }
 
 /// Replaces the contents of `module` with what `text` describes.
@@ -35,7 +37,9 @@ pub fn read(text: &[u8], options: &Options, module: &mut Module) -> Result<()> {
         return Err(Error::new(Loc(0), "the input is larger than the limit of 1 GiB"));
     }
     module.clear();
-    text::read(text, options, module)
+    let outcome = text::read(text, options, module);
+    module.decls.lines.sort();
+    outcome
 }
 
 /// The module's `target triple`, for those who must choose a machine before they read it.

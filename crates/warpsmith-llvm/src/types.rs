@@ -12,6 +12,9 @@ use crate::data_layout::DataLayout;
 pub const MAX_DEPTH: u32 = 200;
 /// How many scalars one value may have.
 pub const MAX_LANES: u32 = Inst::MAX_RESULTS as u32;
+pub const MAX_INTEGER_BITS: u32 = 8192;
+/// An integer that is too wide to be a scalar has lanes of this width.
+pub const LIMB_BITS: u32 = 64;
 const MAX_SIZE: u64 = 1 << 48;
 
 /// An LLVM type. Pointers have lost their pointees. Equal types compare equal.
@@ -32,7 +35,7 @@ pub enum Unsupported {
     Function,
     Label,
     Metadata,
-    Token,
+    WideVector,
     Target,
 }
 
@@ -75,6 +78,8 @@ pub enum Shape {
         fields: Rc<[Ty]>,
         is_packed: bool,
     },
+    /// An integer of this many bits, which are more than a scalar has.
+    Wide(u32),
     /// A named struct without a body, so far.
     Opaque,
 }
@@ -86,6 +91,8 @@ pub struct Layout {
     pub align: Align,
     /// How many scalars a value has. Saturates.
     pub lanes: u32,
+    /// How many aggregates enclose the deepest of them.
+    depth: u32,
 }
 
 /// A member of an aggregate.
@@ -100,7 +107,7 @@ struct Aggregate {
     shape: Shape,
     name: Option<String>,
     layout: Option<Layout>,
-    /// Of a struct, once it has a layout.
+    /// Of a struct or a wide integer, once it has a layout.
     fields: Vec<Field>,
     leaves: Option<Rc<[Field]>>,
 }
@@ -109,12 +116,14 @@ pub struct Types {
     pub data_layout: DataLayout,
     aggregates: Vec<Aggregate>,
     unnamed: FxHashMap<Shape, AggregateId>,
+    /// How many leaves are stored.
+    pub leaf_count: usize,
 }
 
 /// Errors are messages, to which the caller adds a location.
 impl Types {
     pub fn new(data_layout: DataLayout) -> Self {
-        Self { data_layout, aggregates: Vec::new(), unnamed: FxHashMap::default() }
+        Self { data_layout, aggregates: Vec::new(), unnamed: FxHashMap::default(), leaf_count: 0 }
     }
 
     fn push(&mut self, shape: Shape, name: Option<String>) -> AggregateId {
@@ -133,6 +142,45 @@ impl Types {
 
     pub fn tuple(&mut self, fields: &[Ty]) -> Ty {
         self.aggregate(Shape::Struct { fields: fields.into(), is_packed: false })
+    }
+
+    pub fn integer(&mut self, bits: u64) -> Ty {
+        match u32::try_from(bits) {
+            Ok(bits @ 1..=Type::MAX_BITS) => Ty::Scalar(Type::int(bits)),
+            Ok(bits @ 1..=MAX_INTEGER_BITS) => self.aggregate(Shape::Wide(bits)),
+            _ => Ty::Unsupported(Unsupported::WideInteger),
+        }
+    }
+
+    /// A token only ties convergent operations together, whose order is kept anyway. So it has no lanes.
+    pub fn token(&mut self) -> Ty {
+        self.tuple(&[])
+    }
+
+    pub fn vector(&self, element: Ty, length: u64) -> Result<Ty, String> {
+        match element {
+            Ty::Scalar(element) if (1..=MAX_LANES.into()).contains(&length) => Ok(Ty::Vector(element, length as u32)),
+            Ty::Unsupported(_) => Ok(element),
+            _ if self.wide_bits(element).is_some() => Ok(Ty::Unsupported(Unsupported::WideVector)),
+            _ => Err(format!("a vector holds from 1 to {MAX_LANES} integers, floats or pointers")),
+        }
+    }
+
+    /// Of an integer that is no scalar.
+    #[inline]
+    pub fn wide_bits(&self, ty: Ty) -> Option<u32> {
+        match ty {
+            Ty::Aggregate(id) if let Shape::Wide(bits) = *self.shape(id) => Some(bits),
+            _ => None,
+        }
+    }
+
+    /// `None` for anything but an array or a struct.
+    pub fn with_members(&self, ty: Ty) -> Option<AggregateId> {
+        match ty {
+            Ty::Aggregate(id) if self.wide_bits(ty).is_none() => Some(id),
+            _ => None,
+        }
     }
 
     pub fn declare_struct(&mut self, name: String) -> AggregateId {
@@ -157,6 +205,7 @@ impl Types {
             size: bits.div_ceil(8).next_multiple_of(align.bytes()),
             align,
             lanes,
+            depth: 0,
         };
         match ty {
             Ty::Scalar(scalar) => Ok(padded(scalar.bits().into(), self.data_layout.scalar_align(scalar), 1)),
@@ -174,19 +223,30 @@ impl Types {
     }
 
     fn lay_out(&mut self, id: AggregateId, depth: u32) -> Result<Layout, String> {
+        let too_deep = || format!("a type contains itself, or nests deeper than the limit of {MAX_DEPTH}");
         if depth > MAX_DEPTH {
-            return Err(format!("a type contains itself, or nests deeper than the limit of {MAX_DEPTH}"));
+            return Err(too_deep());
         }
         let layout = match self.shape(id).clone() {
             Shape::Opaque => return Err(format!("`{}` has no definition", self.name(Ty::Aggregate(id)))),
+            Shape::Wide(bits) => {
+                let (limbs, rest, align) = (bits / LIMB_BITS, bits % LIMB_BITS, self.data_layout.integer_align(bits));
+                let whole = Field { ty: Ty::Vector(Type::I64, limbs), offset: 0, first_lane: 0 };
+                let top =
+                    |rest| Field { ty: Ty::Scalar(Type::int(rest)), offset: 8 * u64::from(limbs), first_lane: limbs };
+                self.aggregates[id.0 as usize].fields =
+                    [whole].into_iter().chain((rest != 0).then(|| top(rest))).collect();
+                let size = u64::from(bits.div_ceil(8)).next_multiple_of(align.bytes());
+                Layout { size, align, lanes: bits.div_ceil(LIMB_BITS), depth: 0 }
+            }
             Shape::Array(element, length) => {
-                let Layout { size, align, lanes } = self.nested_layout(element, depth)?;
+                let Layout { size, align, lanes, depth } = self.nested_layout(element, depth)?;
                 let lanes = lanes.saturating_mul(length.try_into().unwrap_or(u32::MAX));
-                Layout { size: size.saturating_mul(length), align, lanes }
+                Layout { size: size.saturating_mul(length), align, lanes, depth: depth + 1 }
             }
             Shape::Struct { fields: types, is_packed } => {
                 let least = if is_packed { Align::ONE } else { self.data_layout.least_aggregate_align };
-                let mut whole = Layout { size: 0, align: least, lanes: 0 };
+                let mut whole = Layout { size: 0, align: least, lanes: 0, depth: 1 };
                 let mut fields = Vec::with_capacity(types.len());
                 for &ty in types.iter() {
                     let field = self.nested_layout(ty, depth)?;
@@ -194,12 +254,16 @@ impl Types {
                     let offset = whole.size.min(2 * MAX_SIZE).next_multiple_of(align.bytes());
                     fields.push(Field { ty, offset, first_lane: whole.lanes });
                     let lanes = whole.lanes.saturating_add(field.lanes);
-                    whole = Layout { size: offset + field.size, align: whole.align.max(align), lanes };
+                    let depth = whole.depth.max(field.depth + 1);
+                    whole = Layout { size: offset + field.size, align: whole.align.max(align), lanes, depth };
                 }
                 self.aggregates[id.0 as usize].fields = fields;
                 Layout { size: whole.size.next_multiple_of(whole.align.bytes()), ..whole }
             }
         };
+        if layout.depth > MAX_DEPTH {
+            return Err(too_deep());
+        }
         if layout.size > MAX_SIZE {
             return Err("a type is larger than the limit of 2^48 bytes".into());
         }
@@ -224,7 +288,7 @@ impl Types {
         match self.shape(id) {
             Shape::Array(_, length) => *length,
             Shape::Struct { fields, .. } => fields.len() as u64,
-            Shape::Opaque => 0,
+            Shape::Wide(_) | Shape::Opaque => 0,
         }
     }
 
@@ -251,23 +315,20 @@ impl Types {
             return Ok(Leaves::Members(leaves.clone()));
         }
         let mut leaves = Vec::new();
-        let mut pending = vec![Field { ty, offset: 0, first_lane: 0 }];
-        while let Some(outer) = pending.pop().filter(|_| lanes > 0) {
-            match outer.ty {
-                Ty::Aggregate(_) if self.lanes(outer.ty)? == 0 => {}
-                Ty::Aggregate(id) => {
-                    for index in (0..self.field_count(id)).rev() {
-                        let Field { ty, offset, first_lane } = self.field(outer.ty, index)?;
-                        pending.push(Field {
-                            ty,
-                            offset: outer.offset + offset,
-                            first_lane: outer.first_lane + first_lane,
-                        });
-                    }
-                }
-                _ => leaves.push(outer),
-            }
+        let (is_array, count) = (matches!(self.shape(id), Shape::Array(..)), self.field_count(id));
+        // An array of empty members may be very long.
+        let count =
+            if is_array { count.min(lanes.into()) as usize } else { self.aggregates[id.0 as usize].fields.len() };
+        for index in 0..count {
+            let outer =
+                if is_array { self.field(ty, index as u64)? } else { self.aggregates[id.0 as usize].fields[index] };
+            leaves.extend(self.leaves(outer.ty)?.iter().map(|leaf| Field {
+                ty: leaf.ty,
+                offset: outer.offset + leaf.offset,
+                first_lane: outer.first_lane + leaf.first_lane,
+            }));
         }
+        self.leaf_count += leaves.len();
         Ok(Leaves::Members(self.aggregates[id.0 as usize].leaves.insert(leaves.into()).clone()))
     }
 
@@ -304,15 +365,16 @@ impl Types {
                     }
                     text.push_str(" }");
                 }
+                (_, Shape::Wide(bits)) => _ = write!(text, "i{bits}"),
                 (_, Shape::Opaque) => text.push_str("opaque"),
             },
             Ty::Unsupported(kind) => text.push_str(match kind {
-                Unsupported::WideInteger => "an integer wider than 128 bits",
+                Unsupported::WideInteger => "an integer wider than 8192 bits",
                 Unsupported::WideFloat => "a float wider than 64 bits",
                 Unsupported::Function => "a function type",
                 Unsupported::Label => "a label",
                 Unsupported::Metadata => "metadata",
-                Unsupported::Token => "a token",
+                Unsupported::WideVector => "a vector of integers wider than 128 bits",
                 Unsupported::Target => "a target extension type",
             }),
         }

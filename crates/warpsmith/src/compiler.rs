@@ -106,6 +106,7 @@ fn reader_options(target: &Target, options: &Options) -> warpsmith_llvm::Options
         float_flags,
         verbatim: false,
         source_lines: !options.strip_debug,
+        only: options.only.clone(),
     }
 }
 

@@ -78,6 +78,8 @@ pub struct Options {
     pub unoptimized: bool,
     /// Reads no source lines, so neither the output nor an error has them.
     pub strip_debug: bool,
+    /// If it is not empty, only these functions are read and compiled, with those that they or any variable refer to.
+    pub only: Vec<String>,
     /// Answers for `__nvvm_reflect`, besides or instead of those for `__CUDA_ARCH` and `__CUDA_FTZ`.
     pub reflect: Vec<(String, i32)>,
     /// Keeps neighbouring loads and stores apart.

@@ -1,7 +1,7 @@
 //! Operations that work lane by lane: arithmetic, comparisons, selects and casts.
 
 use smallvec::SmallVec;
-use warpsmith_ir::{Builder, Error, Flags, FloatCond, IntCond, Op, Result, Sign, Type, Value, ValueList, ensure};
+use warpsmith_ir::{Builder, Flags, FloatCond, IntCond, Op, Result, Sign, Type, Value, ValueList, bail, ensure};
 
 use super::parts::Packing;
 use super::{Lowering, Operand};
@@ -14,6 +14,62 @@ pub enum Cast {
     IntToPtr,
     Space,
     Bits,
+}
+
+// The names of constrained intrinsics spell these too.
+
+#[inline]
+pub fn binary_op_named(opcode: &[u8]) -> Option<Op> {
+    Some(match opcode {
+        b"add" => Op::Add,
+        b"sub" => Op::Sub,
+        b"mul" => Op::Mul,
+        b"udiv" => Op::Div(Sign::Unsigned),
+        b"sdiv" => Op::Div(Sign::Signed),
+        b"urem" => Op::Rem(Sign::Unsigned),
+        b"srem" => Op::Rem(Sign::Signed),
+        b"and" => Op::And,
+        b"or" => Op::Or,
+        b"xor" => Op::Xor,
+        b"shl" => Op::Shl,
+        b"lshr" => Op::Shr(Sign::Unsigned),
+        b"ashr" => Op::Shr(Sign::Signed),
+        b"fadd" => Op::FAdd,
+        b"fsub" => Op::FSub,
+        b"fmul" => Op::FMul,
+        b"fdiv" => Op::FDiv,
+        b"frem" => Op::FRem,
+        _ => return None,
+    })
+}
+
+#[inline]
+pub fn cast_named(opcode: &[u8]) -> Option<Cast> {
+    Some(match opcode {
+        b"trunc" => Cast::Numeric(Op::Trunc),
+        b"zext" => Cast::Numeric(Op::Extend(Sign::Unsigned)),
+        b"sext" => Cast::Numeric(Op::Extend(Sign::Signed)),
+        b"fptrunc" => Cast::Numeric(Op::FloatTrunc),
+        b"fpext" => Cast::Numeric(Op::FloatExtend),
+        b"fptoui" => Cast::Numeric(Op::FloatToInt(Sign::Unsigned)),
+        b"fptosi" => Cast::Numeric(Op::FloatToInt(Sign::Signed)),
+        b"uitofp" => Cast::Numeric(Op::IntToFloat(Sign::Unsigned)),
+        b"sitofp" => Cast::Numeric(Op::IntToFloat(Sign::Signed)),
+        b"ptrtoint" | b"ptrtoaddr" => Cast::PtrToInt,
+        b"inttoptr" => Cast::IntToPtr,
+        b"addrspacecast" => Cast::Space,
+        b"bitcast" => Cast::Bits,
+        _ => return None,
+    })
+}
+
+pub fn float_cond_named(word: &[u8]) -> Option<FloatCond> {
+    /// In the order of [`FloatCond`]'s bits.
+    const NAMES: [&str; 16] = [
+        "false", "oeq", "ogt", "oge", "olt", "ole", "one", "ord", "uno", "ueq", "ugt", "uge", "ult", "ule", "une",
+        "true",
+    ];
+    FloatCond::from_bits(NAMES.iter().position(|name| name.as_bytes() == word)? as u8)
 }
 
 /// Whether the operation does to a part what it does to each of the part's lanes.
@@ -71,8 +127,23 @@ impl Lowering<'_> {
         }
     }
 
+    /// LLVM's instructions of two operands. Only a float operation looks at [`Flags::LOOSE`].
     #[inline]
-    pub fn integer_op<const N: usize>(&mut self, op: Op, flags: Flags, operands: [Operand; N]) -> Result<Operand> {
+    pub fn binary(&mut self, op: Op, flags: Flags, operands: [Operand; 2]) -> Result<Operand> {
+        match op {
+            Op::FAdd | Op::FSub | Op::FMul | Op::FDiv | Op::FRem => self.float_op(op, flags, operands),
+            _ if self.types.wide_bits(operands[0].ty).is_some() => self.wide_op(op, operands),
+            _ => self.integer_op(op, flags - Flags::LOOSE, operands),
+        }
+    }
+
+    #[inline]
+    pub(super) fn integer_op<const N: usize>(
+        &mut self,
+        op: Op,
+        flags: Flags,
+        operands: [Operand; N],
+    ) -> Result<Operand> {
         self.element_of(operands[0].ty, "an integer", Type::is_int)?;
         ensure!(!flags.intersects(Flags::FAST), self.b.loc, "an integer operation takes no fast-math flags");
         self.uniform(op, flags, operands)
@@ -84,13 +155,23 @@ impl Lowering<'_> {
         self.uniform(op, flags | self.float_flags, operands)
     }
 
-    pub fn icmp(&mut self, cond: IntCond, x: Operand, y: Operand) -> Result<Operand> {
+    /// `comparison` is an `ICmp` or an `FCmp`.
+    pub fn compare(&mut self, comparison: Op, x: Operand, y: Operand) -> Result<Operand> {
+        match comparison {
+            Op::ICmp(cond) if self.types.wide_bits(x.ty).is_some() => self.wide_compare(cond, x, y),
+            Op::ICmp(cond) => self.icmp(cond, x, y),
+            Op::FCmp(cond) => self.fcmp(cond, x, y),
+            _ => unreachable!("the readers pass only comparisons"),
+        }
+    }
+
+    pub(super) fn icmp(&mut self, cond: IntCond, x: Operand, y: Operand) -> Result<Operand> {
         self.element_of(x.ty, "an integer or a pointer", |ty| !ty.is_float())?;
         self.expect_type(y, x.ty)?;
         Ok(self.lanewise(x.ty.with_element(Type::I1), [x, y], |b, [x, y]| b.icmp(cond, x, y)))
     }
 
-    pub fn fcmp(&mut self, cond: FloatCond, x: Operand, y: Operand) -> Result<Operand> {
+    pub(super) fn fcmp(&mut self, cond: FloatCond, x: Operand, y: Operand) -> Result<Operand> {
         self.element_of(x.ty, "a float", Type::is_float)?;
         self.expect_type(y, x.ty)?;
         Ok(self.lanewise(x.ty.with_element(Type::I1), [x, y], |b, [x, y]| b.fcmp(cond, x, y)))
@@ -118,11 +199,10 @@ impl Lowering<'_> {
             Cast::Bits => from.bits() * operand.ty.length() == to.bits() * ty.length(),
             _ => operand.ty.with_element(to) == ty && is_valid(cast, from, to),
         }) else {
-            let (from, to) = (self.types.name(operand.ty), self.types.name(ty));
-            return Err(Error::new(self.b.loc, format!("this kind of cast cannot turn `{from}` into `{to}`")));
+            return self.wide_cast(cast, operand, ty);
         };
         if cast == Cast::Bits && (from.bits() != to.bits() || operand.ty.with_element(to) != ty) {
-            return Ok(self.regroup(operand, from, ty, to));
+            return self.regroup(operand, ty);
         }
         Ok(self.lanewise(ty, [operand], |b, [x]| match cast {
             Cast::Numeric(op) => b.flagged(op, to, flags, &[x]),
@@ -136,15 +216,43 @@ impl Lowering<'_> {
         }))
     }
 
-    /// A bitcast between different numbers of lanes, by way of the widest pieces that divide both kinds.
-    fn regroup(&mut self, operand: Operand, from: Type, ty: Ty, to: Type) -> Operand {
-        let divides_both = |&bits: &u32| from.bits().is_multiple_of(bits) && to.bits().is_multiple_of(bits);
-        let bits = (1..=from.bits().min(to.bits())).rfind(divides_both).unwrap_or(1);
-        let piece = [from, to].into_iter().find(|ty| ty.bits() == bits).unwrap_or(Type::int(bits));
-        let types = SmallVec::<[Type; 8]>::from_elem(piece, (from.bits() / bits) as usize);
-        let pieces: ValueList = self.lanes(operand).into_iter().flat_map(|lane| self.b.unpack(lane, &types)).collect();
-        let lanes: ValueList = pieces.chunks((to.bits() / bits) as usize).map(|chunk| self.b.pack(to, chunk)).collect();
-        self.operand(ty, &lanes)
+    /// A cast to or from an integer that is no scalar, or else an error.
+    fn wide_cast(&mut self, cast: Cast, operand: Operand, ty: Ty) -> Result<Operand> {
+        let plain_bits = |ty: Ty| ty.element().filter(|it| !it.is_pointer()).map(|it| it.bits() * ty.length());
+        let sizes = [operand.ty, ty].map(|ty| self.types.wide_bits(ty).or(plain_bits(ty)));
+        match (cast, self.integer_bits(operand.ty).zip(self.integer_bits(ty))) {
+            (Cast::Numeric(Op::Trunc), Some((from, to))) if to < from => {
+                Ok(self.wide_resize(Sign::Unsigned, operand, ty))
+            }
+            (Cast::Numeric(Op::Extend(sign)), Some((from, to))) if to > from => Ok(self.wide_resize(sign, operand, ty)),
+            (Cast::Bits, _) if sizes[0].is_some() && sizes[0] == sizes[1] => self.regroup(operand, ty),
+            _ => {
+                let (from, to) = (self.types.name(operand.ty), self.types.name(ty));
+                bail!(self.b.loc, "this kind of cast cannot turn `{from}` into `{to}`")
+            }
+        }
+    }
+
+    /// A bitcast between different kinds of lane, by way of the widest pieces that divide them all.
+    fn regroup(&mut self, operand: Operand, ty: Ty) -> Result<Operand> {
+        let (sources, targets) = (self.leaves(operand.ty)?, self.leaves(ty)?);
+        let kinds = || sources.iter().chain(targets.iter()).filter_map(|leaf| leaf.ty.element());
+        let narrowest = kinds().map(Type::bits).min().unwrap_or(1);
+        let bits = (1..=narrowest).rfind(|&bits| kinds().all(|kind| kind.bits().is_multiple_of(bits))).unwrap_or(1);
+        let piece = kinds().find(|kind| kind.bits() == bits).unwrap_or(Type::int(bits));
+        let (mut pieces, mut lanes) = (ValueList::new(), ValueList::new());
+        for lane in self.lanes(operand) {
+            let types = SmallVec::<[Type; 8]>::from_elem(piece, (self.b.ty(lane).bits() / bits) as usize);
+            pieces.extend(self.b.unpack(lane, &types));
+            self.spend(0)?;
+        }
+        let mut rest = &pieces[..];
+        for (element, length) in targets.iter().filter_map(|leaf| Some((leaf.ty.element()?, leaf.ty.length()))) {
+            let count = (element.bits() / bits) as usize;
+            let own = rest.split_off(..count * length as usize).expect("both types have the same size");
+            lanes.extend(own.chunks(count).map(|chunk| self.b.pack(element, chunk)));
+        }
+        Ok(self.operand(ty, &lanes))
     }
 }
 

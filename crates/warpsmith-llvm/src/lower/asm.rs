@@ -1,26 +1,43 @@
 //! Inline assembly: its template, and the constraints that tie its operands to values.
 
+use std::borrow::Cow;
+
 use warpsmith_ir::{
     AsmId, AsmOperand, AsmRole, Effects, Error, Flags, Hole, InlineAsm, Op, Result, Template, ValueList, bail, ensure,
 };
 
 use super::parts::Packing;
-use super::{Argument, Lowering, Operand};
+use super::{Argument, Call, Lowering, Operand};
 use crate::types::{Shape, Ty};
 
+pub struct AsmText<'t> {
+    pub template: Cow<'t, [u8]>,
+    pub constraints: Cow<'t, [u8]>,
+    pub has_side_effects: bool,
+}
+
 impl Lowering<'_> {
-    /// The description of an `asm` call. It serves every call with the same text and types.
-    pub fn declare_asm(
+    /// `known` is for the reader to keep with the text, which is only looked at if the types have changed.
+    #[inline]
+    pub fn call_asm<'t>(
         &mut self,
-        text: &[u8],
-        constraints: &str,
-        has_side_effects: bool,
-        result: Ty,
-        arguments: &[Argument],
-    ) -> Result<AsmId> {
-        let loc = self.b.loc;
+        known: &mut Option<AsmId>,
+        text: impl FnOnce() -> AsmText<'t>,
+        call: &Call,
+    ) -> Result<Operand> {
+        let id = match *known {
+            Some(id) if call.types().eq(self.asm_types[id].iter().copied()) => id,
+            _ => *known.insert(self.declare_asm(&text(), call)?),
+        };
+        self.asm(id, call.result.ty, &call.arguments)
+    }
+
+    fn declare_asm(&mut self, text: &AsmText, call: &Call) -> Result<AsmId> {
+        self.spend(text.template.len() + text.constraints.len())?;
+        let (loc, result, arguments) = (self.b.loc, call.result.ty, &call.arguments);
+        let constraints = String::from_utf8_lossy(&text.constraints);
         let template =
-            Template::parse(text).ok_or_else(|| Error::new(loc, "a `$` in the assembly names no operand"))?;
+            Template::parse(&text.template).ok_or_else(|| Error::new(loc, "a `$` in the assembly names no operand"))?;
         let outputs = match result {
             Ty::Void => Vec::new(),
             Ty::Aggregate(id) if let Shape::Struct { fields, .. } = self.types.shape(id) => fields.to_vec(),
@@ -52,12 +69,14 @@ impl Lowering<'_> {
             }
         }
         let clobbers: Vec<String> = clobbers.iter().map(|code| code.trim_matches(['~', '{', '}']).into()).collect();
-        let must_run = has_side_effects || outputs.is_empty() || clobbers.iter().any(|clobber| clobber == "memory");
+        let must_run =
+            text.has_side_effects || outputs.is_empty() || clobbers.iter().any(|clobber| clobber == "memory");
         let effects = if must_run { Effects::Writes } else { Effects::Reads };
+        self.asm_types.push(call.types().collect());
         Ok(self.module.decls.asms.push(InlineAsm { template, operands, clobbers, effects }))
     }
 
-    pub fn asm(&mut self, id: AsmId, result: Ty, arguments: &[Argument]) -> Result<Operand> {
+    fn asm(&mut self, id: AsmId, result: Ty, arguments: &[Argument]) -> Result<Operand> {
         let mut args = ValueList::new();
         arguments.iter().try_for_each(|argument| self.push_parts(argument.value, Packing::Whole, &mut args))?;
         let types = self.part_types(result, Packing::Whole)?;

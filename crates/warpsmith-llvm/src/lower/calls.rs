@@ -1,13 +1,13 @@
-//! Signatures, and calls of functions and of the intrinsics that are left to a back end.
+//! Signatures, and calls of functions.
 
 use warpsmith_ir::{
-    Align, Effects, Flags, Intrinsic, IntrinsicId, Op, Param, ParamAttributes, ParamKind, Part, Result, Signature,
-    SignatureId, Space, Symbol, ValueList, ensure,
+    Align, Flags, Op, Param, ParamAttributes, ParamKind, Part, Result, Signature, SignatureId, Space, Symbol,
+    ValueList, ensure,
 };
 
 use super::memory::MAX_OBJECT_BYTES;
 use super::parts::Packing;
-use super::{Lowering, Operand};
+use super::{IntrinsicName, Lowering, Operand};
 use crate::types::Ty;
 
 /// The type of a parameter or result, with the attributes that matter to code.
@@ -22,12 +22,6 @@ pub struct ArgumentType {
 }
 
 impl ArgumentType {
-    /// Applies one of NVVM's alignments: a position in `types`, where the result is first, above 16 bits of alignment.
-    pub fn align_on_stack<'a>(mut types: impl Iterator<Item = &'a mut Self>, number: i128) {
-        if let Some(ty) = types.nth((number >> 16) as usize) {
-            ty.stack_align = Some(Align::of((number as u16).into()));
-        }
-    }
     pub fn plain(ty: Ty) -> Self {
         Self {
             ty,
@@ -46,10 +40,56 @@ pub struct Argument {
     pub ty: ArgumentType,
 }
 
+/// All of a call but its callee. A reader keeps one, for its allocations.
+pub struct Call {
+    pub flags: Flags,
+    pub result: ArgumentType,
+    /// Without those that are metadata.
+    pub arguments: Vec<Argument>,
+    /// The strings among those, each behind a `!`. They become part of an intrinsic's name.
+    pub(super) labels: Vec<u8>,
+    /// The number of parameters in the type of a variadic callee.
+    pub fixed: Option<usize>,
+    pub(super) range_end: Option<u128>,
+}
+
+impl Default for Call {
+    fn default() -> Self {
+        let (flags, result) = (Flags::NONE, ArgumentType::plain(Ty::Void));
+        Self { flags, result, arguments: Vec::new(), labels: Vec::new(), fixed: None, range_end: None }
+    }
+}
+
+impl Call {
+    #[inline]
+    pub fn begin(&mut self, flags: Flags, result: ArgumentType, fixed: Option<usize>) {
+        (self.flags, self.result, self.fixed, self.range_end) = (flags, result, fixed, None);
+        self.arguments.clear();
+        self.labels.clear();
+    }
+
+    pub fn push_label(&mut self, label: &[u8]) {
+        self.labels.push(b'!');
+        self.labels.extend_from_slice(label);
+    }
+
+    /// The result's, and then the arguments'.
+    #[inline]
+    pub(super) fn types(&self) -> impl Iterator<Item = Ty> {
+        [self.result.ty].into_iter().chain(self.arguments.iter().map(|argument| argument.value.ty))
+    }
+}
+
+#[derive(Clone, Copy)]
+pub enum Callee {
+    Symbol(Symbol),
+    Pointer(Operand),
+    Intrinsic(IntrinsicName),
+}
+
 impl Lowering<'_> {
     /// `types` are the result's and then the parameters'.
-    pub fn signature(&mut self, types: &[ArgumentType], is_variadic: bool) -> Result<SignatureId> {
-        ensure!(!is_variadic, self.b.loc, "variadic functions are not supported");
+    pub(super) fn signature(&mut self, types: &[ArgumentType]) -> Result<SignatureId> {
         if let Some(&id) = self.signatures.get(types) {
             return Ok(id);
         }
@@ -65,6 +105,7 @@ impl Lowering<'_> {
         let layout = self.layout(param.by_value.unwrap_or(param.ty))?;
         ensure!(layout.size < MAX_OBJECT_BYTES, self.b.loc, "a parameter is larger than the limit of 512 MiB");
         let parts: Vec<Part> = self.part_layout(param.ty, Packing::Memory)?.into_vec();
+        self.spend(4 * parts.len())?;
         let mut attributes = ParamAttributes { pointee_align: param.align.unwrap_or(Align::ONE), ..param.attributes };
         if let Some(pointee) = param.by_reference.map(|ty| self.layout(ty)).transpose()? {
             attributes.referenced_bytes = Some(pointee.size.min(MAX_OBJECT_BYTES) as u32);
@@ -82,59 +123,65 @@ impl Lowering<'_> {
         Ok(Param { kind, size: layout.size as u32, align: param.stack_align.unwrap_or(align), parts, attributes })
     }
 
-    /// A call of a function whose own `types`, the result's first, are those of the call.
-    pub fn direct_call(&mut self, callee: Symbol, types: &[ArgumentType], arguments: &[Argument]) -> Result<Operand> {
-        let symbol = &self.module.decls.symbols[callee];
-        let function = symbol.function().expect("the reader looked up a function");
+    #[inline]
+    pub fn call(&mut self, callee: Callee, call: &mut Call) -> Result<Operand> {
+        let (symbol, pointer) = match callee {
+            Callee::Intrinsic(name) => return self.call_intrinsic(name, call),
+            Callee::Symbol(symbol) => (Some(symbol), None),
+            // An alias or a cast may stand for a function.
+            Callee::Pointer(pointer) => match self.b[self.pointer(pointer)?].op {
+                Op::Symbol(symbol) => (Some(symbol), Some(pointer)),
+                _ => (None, Some(pointer)),
+            },
+        };
+        if let Some(fixed) = call.fixed {
+            self.pack_variadic(&mut call.arguments, fixed)?;
+        }
+        let header = symbol.and_then(|symbol| self.globals[symbol].header.as_ref());
+        let fits = header.is_some_and(|header| call.types().eq(header.types.iter().map(|it| it.ty)));
+        let pointer = match (symbol, pointer) {
+            (Some(symbol), _) if fits => return self.direct_call(symbol, &call.arguments),
+            (Some(symbol), None) => self.address_of(symbol)?,
+            (_, pointer) => pointer.expect("a callee is a symbol or a pointer"),
+        };
+        self.expect_type(pointer, Ty::Scalar(self.pointer_type(Space::GENERIC)))?;
+        let types: Vec<_> = [call.result].into_iter().chain(call.arguments.iter().map(|it| it.ty)).collect();
+        let (signature, address) = (self.signature(&types)?, self.pointer(pointer)?);
+        let args = ValueList::from_slice(&[address]);
+        self.build_call(Op::Call(signature), Flags::NONE, args, call.result.ty, &call.arguments)
+    }
+
+    /// A call of a function whose own types are those of the call.
+    pub(super) fn direct_call(&mut self, callee: Symbol, arguments: &[Argument]) -> Result<Operand> {
+        self.use_symbol(callee)?;
+        let (symbol, header) = (&self.module.decls.symbols[callee], self.header(callee));
+        let function = symbol.function().expect("a symbol with a header and no refusal is a function");
         ensure!(!function.is_kernel, self.b.loc, "the kernel `{}` cannot be called", symbol.name);
         let address = self.b.leaf(Op::Symbol(callee), self.module.decls.pointers.pointer(Space::GENERIC));
         let mut signature = function.signature;
         // The call may ask for an extension of which the declaration says nothing.
         if arguments.iter().any(|argument| argument.ty.attributes.extension.is_some()) {
-            let mut types = types.to_vec();
+            let mut types = header.types.clone();
             for (param, argument) in types[1..].iter_mut().zip(arguments) {
                 param.attributes.extension = param.attributes.extension.or(argument.ty.attributes.extension);
             }
-            signature = self.signature(&types, false)?;
+            signature = self.signature(&types)?;
         }
-        self.call(Op::Call(signature), ValueList::from_slice(&[address]), types[0].ty, arguments)
+        let args = ValueList::from_slice(&[address]);
+        self.build_call(Op::Call(signature), Flags::NONE, args, header.types[0].ty, arguments)
     }
 
-    pub fn indirect_call(&mut self, callee: Operand, result: ArgumentType, arguments: &[Argument]) -> Result<Operand> {
-        let types: Vec<ArgumentType> =
-            [result].into_iter().chain(arguments.iter().map(|argument| argument.ty)).collect();
-        let (signature, address) = (self.signature(&types, false)?, self.pointer(callee)?);
-        self.call(Op::Call(signature), ValueList::from_slice(&[address]), result.ty, arguments)
-    }
-
-    fn call(&mut self, op: Op, mut args: ValueList, result: Ty, arguments: &[Argument]) -> Result<Operand> {
+    pub(super) fn build_call(
+        &mut self,
+        op: Op,
+        flags: Flags,
+        mut args: ValueList,
+        result: Ty,
+        arguments: &[Argument],
+    ) -> Result<Operand> {
         arguments.iter().try_for_each(|argument| self.push_parts(argument.value, Packing::Memory, &mut args))?;
         let types = self.part_types(result, Packing::Memory)?;
-        let mut results = self.b.multi(op, &types, Flags::NONE, &args);
+        let mut results = self.b.multi(op, &types, flags, &args);
         self.take_parts(result, Packing::Memory, &mut results)
-    }
-
-    /// Front ends may leave intrinsics undeclared, so the first call gives the types.
-    pub fn declare_intrinsic(&mut self, name: String, result: Ty, arguments: &[Argument]) -> Result<IntrinsicId> {
-        let mut params = Vec::new();
-        for argument in arguments {
-            params.extend(self.part_types(argument.value.ty, Packing::Memory)?);
-        }
-        let results = self.part_types(result, Packing::Memory)?.into_vec();
-        let intrinsic = Intrinsic { name, loc: self.b.loc, params, results, effects: Effects::Writes };
-        let id = self.module.decls.intrinsics.push(intrinsic);
-        self.intrinsic_types.insert(id, [result].into_iter().chain(arguments.iter().map(|it| it.value.ty)).collect());
-        Ok(id)
-    }
-
-    pub fn target_intrinsic(&mut self, id: IntrinsicId, result: Ty, arguments: &[Argument]) -> Result<Operand> {
-        let types = [result].into_iter().chain(arguments.iter().map(|argument| argument.value.ty));
-        let name = &self.module.decls.intrinsics[id].name;
-        ensure!(
-            types.eq(self.intrinsic_types[&id].iter().copied()),
-            self.b.loc,
-            "`{name}` was called with other types before"
-        );
-        self.call(Op::Intrinsic(id), ValueList::new(), result, arguments)
     }
 }

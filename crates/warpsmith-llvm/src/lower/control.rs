@@ -5,9 +5,8 @@ use warpsmith_ir::{
     verify_dominance,
 };
 
-use super::calls::ArgumentType;
 use super::parts::Packing;
-use super::{Lowering, Operand};
+use super::{Lowering, Operand, STEPS_PER_SCALAR};
 use crate::types::Ty;
 
 pub(super) type Incoming = (Operand, Block);
@@ -23,9 +22,13 @@ pub(super) struct PendingPhi {
 
 impl Lowering<'_> {
     /// Starts a body, and gives its entry block and its parameters.
-    pub fn begin_body(&mut self, symbol: Symbol, params: &[ArgumentType]) -> Result<(Block, Vec<Operand>)> {
+    pub fn begin_body(&mut self, symbol: Symbol) -> Result<(Block, Vec<Operand>)> {
+        let header = self.header(symbol);
+        let params = &header.types[1..];
+        self.result = header.types[0].ty;
         *self.b.func = self.module.new_function(symbol);
         self.b.folds = !self.options.verbatim;
+        self.steps += self.lanes.steps();
         self.lanes.clear();
         self.has_vague_lifetimes = false;
         let is_unsafe = self.module.decls.of(&self.b).attribute("unsafe-fp-math") == Some("true");
@@ -39,6 +42,8 @@ impl Lowering<'_> {
             let parts: ValueList = types.iter().map(|&ty| self.b.func.push_param(ty, self.b.loc)).collect();
             operands.push(self.take_parts(param.ty, Packing::Memory, &mut parts.into_iter())?);
         }
+        self.variadic_buffer = operands.pop_if(|_| header.is_variadic);
+        self.spend(params.len())?;
         Ok((entry, operands))
     }
 
@@ -53,6 +58,7 @@ impl Lowering<'_> {
             bail!(self.b.func.loc(self.b.terminator(source)), "the entry block cannot be the target of a branch");
         }
         self.connect_phis()?;
+        self.build_deferred();
         let mut func = std::mem::take(self.b.func);
         func.sort_blocks();
         func.resolve_all();
@@ -60,25 +66,12 @@ impl Lowering<'_> {
             func.retain(|func, inst| !matches!(func[inst].op, Op::LifetimeStart(_) | Op::LifetimeEnd(_)));
         }
         verify_dominance(&func)?;
-        self.finished_size += func.value_count();
+        self.steps += STEPS_PER_SCALAR * func.value_count();
         self.module.functions.push(func);
         Ok(())
     }
 
-    /// A short text can describe huge vectors. This bounds the scalars that come of an input of the given size.
-    #[inline]
-    pub fn check_size(&self, input_bytes: usize) -> Result<()> {
-        const ALLOWANCE: usize = 2_000_000;
-        let size = self.finished_size + self.b.value_count() + self.lanes.len() / 8;
-        ensure!(
-            size <= ALLOWANCE + input_bytes,
-            self.b.loc,
-            "the module has more scalars than the limit: two million, and one for each byte of input"
-        );
-        Ok(())
-    }
-
-    /// Builds a constant that a phi names where every predecessor can use it: in the entry block.
+    /// Begins a phi. A constant that it names is built where every predecessor can use it: in the entry block.
     pub fn move_to_entry(&mut self) -> Result<Block> {
         let (current, entry, loc) = (self.b.block(), self.b.entry(), self.b.loc);
         ensure!(current != entry, loc, "the entry block cannot have a phi");
@@ -107,6 +100,8 @@ impl Lowering<'_> {
         let (mut sources, mut parts, mut args) = (Vec::new(), ValueList::new(), ValueList::new());
         let (mut start, mut repeated) = (0, Vec::new());
         for PendingPhi { block, loc, parts: results, incoming_end } in phis.drain(..) {
+            self.b.loc = loc;
+            self.spend(0)?;
             let preds = self.b.preds(block);
             preds.iter().enumerate().for_each(|(position, pred)| position_of[pred.index()] = position);
             sources.clear();
@@ -120,6 +115,7 @@ impl Lowering<'_> {
             }
             for (value, other) in repeated.drain(..) {
                 let [value, other] = [value, other].map(|operand| self.lanes(operand));
+                self.spend(0)?;
                 // A constant expression is built anew each time, in the entry block.
                 let is_same = |(&a, &b): (&Value, &Value)| a == b || self.b.block_of(a) == Some(self.b.entry());
                 ensure!(value.iter().zip(&other).all(is_same), loc, "the phi has two different values for one block");
@@ -165,6 +161,7 @@ impl Lowering<'_> {
     }
 
     pub fn ret(&mut self, value: Operand) -> Result<()> {
+        self.expect_type(value, self.result)?;
         let parts = if value.ty == Ty::Void { ValueList::new() } else { self.parts(value, Packing::Memory)? };
         self.b.terminate(Op::Return, &parts, &[]);
         Ok(())

@@ -1,8 +1,8 @@
 //! Intrinsics that are shorthand for a few plain instructions.
 
-use warpsmith_ir::{Builder, Flags, IntCond, Op, Result, Rounding, Sign, Type, Value, ValueList};
+use warpsmith_ir::{Builder, Flags, IntCond, Op, Result, Rounding, Sign, Type, Value, ValueList, ensure};
 
-use super::{Argument, Cast, Lowering, Operand};
+use super::{Argument, Lowering, Operand};
 use crate::types::Ty;
 
 #[derive(Clone, Copy)]
@@ -12,6 +12,11 @@ pub enum Expansion {
     /// -1, 0 or 1.
     Compare(Sign),
     ShiftSat(Sign),
+    /// A product of fixed-point numbers.
+    MulFixed {
+        sign: Sign,
+        saturates: bool,
+    },
     Rotate(Op),
     ReduceIntegers(Op),
     ReduceFloats(Op),
@@ -19,6 +24,11 @@ pub enum Expansion {
     FloatClass,
     Ldexp,
     Frexp,
+    Modf,
+    SinCos,
+    PowInt,
+    /// Keeps the operations on its two sides from being fused.
+    Fence,
     PointerMask,
     ObjectSize,
     FromHalfBits,
@@ -39,6 +49,10 @@ impl Expansion {
             "ucmp" => Self::Compare(Unsigned),
             "sshl.sat" => Self::ShiftSat(Signed),
             "ushl.sat" => Self::ShiftSat(Unsigned),
+            "smul.fix" => Self::MulFixed { sign: Signed, saturates: false },
+            "umul.fix" => Self::MulFixed { sign: Unsigned, saturates: false },
+            "smul.fix.sat" => Self::MulFixed { sign: Signed, saturates: true },
+            "umul.fix.sat" => Self::MulFixed { sign: Unsigned, saturates: true },
             "vector.reduce.add" => Self::ReduceIntegers(Op::Add),
             "vector.reduce.mul" => Self::ReduceIntegers(Op::Mul),
             "vector.reduce.and" => Self::ReduceIntegers(Op::And),
@@ -48,8 +62,8 @@ impl Expansion {
             "vector.reduce.smax" => Self::ReduceIntegers(Op::Max(Signed)),
             "vector.reduce.umin" => Self::ReduceIntegers(Op::Min(Unsigned)),
             "vector.reduce.umax" => Self::ReduceIntegers(Op::Max(Unsigned)),
-            "vector.reduce.fadd" => Self::ReduceFloats(Op::FAdd),
-            "vector.reduce.fmul" => Self::ReduceFloats(Op::FMul),
+            "vector.reduce.fadd" | "vector.reduce.v2.fadd" => Self::ReduceFloats(Op::FAdd),
+            "vector.reduce.fmul" | "vector.reduce.v2.fmul" => Self::ReduceFloats(Op::FMul),
             "vector.reduce.fmin" => Self::ReduceFloats(Op::MinNum),
             "vector.reduce.fmax" => Self::ReduceFloats(Op::MaxNum),
             "vector.reduce.fminimum" => Self::ReduceFloats(Op::Minimum),
@@ -59,6 +73,10 @@ impl Expansion {
             "is.fpclass" => Self::FloatClass,
             "ldexp" => Self::Ldexp,
             "frexp" => Self::Frexp,
+            "modf" => Self::Modf,
+            "sincos" => Self::SinCos,
+            "powi" => Self::PowInt,
+            "arithmetic.fence" => Self::Fence,
             "ptrmask" => Self::PointerMask,
             "objectsize" => Self::ObjectSize,
             "convert.from.fp16" => Self::FromHalfBits,
@@ -98,6 +116,13 @@ impl Lowering<'_> {
                 let shifted = self.integer_op(Op::Shl, Flags::NONE, [x, amount])?;
                 Ok(self.lanewise(x.ty, [x, amount, shifted], |b, args| saturate_shift(b, sign, args)))
             }
+            Expansion::MulFixed { sign, saturates } => {
+                let [x, y, scale] = self.operands(arguments, 0)?;
+                let (low, scale) = (self.integer_op(Op::Mul, Flags::NONE, [x, y])?, self.constant_integer(scale)?);
+                let bits = self.element_of(x.ty, "an integer", Type::is_int)?.bits();
+                ensure!(scale <= bits.into(), self.b.loc, "the scale is larger than the width");
+                Ok(self.lanewise(x.ty, [x, y, low], |b, args| scale_product(b, sign, saturates, args, scale as u32)))
+            }
             Expansion::Rotate(op) => {
                 let [x, amount] = self.operands(arguments, 0)?;
                 let (ty, amount) = (self.b.ty(self.integer(x)?), self.integer(amount)?);
@@ -105,16 +130,7 @@ impl Lowering<'_> {
                 self.integer_op(op, Flags::NONE, [x, x, self.scalar(amount)])
             }
             Expansion::ReduceIntegers(op) | Expansion::ReduceFloats(op) => self.reduce(expansion, op, flags, arguments),
-            Expansion::PointerMask => {
-                let [pointer, mask] = self.operands(arguments, 0)?;
-                let ty = self.element_of(pointer.ty, "a pointer", Type::is_pointer)?;
-                self.expect_type(mask, pointer.ty.with_element(ty.as_int()))?;
-                Ok(self.lanewise(pointer.ty, [pointer, mask], |b, [pointer, mask]| {
-                    let bits = b.bits_of(pointer);
-                    let masked = b.and(bits, mask);
-                    b.bitcast(ty, masked)
-                }))
-            }
+            Expansion::PointerMask => self.operands(arguments, 0).and_then(|[it, mask]| self.mask_pointer(it, mask)),
             Expansion::ObjectSize => {
                 let [_, wants_least] = self.operands(arguments, 2)?;
                 let unknown = if self.constant_integer(wants_least)? == 1 { 0 } else { u128::MAX };
@@ -124,45 +140,18 @@ impl Lowering<'_> {
         }
     }
 
-    fn expand_float(
-        &mut self,
-        expansion: Expansion,
-        flags: Flags,
-        result: Ty,
-        arguments: &[Argument],
-    ) -> Result<Operand> {
-        let [x] = self.operands(arguments, 1)?;
-        let half = x.ty.with_element(Type::F16);
-        if let Expansion::FromHalfBits = expansion {
-            let half = self.cast(Cast::Bits, Flags::NONE, x, half)?;
-            return self.cast(Cast::Numeric(Op::FloatExtend), Flags::NONE, half, result);
-        }
-        let ty = self.element_of(x.ty, "a float", Type::is_float)?;
-        match expansion {
-            Expansion::RoundToInteger(rounding) => {
-                let rounded = self.float_op(Op::Round(rounding), flags, [x])?;
-                self.cast(Cast::Numeric(Op::FloatToIntSat(Sign::Signed)), Flags::NONE, rounded, result)
-            }
-            Expansion::FloatClass => {
-                let classes = self.constant_integer(self.operands::<2>(arguments, 0)?[1])? as u32;
-                Ok(self.lanewise(x.ty.with_element(Type::I1), [x], |b, [x]| is_in_class(b, x, classes)))
-            }
-            Expansion::Ldexp => {
-                let [_, power] = self.operands(arguments, 0)?;
-                self.expect_type(power, x.ty.with_element(Type::I32))?;
-                Ok(self.lanewise(x.ty, [x, power], |b, args| b.op(Op::Ldexp, ty, &args)))
-            }
-            Expansion::Frexp => {
-                let (fractions, powers): (Vec<_>, Vec<_>) =
-                    self.lanes(x).iter().map(|&x| frexp(&mut self.b, x)).unzip();
-                let members = [self.operand(x.ty, &fractions), self.operand(x.ty.with_element(Type::I32), &powers)];
-                self.compose(result, &members)
-            }
-            _ => {
-                let half = self.cast(Cast::Numeric(Op::FloatTrunc), Flags::NONE, x, half)?;
-                self.cast(Cast::Bits, Flags::NONE, half, result)
-            }
-        }
+    /// A narrow mask covers the low bits. Beyond it, it clears an address and leaves a buffer's descriptor.
+    fn mask_pointer(&mut self, pointer: Operand, mask: Operand) -> Result<Operand> {
+        let ty = self.element_of(pointer.ty, "a pointer", Type::is_pointer)?;
+        let narrow = self.element_of(mask.ty, "an integer", Type::is_int)?;
+        self.expect_type(mask, pointer.ty.with_element(narrow))?;
+        let kept = if ty.bits() > 64 { !narrow.mask() } else { 0 };
+        Ok(self.lanewise(pointer.ty, [pointer, mask], |b, [pointer, mask]| {
+            let (bits, mask) = (b.bits_of(pointer), b.zresize(ty.as_int(), mask));
+            let mask = b.or(mask, kept);
+            let masked = b.and(bits, mask);
+            b.bitcast(ty, masked)
+        }))
     }
 
     /// In the order of the lanes, which sums and products of floats must keep.
@@ -181,64 +170,36 @@ impl Lowering<'_> {
     }
 }
 
-fn saturate_shift(b: &mut Builder, sign: Sign, [x, amount, shifted]: [Value; 3]) -> Value {
+/// The whole product of `x` and `y`, whose low half is given, shifted down by `scale`.
+fn scale_product(b: &mut Builder, sign: Sign, saturates: bool, [x, y, low]: [Value; 3], scale: u32) -> Value {
+    let (ty, high) = (b.ty(x), b.binary(Op::MulHigh(sign), x, y));
+    if scale == ty.bits() {
+        return high;
+    }
+    let scaled = b.ternary(Op::FunnelRight, high, low, scale);
+    if !saturates {
+        return scaled;
+    }
+    let lost = b.binary(Op::Shr(sign), high, scale);
+    let fill = if sign == Sign::Signed { b.ashr(scaled, ty.bits() - 1) } else { b.literal(ty, 0) };
+    let (has_overflowed, limit) = (b.icmp(IntCond::Ne, lost, fill), limit_towards(b, sign, high));
+    b.select(has_overflowed, limit, scaled)
+}
+
+/// The largest number, or the smallest if `x` is negative.
+fn limit_towards(b: &mut Builder, sign: Sign, x: Value) -> Value {
     let ty = b.ty(x);
-    let back = b.binary(Op::Shr(sign), shifted, amount);
-    let lost_bits = b.icmp(IntCond::Ne, back, x);
-    let limit = match sign {
+    match sign {
         Sign::Unsigned => b.literal(ty, -1),
         Sign::Signed => {
             let is_negative = b.is_negative(x);
             b.select_as(ty, is_negative, ty.sign_bit(), ty.sign_bit() - 1)
         }
-    };
-    b.select(lost_bits, limit, shifted)
-}
-
-/// Each of `llvm.is.fpclass`'s ten classes is a range of bit patterns, the two kinds of NaN once the sign is cleared.
-fn is_in_class(b: &mut Builder, x: Value, classes: u32) -> Value {
-    let ty = b.ty(x);
-    let (normal, infinity, sign) = (1 << ty.fraction_bits(), ty.infinity(), ty.sign_bit());
-    let quiet = infinity + normal / 2;
-    let bits = b.bits_of(x);
-    let magnitude = b.and(bits, sign - 1);
-    let mut tests = vec![(1, magnitude, infinity + 1..quiet), (2, magnitude, quiet..sign)];
-    for (rank, range) in [0..1, 1..normal, normal..infinity, infinity..infinity + 1].into_iter().enumerate() {
-        let (positive, negative) = (1 << (6 + rank), 1 << (5 - rank));
-        if classes & positive != 0 && classes & negative != 0 {
-            tests.push((positive, magnitude, range));
-        } else {
-            tests.extend([(negative, bits, sign + range.start..sign + range.end), (positive, bits, range)]);
-        }
     }
-    let none = b.constant(Type::I1, 0);
-    tests.into_iter().filter(|(class, ..)| classes & class != 0).fold(none, |found, (_, bits, range)| {
-        let distance = b.sub(bits, range.start);
-        let is_inside = b.icmp(IntCond::Lt(Sign::Unsigned), distance, range.end - range.start);
-        b.or(found, is_inside)
-    })
 }
 
-/// In integers, so that a mode that flushes denormals cannot disturb it.
-fn frexp(b: &mut Builder, x: Value) -> (Value, Value) {
-    let ty = b.ty(x);
-    let (fraction_bits, exponent_bits) = (ty.fraction_bits(), ty.bits() - 1 - ty.fraction_bits());
-    let bits = b.bits_of(x);
-    let magnitude = b.and(bits, ty.sign_bit() - 1);
-    let zeros = b.unary(Op::LeadingZeros, magnitude);
-    let shift = b.binary(Op::SubSat(Sign::Unsigned), zeros, exponent_bits);
-    let normalized = b.shl(magnitude, shift);
-    let field = b.lshr(normalized, fraction_bits);
-    let power = b.sub(field, shift);
-    let power = b.sub(power, ty.exponent_bias() - 1);
-    let power = b.resize(Sign::Signed, Type::I32, power);
-
-    let fraction = b.and(normalized, (1u128 << fraction_bits) - 1);
-    let sign = b.and(bits, ty.sign_bit());
-    let fraction = b.or(fraction, sign);
-    let fraction = b.or(fraction, ty.encode_float(0.5));
-    let fraction = b.bitcast(ty, fraction);
-    let below = b.sub(magnitude, 1);
-    let is_special = b.icmp(IntCond::Ge(Sign::Unsigned), below, ty.infinity() - 1);
-    (b.select(is_special, x, fraction), b.select(is_special, 0, power))
+fn saturate_shift(b: &mut Builder, sign: Sign, [x, amount, shifted]: [Value; 3]) -> Value {
+    let back = b.binary(Op::Shr(sign), shifted, amount);
+    let (lost_bits, limit) = (b.icmp(IntCond::Ne, back, x), limit_towards(b, sign, x));
+    b.select(lost_bits, limit, shifted)
 }

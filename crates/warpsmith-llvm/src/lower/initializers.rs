@@ -5,7 +5,7 @@ use warpsmith_ir::{InitialAddress, Initializer, Op, Result, Space, Type, Value, 
 use super::parts::Packing;
 use super::{Lowering, Operand};
 
-/// How far into a variable its last byte that is not zero may lie.
+/// For all variables together, each up to its last byte that is not zero.
 const MAX_INITIALIZER_BYTES: u64 = 1 << 28;
 
 impl Lowering<'_> {
@@ -29,7 +29,8 @@ impl Lowering<'_> {
 
     pub fn write_bytes(&self, initializer: &mut Initializer, offset: u64, bytes: &[u8]) -> Result<()> {
         let end = offset + bytes.len() as u64;
-        ensure!(end <= MAX_INITIALIZER_BYTES, self.b.loc, "an initialiser is larger than the limit of 256 MiB");
+        let total = self.initial_bytes + end;
+        ensure!(total <= MAX_INITIALIZER_BYTES, self.b.loc, "the initialisers are larger than the limit of 256 MiB");
         initializer.bytes.resize(offset as usize, 0);
         initializer.bytes.extend_from_slice(bytes);
         Ok(())

@@ -1,11 +1,15 @@
-//! The intrinsics that mean the same on every GPU, and the old NVVM names for such operations.
+//! The intrinsics that mean the same on every GPU, and the vendors' old names for such operations.
 //!
 //! They are known by their base names: front ends mangle the types into the rest freely.
 
-use warpsmith_ir::{Align, AtomicOp, Error, Flags, MathFn, Op, Ordering, Result, Rounding, Sign, Space, Type, ensure};
+use warpsmith_ir::{
+    Align, AtomicOp, Error, Flags, FloatCond, MathFn, Op, Ordering, Result, Rounding, Scope, Sign, Space, Type, ensure,
+};
 
 use super::expansions::Expansion;
-use super::{Argument, Cast, Lowering, Memory, Operand};
+use super::masked::Spread;
+use super::shuffles::Shuffle;
+use super::{Argument, Cast, Lowering, Memory, Operand, binary_op_named, cast_named, float_cond_named};
 use crate::types::Ty;
 
 #[derive(Clone, Copy)]
@@ -14,10 +18,13 @@ pub enum Builtin {
     Integer(Op, usize),
     Float(Op, usize),
     Cast(Cast),
+    Compare(FloatCond),
     Expansion(Expansion),
+    Shuffle(Shuffle),
     /// Gives its first operand.
     Identity,
     Zero,
+    True,
     Assume,
     /// Any other hint without a result.
     Ignored,
@@ -30,6 +37,12 @@ pub enum Builtin {
     MemMove,
     MemSet,
     Atomic(AtomicOp),
+    /// AMD's, which may go on to an ordering, a scope and whether they are volatile.
+    AgentAtomic(AtomicOp),
+    MaskedLoad(Spread),
+    MaskedStore(Spread),
+    VariadicStart,
+    VariadicCopy,
     InvariantLoad,
     Trap,
     StackSave,
@@ -48,11 +61,34 @@ impl Builtin {
     pub fn named(name: &str) -> Option<Self> {
         let types = name.match_indices('.').find(|&(dot, _)| starts_with_type(&name[dot + 1..]));
         let base = types.map_or(name, |(dot, _)| &name[..dot]);
-        match base.strip_prefix("nvvm.") {
-            Some(base) => Self::from_nvvm(base),
-            None => Self::arithmetic(base)
+        match base.split_once('.') {
+            Some(("nvvm", base)) => Self::from_nvvm(base),
+            Some(("amdgcn", base)) => Self::from_amdgcn(base),
+            // Many were experimental at first.
+            Some(("experimental", _)) => Self::generic(&name["experimental.".len()..]),
+            _ => Self::generic(name),
+        }
+    }
+
+    /// As in LLVM, the longest known name counts, and whatever follows it is taken for types.
+    fn generic(name: &str) -> Option<Self> {
+        const MOST_WORDS: usize = 5;
+        let ends = name.match_indices(['.', '!']).map(|(end, _)| end).chain([name.len()]).take(MOST_WORDS);
+        let meanings = ends.map(|end| &name[..end]).filter_map(|base| {
+            Self::arithmetic(base)
                 .or_else(|| Self::other(base))
-                .or_else(|| Expansion::named(base).map(Self::Expansion)),
+                .or_else(|| Expansion::named(base).map(Self::Expansion))
+                .or_else(|| Shuffle::named(base).map(Self::Shuffle))
+        });
+        meanings.last()
+    }
+
+    /// `name` is what follows `llvm.experimental.constrained.`, with its labels.
+    pub fn constrained(name: &str) -> Option<Self> {
+        match name.split(['.', '!']).next()?.as_bytes() {
+            b"fcmp" | b"fcmps" => float_cond_named(name.split('!').nth(1)?.as_bytes()).map(Self::Compare),
+            opcode @ [b'f', ..] if let Some(op) = binary_op_named(opcode) => Some(Self::Float(op, 2)),
+            opcode => cast_named(opcode).map(Self::Cast).or_else(|| Self::generic(name)),
         }
     }
 
@@ -109,20 +145,43 @@ impl Builtin {
     fn other(base: &str) -> Option<Self> {
         Some(match base {
             "expect" | "expect.with.probability" | "ssa.copy" | "annotation" | "ptr.annotation" => Self::Identity,
-            "launder.invariant.group" | "strip.invariant.group" => Self::Identity,
+            "launder.invariant.group" | "strip.invariant.group" | "invariant.group.barrier" => Self::Identity,
             "is.constant" | "invariant.start" => Self::Zero,
+            "convergence.entry" | "convergence.anchor" | "convergence.loop" => Self::Zero,
+            "allow.runtime.check" | "allow.ubsan.check" | "widenable.condition" => Self::True,
             "assume" => Self::Assume,
             "donothing" | "sideeffect" | "prefetch" | "invariant.end" | "var.annotation" => Self::Ignored,
+            "pseudoprobe" | "va_end" => Self::Ignored,
             "dbg.value" | "dbg.declare" | "dbg.addr" | "dbg.assign" | "dbg.label" => Self::Annotation,
-            "experimental.noalias.scope.decl" | "fake.use" => Self::Annotation,
+            "noalias.scope.decl" | "fake.use" | "codeview.annotation" => Self::Annotation,
             "lifetime.start" => Self::Lifetime { starts: true },
             "lifetime.end" => Self::Lifetime { starts: false },
             "memcpy" | "memcpy.inline" => Self::MemCopy,
             "memmove" => Self::MemMove,
             "memset" | "memset.inline" => Self::MemSet,
+            "masked.load" => Self::MaskedLoad(Spread::InPlace),
+            "masked.gather" => Self::MaskedLoad(Spread::Scattered),
+            "masked.expandload" => Self::MaskedLoad(Spread::Compressed),
+            "masked.store" => Self::MaskedStore(Spread::InPlace),
+            "masked.scatter" => Self::MaskedStore(Spread::Scattered),
+            "masked.compressstore" => Self::MaskedStore(Spread::Compressed),
+            "va_start" => Self::VariadicStart,
+            "va_copy" => Self::VariadicCopy,
             "trap" | "ubsantrap" => Self::Trap,
             "stacksave" => Self::StackSave,
             "stackrestore" => Self::StackRestore,
+            _ => return None,
+        })
+    }
+
+    fn from_amdgcn(base: &str) -> Option<Self> {
+        Some(match base {
+            "atomic.inc" => Self::AgentAtomic(AtomicOp::Increment),
+            "atomic.dec" => Self::AgentAtomic(AtomicOp::Decrement),
+            "ds.fadd" | "global.atomic.fadd" | "flat.atomic.fadd" => Self::AgentAtomic(AtomicOp::FAdd),
+            "ds.fmin" | "global.atomic.fmin" | "flat.atomic.fmin" => Self::AgentAtomic(AtomicOp::MinNum),
+            "ds.fmax" | "global.atomic.fmax" | "flat.atomic.fmax" => Self::AgentAtomic(AtomicOp::MaxNum),
+            "ldexp" => Self::Expansion(Expansion::Ldexp),
             _ => return None,
         })
     }
@@ -169,12 +228,24 @@ impl Builtin {
 impl Lowering<'_> {
     /// The first `N` arguments, where at most `optional` more may follow.
     pub(super) fn operands<const N: usize>(&self, arguments: &[Argument], optional: usize) -> Result<[Operand; N]> {
-        let found = arguments.len();
-        ensure!((N..=N + optional).contains(&found), self.b.loc, "the intrinsic takes {N} operands, not {found}");
+        if !(N..=N + optional).contains(&arguments.len()) {
+            return Err(self.operand_count(N, arguments));
+        }
         Ok(std::array::from_fn(|index| arguments[index].value))
     }
 
-    pub fn builtin(&mut self, builtin: Builtin, flags: Flags, result: Ty, arguments: &[Argument]) -> Result<Operand> {
+    #[cold]
+    pub(super) fn operand_count(&self, wanted: usize, found: &[Argument]) -> Error {
+        Error::new(self.b.loc, format!("the intrinsic takes {wanted} operands, not {}", found.len()))
+    }
+
+    pub(super) fn builtin(
+        &mut self,
+        builtin: Builtin,
+        flags: Flags,
+        result: Ty,
+        arguments: &[Argument],
+    ) -> Result<Operand> {
         let value = match builtin {
             Builtin::Integer(op, 1) => {
                 let is_whole = op != Op::SwapBytes || result.element().is_some_and(|ty| ty.bits().is_multiple_of(16));
@@ -188,6 +259,11 @@ impl Lowering<'_> {
             Builtin::Float(op, _) => self.float_op::<3>(op, flags, self.operands(arguments, 0)?)?,
             Builtin::Cast(cast) => self.cast(cast, Flags::NONE, self.operands::<1>(arguments, 0)?[0], result)?,
             Builtin::Expansion(expansion) => self.expand(expansion, flags, result, arguments)?,
+            Builtin::Compare(cond) => self.operands(arguments, 0).and_then(|[x, y]| self.fcmp(cond, x, y))?,
+            Builtin::Shuffle(shuffle) => self.shuffle(shuffle, result, arguments)?,
+            Builtin::True => self.constant(Type::I1, 1),
+            Builtin::AgentAtomic(op) => self.agent_atomic(op, arguments)?,
+            Builtin::MaskedLoad(spread) => self.masked_load(spread, result, arguments)?,
             Builtin::Identity => self.operands::<1>(arguments, 4)?[0],
             Builtin::Zero => self.zero(result)?,
             Builtin::Atomic(op) => {
@@ -204,6 +280,20 @@ impl Lowering<'_> {
         };
         self.expect_type(Operand { ty: result, ..value }, value.ty)?;
         Ok(value)
+    }
+
+    fn agent_atomic(&mut self, op: AtomicOp, arguments: &[Argument]) -> Result<Operand> {
+        let [pointer, value] = self.operands(arguments, 3)?;
+        let option = |index: usize| arguments.get(index).and_then(|it| self.constant_integer(it.value).ok());
+        let ordering = match option(2) {
+            Some(2) => Ordering::Relaxed,
+            Some(4) => Ordering::Acquire,
+            Some(5) => Ordering::Release,
+            Some(6) => Ordering::AcqRel,
+            _ => Ordering::SeqCst,
+        };
+        let flags = if option(4) == Some(1) { Flags::VOLATILE } else { Flags::NONE };
+        self.atomic(op, pointer, value, Memory { flags, align: None, ordering, scope: Scope::Device })
     }
 
     fn invariant_load(&mut self, ty: Ty, arguments: &[Argument]) -> Result<Operand> {
@@ -234,6 +324,9 @@ impl Lowering<'_> {
                 let args = [self.pointer(target)?, source, self.integer(length)?];
                 self.b.effect(op, flags, &args);
             }
+            Builtin::MaskedStore(spread) => self.masked_store(spread, arguments)?,
+            Builtin::VariadicStart => self.variadic_start(self.operands::<1>(arguments, 0)?[0])?,
+            Builtin::VariadicCopy => self.operands(arguments, 0).and_then(|[to, from]| self.variadic_copy(to, from))?,
             Builtin::Assume => self.expect_type(self.operands::<1>(arguments, 0)?[0], Ty::I1)?,
             Builtin::Trap => self.b.effect(Op::Trap, Flags::NONE, &[]),
             Builtin::StackRestore => {

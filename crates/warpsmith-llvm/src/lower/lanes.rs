@@ -28,11 +28,13 @@ enum State {
 pub(super) struct LaneStore {
     versions: Vec<State>,
     pool: Vec<Value>,
+    /// How many insertions have been undone.
+    undone: usize,
 }
 
 impl Default for LaneStore {
     fn default() -> Self {
-        Self { versions: vec![State::Stored(0..0)], pool: Vec::new() }
+        Self { versions: vec![State::Stored(0..0)], pool: Vec::new(), undone: 0 }
     }
 }
 
@@ -41,13 +43,15 @@ fn wide(range: &Range<u32>) -> Range<usize> {
 }
 
 impl LaneStore {
-    pub fn len(&self) -> usize {
-        self.pool.len()
+    /// A measure of the time and memory spent since [`Self::clear`].
+    pub fn steps(&self) -> usize {
+        self.pool.len() + self.undone
     }
 
     pub fn clear(&mut self) {
         self.versions.truncate(1);
         self.pool.clear();
+        self.undone = 0;
     }
 
     fn push(&mut self, lanes: Range<u32>) -> Version {
@@ -99,6 +103,7 @@ impl LaneStore {
             undo.push((at, saved));
             newest = newer;
         }
+        self.undone += undo.len();
         let newest = self.storage(newest);
         let copy = self.duplicate(newest);
         for (at, saved) in undo.iter().rev() {

@@ -3,9 +3,10 @@
 use smallvec::SmallVec;
 use warpsmith_ir::{
     Access, Align, AtomicOp, Flags, IntCond, Op, Ordering, Result, Scope, Sign, SlotData, Space, Type, Value,
-    ValueList, ensure,
+    ValueList, bail, ensure,
 };
 
+use super::masked::Deferred;
 use super::parts::Packing;
 use super::{Lowering, Operand};
 use crate::types::{Shape, Ty};
@@ -25,9 +26,39 @@ pub struct Memory {
 impl Memory {
     pub const PLAIN: Self =
         Self { flags: Flags::NONE, align: None, ordering: Ordering::NotAtomic, scope: Scope::System };
+
+    /// For a `cmpxchg`: one ordering that is as strong as those for success and for failure.
+    pub fn with_failure(self, on_failure: Ordering) -> Self {
+        let ordering = match (self.ordering, on_failure) {
+            (_, Ordering::SeqCst) => Ordering::SeqCst,
+            (Ordering::Relaxed, Ordering::Acquire) => Ordering::Acquire,
+            (Ordering::Release, Ordering::Acquire) => Ordering::AcqRel,
+            (on_success, _) => on_success,
+        };
+        Self { ordering, ..self }
+    }
 }
 
 impl Lowering<'_> {
+    pub fn scope(&self, name: &[u8]) -> Result<Scope> {
+        // AMD's `one-as` scopes order one address space only, so the plain ones stand in for them.
+        Ok(match name.strip_suffix(b"-one-as").or(name.strip_suffix(b"one-as")).unwrap_or(name) {
+            b"singlethread" => Scope::Thread,
+            b"wavefront" => Scope::Warp,
+            b"block" | b"workgroup" => Scope::Block,
+            b"cluster" => Scope::Cluster,
+            b"device" | b"agent" => Scope::Device,
+            b"" => Scope::System,
+            _ => bail!(self.b.loc, "the scope `{}` is not supported", name.escape_ascii()),
+        })
+    }
+
+    pub fn fence(&mut self, Memory { ordering, scope, .. }: Memory) -> Result<Operand> {
+        ensure!(ordering.acquires() || ordering.releases(), self.b.loc, "a fence must acquire or release");
+        self.b.effect(Op::Fence(ordering, scope), Flags::NONE, &[]);
+        Ok(Operand::VOID)
+    }
+
     pub fn element_pointer(
         &mut self,
         flags: Flags,
@@ -43,6 +74,9 @@ impl Lowering<'_> {
         for lane in 0..ty.length() {
             let base = self.lane(base, lane);
             lanes.push(self.offset_pointer(flags, pointee, base, indices, lane)?);
+            if lane > 0 {
+                self.spend(4 * indices.len())?;
+            }
         }
         Ok(self.operand(ty, &lanes))
     }
@@ -145,7 +179,7 @@ impl Lowering<'_> {
     /// The type of the one value that an atomic operation moves, and its access.
     fn atomic_access(&mut self, ty: Ty, memory: Memory) -> Result<(Type, Access)> {
         self.element_of(ty, "a scalar or vector for an atomic operation", |_| true)?;
-        let (part, lanes) = self.part_shape(ty, Packing::Whole)?;
+        let (part, lanes) = self.part_shape(ty, Packing::Atomic)?;
         let is_whole = lanes == ty.length() && part.bits() >= 8 && part.bits().is_power_of_two();
         ensure!(is_whole, self.b.loc, "an atomic operation on `{}` is not supported", self.types.name(ty));
         let access = self.access(ty, memory)?.piece(0, part.bytes());
@@ -160,9 +194,14 @@ impl Lowering<'_> {
     pub fn load(&mut self, ty: Ty, pointer: Operand, memory: Memory) -> Result<Operand> {
         let pointer = self.pointer(pointer)?;
         if memory.ordering != Ordering::NotAtomic {
+            ensure!(
+                !matches!(memory.ordering, Ordering::Release | Ordering::AcqRel),
+                self.b.loc,
+                "a load cannot release"
+            );
             let (part, access) = self.atomic_access(ty, memory)?;
             let mut results = self.b.multi(Op::Load(access), &[part], memory.flags, &[pointer]);
-            return self.take_parts(ty, Packing::Whole, &mut results);
+            return self.take_parts(ty, Packing::Atomic, &mut results);
         }
         let access = self.access(ty, memory)?;
         let mut parts = ValueList::new();
@@ -178,8 +217,13 @@ impl Lowering<'_> {
     pub fn store(&mut self, value: Operand, pointer: Operand, memory: Memory) -> Result<()> {
         let pointer = self.pointer(pointer)?;
         if memory.ordering != Ordering::NotAtomic {
+            ensure!(
+                !matches!(memory.ordering, Ordering::Acquire | Ordering::AcqRel),
+                self.b.loc,
+                "a store cannot acquire"
+            );
             let (_, access) = self.atomic_access(value.ty, memory)?;
-            let part = self.parts(value, Packing::Whole)?[0];
+            let part = self.parts(value, Packing::Atomic)?[0];
             self.b.effect(Op::Store(access), memory.flags, &[pointer, part]);
             return Ok(());
         }
@@ -198,17 +242,19 @@ impl Lowering<'_> {
         use AtomicOp::*;
         let pointer = self.pointer(pointer)?;
         let (part, access) = self.atomic_access(value.ty, memory)?;
-        match op {
-            Swap => {}
-            FAdd | FSub | MinNum | MaxNum | Minimum | Maximum if part.is_float() => {}
-            FAdd | FSub | MinNum | MaxNum | Minimum | Maximum => {
-                return Err(self.mismatch("a float or a pair of 16-bit floats", value.ty));
-            }
-            _ => _ = self.integer(value)?,
-        }
-        let args = [pointer, self.parts(value, Packing::Whole)?[0]];
+        let is_float = matches!(op, FAdd | FSub | MinNum | MaxNum | Minimum | Maximum);
+        let element = match op {
+            Swap => part,
+            _ if is_float => self.element_of(value.ty, "a float", Type::is_float)?,
+            _ => self.element_of(value.ty, "an integer", Type::is_int)?,
+        };
+        let args = [pointer, self.parts(value, Packing::Atomic)?[0]];
         let mut results = self.b.multi(Op::Atomic(op, access), &[part], memory.flags, &args);
-        self.take_parts(value.ty, Packing::Whole, &mut results)
+        if element != part.element() {
+            let part = element.pair().unwrap_or(element);
+            self.deferred.push(Deferred::Lanewise { inst: results.get(0), op, part });
+        }
+        self.take_parts(value.ty, Packing::Atomic, &mut results)
     }
 
     /// Gives LLVM's pair of the old value and whether it was the expected one.

@@ -8,31 +8,54 @@ mod asm;
 mod calls;
 mod control;
 mod expansions;
+mod float_expansions;
 mod initializers;
 mod intrinsics;
 mod lanes;
 mod lines;
+mod masked;
 mod memory;
+mod metadata;
+mod names;
 mod parts;
+mod shuffles;
+mod symbols;
+mod synthetic;
+mod variadic;
 mod vectors;
+mod wide;
 
-pub use arithmetic::Cast;
-pub use calls::{Argument, ArgumentType};
-pub use intrinsics::Builtin;
+pub use arithmetic::{Cast, binary_op_named, cast_named, float_cond_named};
+pub use asm::AsmText;
+pub use calls::{Argument, ArgumentType, Call, Callee};
 pub use lines::source_line;
 pub use memory::Memory;
+pub use metadata::{Attachments, Item, Kind, Metadata, Named, Node};
+pub use names::IntrinsicName;
+pub use symbols::{Attributes, Binding, Convention, Header, Home, VariableHeader, is_intrinsic, unnamed};
+
+use std::collections::VecDeque;
 
 use rustc_hash::FxHashMap;
 use warpsmith_ir::{
-    Builder, EntityRef, Error, FileId, Flags, Function, IntrinsicId, Module, Op, Result, SignatureId, SourceFile,
-    Space, Symbol, SymbolKind, Type, Value, ValueList, ValueRange, ensure,
+    AsmId, Builder, EntityRef, Error, FileId, Flags, Function, Loc, Module, Op, PrimaryMap, Result, SignatureId,
+    SourceFile, Space, Symbol, Type, Value, ValueList, ValueRange, ensure,
 };
 
 use self::control::{Incoming, PendingPhi};
 use self::lanes::{LaneStore, Version};
+use self::masked::Deferred;
+use self::names::NamedIntrinsic;
+use self::symbols::Global;
+use self::synthetic::Structors;
 use crate::Options;
 use crate::data_layout::DataLayout;
 use crate::types::{Layout, Leaves, Ty, Types};
+
+/// How many scalars any module may have, beyond those that its size allows.
+const FREE_SCALARS: usize = 2_000_000;
+/// Making a scalar costs about as much as this many simple steps, such as copying a lane.
+const STEPS_PER_SCALAR: usize = 8;
 
 /// An LLVM value.
 #[derive(Clone, Copy)]
@@ -61,23 +84,41 @@ pub struct Lowering<'m> {
     /// Builds the current body. Outside of bodies it folds constant expressions.
     pub b: Builder<'m>,
     options: &'m Options,
+    /// The steps that are taken, and those allowed. A short input can describe huge vectors, again and again.
+    steps: usize,
+    step_limit: usize,
+    /// Of all variables so far.
+    initial_bytes: u64,
+
+    // Tables for the whole module.
+    globals: PrimaryMap<Symbol, Global>,
+    /// The functions whose bodies are yet to be read.
+    wanted: VecDeque<Symbol>,
+    structors: Vec<Structors>,
+    signatures: FxHashMap<Vec<ArgumentType>, SignatureId>,
+    intrinsics: Vec<NamedIntrinsic>,
+    intrinsic_names: FxHashMap<Box<[u8]>, IntrinsicName>,
+    /// The result's, and then the arguments'.
+    asm_types: PrimaryMap<AsmId, Vec<Ty>>,
+    files: FxHashMap<SourceFile, FileId>,
+    first_constrained: Option<Loc>,
+
+    // Of the current body.
     /// What the options and the function's attributes add to each floating-point instruction.
     float_flags: Flags,
+    result: Ty,
+    variadic_buffer: Option<Operand>,
     lanes: LaneStore,
-    /// The number of values in the bodies before the current one.
-    finished_size: usize,
     phis: Vec<PendingPhi>,
     incoming: Vec<Incoming>,
+    deferred: Vec<Deferred>,
     /// Set when a lifetime marker's slot is unknown, which makes the others worthless.
     has_vague_lifetimes: bool,
-    signatures: FxHashMap<Vec<ArgumentType>, SignatureId>,
-    /// The types that each target intrinsic was first called with: the result's, and then the arguments'.
-    intrinsic_types: FxHashMap<IntrinsicId, Vec<Ty>>,
-    files: FxHashMap<SourceFile, FileId>,
 }
 
 impl<'m> Lowering<'m> {
-    pub fn new(module: &'m mut Module, scratch: &'m mut Function, options: &'m Options) -> Self {
+    /// `scalars` is how many the size of the input allows.
+    pub fn new(module: &'m mut Module, scratch: &'m mut Function, options: &'m Options, scalars: usize) -> Self {
         let block = scratch.create_block();
         scratch.insert_block(block, None);
         let data_layout = DataLayout::new("", "", options).expect("the empty layout is valid");
@@ -87,16 +128,44 @@ impl<'m> Lowering<'m> {
             types: Types::new(data_layout),
             b: Builder::at_end(scratch, block),
             options,
+            steps: 0,
+            step_limit: (FREE_SCALARS + scalars).saturating_mul(STEPS_PER_SCALAR),
+            initial_bytes: 0,
+            globals: PrimaryMap::new(),
+            wanted: VecDeque::new(),
+            structors: Vec::new(),
+            signatures: FxHashMap::default(),
+            intrinsics: Vec::new(),
+            intrinsic_names: FxHashMap::default(),
+            asm_types: PrimaryMap::new(),
+            files: FxHashMap::default(),
+            first_constrained: None,
             float_flags: options.float_flags,
+            result: Ty::Void,
+            variadic_buffer: None,
             lanes: LaneStore::default(),
-            finished_size: 0,
             phis: Vec::new(),
             incoming: Vec::new(),
+            deferred: Vec::new(),
             has_vague_lifetimes: false,
-            signatures: FxHashMap::default(),
-            intrinsic_types: FxHashMap::default(),
-            files: FxHashMap::default(),
         }
+    }
+
+    /// Counts work that the length of the input does not bound. Fails once there has been too much, of any kind.
+    #[inline]
+    pub fn spend(&mut self, steps: usize) -> Result<()> {
+        self.steps += steps;
+        let stored = STEPS_PER_SCALAR * (self.b.value_count() + self.types.leaf_count) + self.lanes.steps();
+        ensure!(
+            self.steps + stored <= self.step_limit,
+            self.b.loc,
+            "the module has more scalars than the limit: two million, and one for each byte of text or bit of bitcode"
+        );
+        Ok(())
+    }
+
+    pub fn is_amd(&self) -> bool {
+        self.types.data_layout.is_amd
     }
 
     /// Must come before any type is made.
@@ -120,7 +189,17 @@ impl<'m> Lowering<'m> {
 
     fn leaves(&mut self, ty: Ty) -> Result<Leaves> {
         let leaves = self.types.leaves(ty);
-        self.located(leaves)
+        let leaves = self.located(leaves)?;
+        // Whoever asks goes on to handle each lane.
+        self.spend(leaves.last().map_or(0, |last| last.first_lane + last.ty.length()) as usize).map(|()| leaves)
+    }
+
+    /// The space with this number.
+    pub fn space(&self, number: u64) -> Result<Space> {
+        number
+            .try_into()
+            .map(Space)
+            .map_err(|_| Error::new(self.b.loc, format!("address space {number} is not supported")))
     }
 
     pub fn pointer_type(&self, space: Space) -> Type {
@@ -189,7 +268,11 @@ impl<'m> Lowering<'m> {
     fn lanes(&mut self, operand: Operand) -> ValueList {
         match operand.lanes {
             Lanes::One(value) => ValueList::from_slice(&[value]),
-            Lanes::Many(version) => ValueList::from_slice(self.lanes.get(version)),
+            Lanes::Many(version) => {
+                let lanes = ValueList::from_slice(self.lanes.get(version));
+                self.steps += lanes.len();
+                lanes
+            }
         }
     }
 
@@ -245,7 +328,7 @@ impl<'m> Lowering<'m> {
     pub fn compose(&mut self, ty: Ty, members: &[Operand]) -> Result<Operand> {
         let count = match ty {
             Ty::Vector(_, length) => length.into(),
-            Ty::Aggregate(id) => self.leaves(ty).map(|_| self.types.field_count(id))?,
+            _ if let Some(id) = self.types.with_members(ty) => self.leaves(ty).map(|_| self.types.field_count(id))?,
             _ => return Err(self.mismatch("a vector or aggregate type", ty)),
         };
         let found = members.len();
@@ -260,16 +343,5 @@ impl<'m> Lowering<'m> {
             lanes.extend(self.lanes(member));
         }
         Ok(self.operand(ty, &lanes))
-    }
-
-    /// The address of a symbol, which was declared in `space`.
-    pub fn address_of(&mut self, symbol: Symbol, space: Space) -> Operand {
-        let data = &mut self.module.decls.symbols[symbol];
-        data.address_taken = true;
-        let home = if let SymbolKind::Variable(variable) = &data.kind { variable.space } else { space };
-        let (home, wanted) = (self.pointer_type(home), self.pointer_type(space));
-        let address = self.b.leaf(Op::Symbol(symbol), home);
-        let address = self.b.convert(Op::SpaceCast, wanted, address);
-        self.scalar(address)
     }
 }

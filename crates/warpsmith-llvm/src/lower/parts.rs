@@ -14,6 +14,18 @@ pub(super) enum Packing {
     Memory,
     /// As in memory, and any vector of up to 64 bits is one part.
     Whole,
+    /// Any vector that a scalar can hold is one part.
+    Atomic,
+}
+
+impl Packing {
+    fn widest_whole(self) -> u32 {
+        match self {
+            Self::Registers | Self::Memory => 0,
+            Self::Whole => 64,
+            Self::Atomic => Type::MAX_BITS,
+        }
+    }
 }
 
 pub(super) type Parts = SmallVec<[Part; 8]>;
@@ -26,7 +38,7 @@ impl Lowering<'_> {
         let is_odd = bits < 8 || !bits.is_power_of_two();
         Ok(match bits {
             _ if length == 1 => (element, 1),
-            _ if packing == Packing::Whole && total <= 64 && total != 32 => (Type::int(total), length),
+            _ if total <= packing.widest_whole() && total != 32 => (Type::int(total), length),
             _ if packing != Packing::Registers && is_odd => {
                 if total > Type::MAX_BITS {
                     let name = self.types.name(leaf);

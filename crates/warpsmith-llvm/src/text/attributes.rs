@@ -3,9 +3,7 @@
 use warpsmith_ir::{Align, Result, Sign, ensure};
 
 use super::Parser;
-use crate::lower::ArgumentType;
-
-pub type Attributes = Vec<(String, String)>;
+use crate::lower::{ArgumentType, Attributes, Convention};
 
 /// The function attributes without quotes that a pass or a back end may ask for.
 const KEPT: [&str; 4] = ["alwaysinline", "noinline", "noreturn", "optnone"];
@@ -20,7 +18,10 @@ fn is_function_attribute(word: &[u8]) -> bool {
         | b"noimplicitfloat" | b"noinline" | b"nomerge" | b"nonlazybind" | b"noprofile" | b"norecurse" | b"noredzone"
         | b"noreturn" | b"nosync" | b"nounwind" | b"null_pointer_is_valid" | b"optdebug" | b"optnone" | b"optsize"
         | b"readnone" | b"readonly" | b"returns_twice" | b"speculatable" | b"ssp" | b"sspreq" | b"sspstrong"
-        | b"strictfp" | b"uwtable" | b"vscale_range" | b"willreturn" | b"writeonly")
+        | b"strictfp" | b"uwtable" | b"vscale_range" | b"willreturn" | b"writeonly"
+        | b"denormal_fpenv" | b"flatten" | b"jumptable" | b"nocf_check" | b"noipa" | b"nooutline" | b"optforfuzzing"
+        | b"safestack" | b"shadowcallstack" | b"skipprofile" | b"speculative_load_hardening")
+        || word.starts_with(b"sanitize_") || word.starts_with(b"nosanitize_")
 }
 
 /// Promises and hints that code generation does without.
@@ -59,6 +60,8 @@ impl Parser<'_, '_> {
             b"noalias" => param.attributes.no_alias = true,
             b"readonly" | b"readnone" => param.attributes.read_only = true,
             b"inreg" => param.attributes.in_register = true,
+            // Before LLVM 9, the pointer's type says it all.
+            b"byval" if self.cursor.peek() != b'(' => param.by_value = Some(self.erased.pointee),
             word @ (b"byval" | b"byref") => {
                 self.cursor.expect(b'(')?;
                 *if word == b"byval" { &mut param.by_value } else { &mut param.by_reference } = Some(self.ty()?);
@@ -104,11 +107,37 @@ impl Parser<'_, '_> {
 
     fn word_attribute(&mut self, attributes: &mut Attributes) -> Result<()> {
         let word = self.cursor.word();
+        if word == b"denormal_fpenv" {
+            return self.denormal_modes(attributes);
+        }
         attributes.extend(KEPT.iter().filter(|kept| kept.as_bytes() == word).map(|&kept| (kept.into(), String::new())));
         if self.cursor.eat(b'=') {
             self.cursor.unsigned()?;
         }
         self.skip_attribute_arguments()
+    }
+
+    /// LLVM 23's `(output|input, float: output|input)`, as the attributes that came before it.
+    fn denormal_modes(&mut self, attributes: &mut Attributes) -> Result<()> {
+        let mode = |this: &mut Self| {
+            let mode = this.cursor.keyword(|word| match word {
+                b"ieee" => Some("ieee"),
+                b"preservesign" => Some("preserve-sign"),
+                b"positivezero" => Some("positive-zero"),
+                b"dynamic" => Some("dynamic"),
+                _ => None,
+            });
+            mode.ok_or_else(|| this.cursor.expected("a mode for denormals"))
+        };
+        self.cursor.expect(b'(')?;
+        self.list(b')', |this| {
+            let is_float = this.cursor.eat_word("float") && this.cursor.eat(b':');
+            let output = mode(this)?;
+            let input = if this.cursor.eat(b'|') { mode(this)? } else { output };
+            let key = if is_float { "denormal-fp-math-f32" } else { "denormal-fp-math" };
+            attributes.push((key.into(), format!("{output},{input}")));
+            Ok(())
+        })
     }
 
     /// What follows `attributes`.
@@ -129,17 +158,16 @@ impl Parser<'_, '_> {
         Ok(())
     }
 
-    /// Whether the calling convention here, if any, is a kernel's. All others are one to a GPU.
-    pub(super) fn calling_convention(&mut self) -> Result<bool> {
-        const PTX_KERNEL: u64 = 71;
+    pub(super) fn calling_convention(&mut self) -> Result<Convention> {
         if self.cursor.eat_word("cc") {
-            return Ok(self.cursor.unsigned()? == PTX_KERNEL);
+            return self.cursor.unsigned().map(Convention::numbered);
         }
-        let is_kernel = self.cursor.keyword(|word| match word {
-            b"ptx_kernel" | b"amdgpu_kernel" | b"spir_kernel" => Some(true),
-            b"ccc" | b"fastcc" | b"coldcc" | b"ptx_device" | b"spir_func" => Some(false),
-            _ => None,
+        let convention = self.cursor.keyword(|word| match word {
+            b"ptx_kernel" | b"amdgpu_kernel" | b"spir_kernel" => Some(Convention::Kernel),
+            b"ptx_device" | b"spir_func" | [.., b'c', b'c'] => Some(Convention::Plain),
+            [b'c', b'c', digits @ ..] => str::from_utf8(digits).ok()?.parse().ok().map(Convention::numbered),
+            _ => word.starts_with(b"amdgpu_").then_some(Convention::Graphics),
         });
-        Ok(is_kernel == Some(true))
+        Ok(convention.unwrap_or(Convention::Plain))
     }
 }

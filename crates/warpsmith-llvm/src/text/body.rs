@@ -1,7 +1,7 @@
 //! A function's body: its blocks, and the names of its values.
 
 use rustc_hash::FxHashMap;
-use warpsmith_ir::{Block, Error, Loc, Result, bail, ensure};
+use warpsmith_ir::{Block, Error, Loc, Result, Symbol, bail, ensure};
 
 use super::Parser;
 use super::cursor::Name;
@@ -10,6 +10,13 @@ use crate::types::Ty;
 
 /// Numbers may skip ahead. One that is this far beyond the table goes with the names, so that the table stays small.
 const LARGEST_GAP: usize = 1 << 16;
+
+/// What the outline has kept of a definition.
+pub struct Body<'t> {
+    /// Of its metadata, or else its brace.
+    pub start: Loc,
+    pub params: Vec<(Loc, Option<Name<'t>>)>,
+}
 
 #[derive(Clone, Copy, Default)]
 enum Local {
@@ -37,6 +44,8 @@ pub struct Locals<'t> {
 impl<'t> Locals<'t> {
     fn begin_body(&mut self) {
         self.numbered.clear();
+        // Clearing takes as long as the largest body has made the table.
+        self.named.shrink_to(self.named.len().max(LARGEST_GAP / 64));
         self.named.clear();
         (self.is_in_body, self.has_far_numbers, self.next_number) = (true, false, 0);
     }
@@ -87,27 +96,28 @@ impl<'t> Locals<'t> {
 }
 
 impl<'t> Parser<'t, '_> {
-    /// The body, if any, of the header with this index.
-    pub(super) fn body(&mut self, index: usize) -> Result<()> {
-        let header = &mut self.headers[index];
-        let Some(start) = header.body else { return Ok(()) };
-        self.ir.b.loc = self.ir.module.decls.symbols[header.symbol].loc;
-        let (entry, params) = self.ir.begin_body(header.symbol, &header.types[1..])?;
-        let (result, names) = (header.types[0].ty, std::mem::take(&mut header.param_names));
-        self.lines.attached = header.subprogram;
-        self.mark_line(self.ir.b.loc);
+    pub(super) fn body(&mut self, symbol: Symbol) -> Result<()> {
+        let Body { start, params: names } = self.bodies.remove(&symbol).expect("a body is asked for once");
+        let loc = self.ir.b.loc;
+        self.cursor = self.cursor.at(start);
+        self.function_attachments(symbol)?;
+        self.mark_line(loc);
+        let (entry, params) = self.ir.begin_body(symbol)?;
         self.locals.begin_body();
         for ((loc, name), param) in names.into_iter().zip(params) {
             self.define_value(name, loc, param)?;
         }
 
-        self.cursor = self.cursor.at(start);
         self.cursor.expect(b'{')?;
-        self.label(Some(entry))?;
-        self.block(result)?;
+        self.block_label(Some(entry))?;
+        self.block()?;
         while !self.cursor.eat(b'}') {
-            self.label(None)?;
-            self.block(result)?;
+            if self.cursor.eat_word("uselistorder") {
+                self.skip_use_list_order()?;
+                continue;
+            }
+            self.block_label(None)?;
+            self.block()?;
         }
         self.mark_line(self.cursor.loc());
         match self.locals.undefined {
@@ -117,7 +127,7 @@ impl<'t> Parser<'t, '_> {
     }
 
     /// Begins a block, with or without a label. The entry has been begun already.
-    fn label(&mut self, entry: Option<Block>) -> Result<()> {
+    fn block_label(&mut self, entry: Option<Block>) -> Result<()> {
         let (loc, mut ahead) = (self.cursor.loc(), self.cursor);
         let name = if ahead.peek() == b'%' { None } else { ahead.name(0).ok().filter(|_| ahead.eat(b':')) };
         if name.is_some() {
@@ -140,7 +150,7 @@ impl<'t> Parser<'t, '_> {
         Ok(())
     }
 
-    fn block(&mut self, result: Ty) -> Result<()> {
+    fn block(&mut self) -> Result<()> {
         self.locals.is_among_phis = true;
         loop {
             if self.cursor.peek() == b'#' {
@@ -150,7 +160,7 @@ impl<'t> Parser<'t, '_> {
                 continue;
             }
             let loc = self.cursor.loc();
-            let has_ended = self.statement(result).inspect_err(|_| self.mark_line_of_error(loc))?;
+            let has_ended = self.statement().inspect_err(|_| self.mark_line_of_error(loc))?;
             self.mark_line(loc);
             if has_ended {
                 return Ok(());
@@ -160,7 +170,7 @@ impl<'t> Parser<'t, '_> {
 
     /// An instruction with its name. Tells whether it was the block's terminator.
     #[inline]
-    fn statement(&mut self, result: Ty) -> Result<bool> {
+    fn statement(&mut self) -> Result<bool> {
         let loc = self.cursor.loc();
         let name = match self.cursor.peek() {
             b'%' => Some(self.cursor.name(1).and_then(|name| self.cursor.expect(b'=').map(|()| name))?),
@@ -173,13 +183,13 @@ impl<'t> Parser<'t, '_> {
         let was_among_phis = std::mem::replace(&mut self.locals.is_among_phis, is_phi);
         ensure!(was_among_phis || !is_phi, start.loc(), "a phi must come before the other instructions of its block");
         let Some(value) = self.instruction(opcode)? else {
-            if name.is_none() && self.terminator(opcode, result)? {
+            if name.is_none() && self.terminator(opcode)? {
                 return Ok(true);
             }
             return Err(super::instructions::unknown(start, opcode));
         };
         self.attachments()?;
-        self.ir.check_size(self.cursor.input_bytes())?;
+        self.ir.spend(0)?;
         if value.ty != Ty::Void {
             self.define_value(name, loc, value)?;
         } else if let Some(name) = name {

@@ -1,136 +1,101 @@
 //! The syntax of calls: of functions, intrinsics and inline assembly.
 
-use warpsmith_ir::{Flags, Result, Space, bail};
+use warpsmith_ir::{Result, Space, bail};
 
-use super::attributes::Attributes;
+use super::Parser;
 use super::cursor::{Name, unescape};
-use super::metadata::Attachments;
-use super::{IntrinsicUse, Parser};
-use crate::lower::{Argument, ArgumentType, Builtin, Operand};
+use super::outline::Global;
+use crate::lower::{Argument, ArgumentType, AsmText, Attributes, Call, Callee, Item, Metadata, Operand, is_intrinsic};
 use crate::types::{Ty, Unsupported};
 
-impl<'t> Parser<'t, '_> {
+impl Parser<'_, '_> {
     /// What follows `call`.
     pub(super) fn call(&mut self) -> Result<Operand> {
         let flags = self.flags();
         self.calling_convention()?;
-        let mut result = ArgumentType::plain(Ty::Void);
+        let (mut result, mut fixed) = (ArgumentType::plain(Ty::Void), None);
         self.parameter_attributes(&mut result)?;
         self.address_space()?;
-        result.ty = match self.ty()? {
-            Ty::Unsupported(Unsupported::Function) => self.function_result,
-            ty => ty,
-        };
-        let callee = self.cursor;
-        if self.cursor.eat_word("asm") {
-            return self.asm(result.ty);
+        result.ty = self.ty()?;
+        if result.ty == Ty::Unsupported(Unsupported::Function) {
+            (result.ty, fixed) = (self.erased.result, self.erased.fixed_params);
         }
-        if self.cursor.peek() == b'@' {
-            let name = self.cursor.name(1)?;
-            match self.globals.get(&name) {
-                None if name.is_intrinsic() => return self.intrinsic(name, flags, result.ty),
-                Some(global) if let (Some(header), None) = (global.header, &global.refusal) => {
-                    self.arguments()?;
-                    let types = self.headers[header].types.iter().map(|param| param.ty);
-                    if types.eq([result.ty].into_iter().chain(self.arguments.iter().map(|it| it.value.ty))) {
-                        return self.ir.direct_call(
-                            self.headers[header].symbol,
-                            &self.headers[header].types,
-                            &self.arguments,
-                        );
-                    }
-                }
-                _ => {}
+        let mut call = std::mem::take(&mut self.call);
+        call.begin(flags, result, fixed);
+        let value = if self.cursor.eat_word("asm") {
+            self.asm(&mut call)
+        } else {
+            let callee = self.callee()?;
+            match callee {
+                Callee::Intrinsic(name) if self.ir.ignores_operands(name) => self.cursor.skip_group()?,
+                _ => self.arguments(&mut call)?,
             }
-        }
-        // That leaves pointers, and functions that are called with other types than their own.
-        self.cursor = callee;
-        let address = self.operand(Ty::Scalar(self.ir.pointer_type(Space::GENERIC)))?;
-        let alignments = self.arguments()?.call_alignments;
-        for number in alignments.map_or(Ok(Vec::new()), |node| self.integers(node))? {
-            ArgumentType::align_on_stack(
-                [&mut result].into_iter().chain(self.arguments.iter_mut().map(|it| &mut it.ty)),
-                number,
-            );
-        }
-        self.ir.indirect_call(address, result, &self.arguments)
+            self.call_options(&mut call)?;
+            self.ir.call(callee, &mut call)
+        };
+        self.call = call;
+        value
     }
 
-    /// Reads the argument list into `self.arguments`, and the rest of the call.
-    fn arguments(&mut self) -> Result<Attachments> {
-        self.arguments.clear();
+    fn callee(&mut self) -> Result<Callee> {
+        let start = self.cursor;
+        if self.cursor.peek() == b'@' {
+            let name = self.cursor.name(1)?;
+            match (self.globals.get(&name), name) {
+                (Some(&Global::Symbol(symbol)), _) => return Ok(Callee::Symbol(symbol)),
+                (None, Name::Text(name)) if is_intrinsic(&name) => {
+                    return Ok(Callee::Intrinsic(self.ir.intrinsic(&name)));
+                }
+                _ => self.cursor = start,
+            }
+        }
+        self.operand(Ty::Scalar(self.ir.pointer_type(Space::GENERIC))).map(Callee::Pointer)
+    }
+
+    fn arguments(&mut self, call: &mut Call) -> Result<()> {
         self.cursor.expect(b'(')?;
         self.list(b')', |this| {
             let mut ty = ArgumentType::plain(this.ty()?);
+            if ty.ty == Ty::Unsupported(Unsupported::Metadata) {
+                match this.item()? {
+                    Item::String(label) => call.push_label(&label),
+                    Item::Node(node) => this.label(node)?.into_iter().for_each(|label| call.push_label(&label)),
+                    _ => {}
+                }
+                return Ok(());
+            }
             this.parameter_attributes(&mut ty)?;
-            let value = this.operand(ty.ty)?;
-            this.arguments.push(Argument { value, ty });
+            call.arguments.push(Argument { value: this.operand(ty.ty)?, ty });
             Ok(())
-        })?;
-        self.call_options()
+        })
     }
 
-    fn call_options(&mut self) -> Result<Attachments> {
+    fn call_options(&mut self, call: &mut Call) -> Result<()> {
         self.function_attributes(&mut Attributes::new(), drop)?;
         // Operand bundles carry only assumptions, on a GPU.
         if self.cursor.peek() == b'[' {
             self.cursor.skip_group()?;
         }
-        self.attachments()
-    }
-
-    fn intrinsic(&mut self, name: Name<'t>, flags: Flags, result: Ty) -> Result<Operand> {
-        let known = self.intrinsics.get(&name).copied();
-        let builtin = || Builtin::named(name.to_string().strip_prefix("llvm.")?).map(IntrinsicUse::Builtin);
-        let usage = known.or_else(builtin);
-        let attachments = if let Some(IntrinsicUse::Builtin(Builtin::Annotation)) = usage {
-            self.cursor.skip_group()?;
-            self.call_options()?
-        } else {
-            self.arguments()?
-        };
-        let usage = match usage {
-            Some(usage) => usage,
-            None => IntrinsicUse::Target(self.ir.declare_intrinsic(name.to_string(), result, &self.arguments)?),
-        };
-        if known.is_none() {
-            self.intrinsics.insert(name, usage);
-        }
-        match usage {
-            IntrinsicUse::Builtin(builtin) => {
-                self.ir.builtin(builtin, flags | attachments.flags & Flags::LOOSE, result, &self.arguments)
-            }
-            IntrinsicUse::Target(id) => {
-                let value = self.ir.target_intrinsic(id, result, &self.arguments)?;
-                attachments.range_end.inspect(|&end| self.ir.limit_range(value, end));
-                Ok(value)
-            }
-        }
+        let attachments = self.attachments()?;
+        self.attach_to_call(&attachments, call)
     }
 
     /// What follows `asm`.
-    fn asm(&mut self, result: Ty) -> Result<Operand> {
+    fn asm(&mut self, call: &mut Call) -> Result<Operand> {
         let start = self.cursor.loc();
         let has_side_effects = self.cursor.eat_word("sideeffect");
+        // A GPU's stack is always aligned.
+        self.cursor.eat_word("alignstack");
         if let word @ [_, ..] = self.cursor.peek_word() {
             bail!(self.cursor.loc(), "`{}` is not supported on inline assembly", word.escape_ascii());
         }
-        let text = self.cursor.raw_string()?;
+        let template = self.cursor.raw_string()?;
         self.cursor.expect(b',')?;
         let constraints = self.cursor.raw_string()?;
         let key = self.cursor.since(start);
-        self.arguments()?;
-        let types = [result].into_iter().chain(self.arguments.iter().map(|argument| argument.value.ty));
-        let id = match self.asms.get(key) {
-            Some((id, known)) if types.clone().eq(known.iter().copied()) => *id,
-            _ => {
-                let constraints = String::from_utf8_lossy(constraints);
-                let id =
-                    self.ir.declare_asm(&unescape(text), &constraints, has_side_effects, result, &self.arguments)?;
-                self.asms.insert(key, (id, types.collect()));
-                id
-            }
-        };
-        self.ir.asm(id, result, &self.arguments)
+        self.arguments(call)?;
+        self.call_options(call)?;
+        let text = || AsmText { template: unescape(template), constraints: unescape(constraints), has_side_effects };
+        self.ir.call_asm(self.asms.entry(key).or_default(), text, call)
     }
 }

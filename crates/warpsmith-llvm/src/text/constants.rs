@@ -1,9 +1,10 @@
 //! Operands: names, literals and constant expressions, and the initialisers of variables.
 
-use warpsmith_ir::{Flags, Initializer, Result, Type, bail, ensure};
+use warpsmith_ir::{Flags, Initializer, Op, Result, Type, bail, ensure};
 
 use super::Parser;
-use crate::lower::Operand;
+use super::floats::{hex, literal_length};
+use crate::lower::{Operand, binary_op_named, cast_named};
 use crate::types::{Shape, Ty};
 
 impl Parser<'_, '_> {
@@ -25,7 +26,7 @@ impl Parser<'_, '_> {
         }
     }
 
-    fn constant(&mut self, ty: Ty) -> Result<Operand> {
+    pub(super) fn constant(&mut self, ty: Ty) -> Result<Operand> {
         // So that an error points at the constant, and not at its instruction.
         let instruction = std::mem::replace(&mut self.ir.b.loc, self.cursor.loc());
         let constant = self.nested(|this| this.constant_of_any_type(ty))?;
@@ -37,10 +38,11 @@ impl Parser<'_, '_> {
     fn constant_of_any_type(&mut self, ty: Ty) -> Result<Operand> {
         match (self.cursor.peek(), ty) {
             (_, Ty::Void | Ty::Unsupported(_)) => self.ir.undef(ty),
-            (b'0'..=b'9' | b'-' | b'+', Ty::Scalar(float)) if float.is_float() => {
+            (_, Ty::Scalar(float)) if float.is_float() && self.is_at_number() => {
                 let bits = self.float_literal(float)?;
                 Ok(self.ir.constant(float, bits))
             }
+            _ if self.ir.types.wide_bits(ty).is_some() && self.is_at_number() => self.wide_literal(ty),
             (b'@', _) => self.global(ty),
             (b'<' | b'[' | b'{', _) => {
                 let mut members = Vec::new();
@@ -56,11 +58,17 @@ impl Parser<'_, '_> {
         }
     }
 
+    fn is_at_number(&self) -> bool {
+        matches!(self.cursor.rest(), [b'0'..=b'9' | b'+' | b'-', ..] | [b'f' | b'u' | b's', b'0', b'x', ..])
+    }
+
     fn keyword_constant(&mut self, ty: Ty) -> Result<Operand> {
         let start = self.cursor;
         match (self.cursor.word(), ty) {
             (b"undef" | b"poison", _) => self.ir.undef(ty),
-            (b"zeroinitializer", _) | (b"null", Ty::Scalar(Type::Ptr { .. })) => self.ir.zero(ty),
+            (b"zeroinitializer", _) | (b"none", Ty::Aggregate(_)) | (b"null", Ty::Scalar(Type::Ptr { .. })) => {
+                self.ir.zero(ty)
+            }
             (b"true", _) => Ok(self.ir.constant(Type::I1, 1)),
             (b"false", _) => Ok(self.ir.constant(Type::I1, 0)),
             (b"splat", _) => {
@@ -122,24 +130,56 @@ impl Parser<'_, '_> {
         Ok(if sign == 1 { magnitude.wrapping_neg() } else { magnitude })
     }
 
-    /// Decimal, the bits of a `double` in hexadecimal, or the bits of a 16-bit type behind its letter.
-    pub(super) fn float_literal(&mut self, ty: Type) -> Result<u128> {
-        let rest = self.cursor.rest();
-        let is_part = |byte: &u8| byte.is_ascii_alphanumeric() || b"+-.".contains(byte);
-        let text = &rest[..rest.iter().position(|byte| !is_part(byte)).unwrap_or(rest.len())];
-        let bits = match (text, ty) {
-            ([b'0', b'x', b'H', digits @ ..], Type::F16) | ([b'0', b'x', b'R', digits @ ..], Type::BF16) => {
-                hex(digits).filter(|&bits| bits <= ty.mask())
-            }
-            ([b'0', b'x', digits @ ..], _) => {
-                hex(digits).and_then(|bits| narrow(ty, f64::from_bits(bits.try_into().ok()?)))
-            }
-            _ if text.contains(&b'.') => str::from_utf8(text).ok().and_then(|text| narrow(ty, text.parse().ok()?)),
-            _ => None,
+    /// An integer of more than 128 bits. Like a narrower one, it wraps around.
+    fn wide_literal(&mut self, ty: Ty) -> Result<Operand> {
+        let start = self.cursor;
+        let (is_negative, radix, digits) = match self.cursor.word() {
+            [b'u', b'0', b'x', digits @ ..] => (false, 16, digits),
+            [b'-', digits @ ..] => (true, 10, digits),
+            digits => (false, 10, digits),
         };
-        let bits = bits.ok_or_else(|| self.cursor.expected(&format!("a number that `{ty}` can hold exactly")))?;
-        self.cursor.advance(text.len());
-        Ok(bits)
+        let mut limbs = vec![0u64; self.ir.layout(ty)?.lanes as usize];
+        self.ir.spend(digits.len() * limbs.len() / 16)?;
+        for &digit in digits {
+            let digit = char::from(digit).to_digit(radix).ok_or_else(|| start.expected("an integer"))?;
+            limbs.iter_mut().fold(digit.into(), |carry: u128, limb| {
+                let sum = u128::from(*limb) * u128::from(radix) + carry;
+                *limb = sum as u64;
+                sum >> u64::BITS
+            });
+        }
+        if is_negative {
+            limbs.iter_mut().fold(true, |carry, limb| {
+                *limb = (!*limb).wrapping_add(carry.into());
+                carry && *limb == 0
+            });
+        }
+        self.ir.wide_constant(ty, &limbs)
+    }
+
+    /// Steps over a constant whose type has been read.
+    pub(super) fn skip_constant(&mut self) -> Result<()> {
+        loop {
+            match (self.cursor.peek(), self.cursor.peek_at(1)) {
+                (b'(' | b'[' | b'{' | b'<', _) => return self.cursor.skip_group(),
+                (b'@' | b'%', _) => return self.cursor.name(1).map(drop),
+                (b'c', b'"') => {
+                    self.cursor.advance(1);
+                    return self.cursor.raw_string().map(drop);
+                }
+                _ if self.is_at_number() => {
+                    self.cursor.advance(literal_length(self.cursor.rest()));
+                    return Ok(());
+                }
+                _ => {}
+            }
+            match self.cursor.word() {
+                b"" => return Err(self.cursor.expected("a constant")),
+                b"true" | b"false" | b"null" | b"none" | b"undef" | b"poison" | b"zeroinitializer" => return Ok(()),
+                b"inrange" => self.cursor.skip_group()?,
+                _ => {}
+            }
+        }
     }
 
     /// Aggregates are written member by member, as a variable may be far larger than a value.
@@ -148,7 +188,7 @@ impl Parser<'_, '_> {
         if ["zeroinitializer", "undef", "poison"].iter().any(|word| self.cursor.eat_word(word)) {
             return Ok(());
         }
-        let Ty::Aggregate(id) = ty else {
+        let Some(id) = self.ir.types.with_members(ty) else {
             let constant = self.operand(ty)?;
             return self.ir.write_constant(initializer, offset, constant);
         };
@@ -174,7 +214,7 @@ impl Parser<'_, '_> {
     }
 
     /// `None` if `opcode` starts no constant expression.
-    fn constant_expression(&mut self, opcode: &[u8]) -> Result<Option<Operand>> {
+    pub(super) fn constant_expression(&mut self, opcode: &[u8]) -> Result<Option<Operand>> {
         let flags = self.flags();
         let comparison = self.comparison(opcode)?;
         if self.cursor.eat_word("inrange") {
@@ -186,33 +226,20 @@ impl Parser<'_, '_> {
         let value = match opcode {
             b"getelementptr" => self.element_pointer(flags)?,
             b"select" => self.select()?,
-            _ if let Some(cast) = super::instructions::cast_named(opcode) => self.cast(cast, flags)?,
+            _ if let Some(cast) = cast_named(opcode) => self.cast(cast, flags)?,
+            b"fneg" => self.typed_operands().and_then(|x| self.ir.float_op::<1>(Op::FNeg, Flags::NONE, x))?,
+            _ if let Some(value) = self.lane_instruction(opcode)? => value,
             _ => {
                 let x = self.typed_operand()?;
                 self.cursor.expect(b',')?;
                 let y = self.typed_operand()?;
-                match (comparison, super::instructions::integer_op_named(opcode)) {
-                    (Some(op), _) => self.compare(op, x, y)?,
-                    (_, Some(op)) => self.ir.integer_op(op, Flags::NONE, [x, y])?,
+                match (comparison, binary_op_named(opcode)) {
+                    (Some(op), _) => self.ir.compare(op, x, y)?,
+                    (_, Some(op)) => self.ir.binary(op, Flags::NONE, [x, y])?,
                     _ => return Ok(None),
                 }
             }
         };
         self.cursor.expect(b')').map(|()| Some(value))
     }
-}
-
-fn hex(digits: &[u8]) -> Option<u128> {
-    u128::from_str_radix(str::from_utf8(digits).ok()?, 16).ok()
-}
-
-/// The bits of `number` in a float type, if nothing is lost.
-fn narrow(ty: Type, number: f64) -> Option<u128> {
-    if !number.is_nan() {
-        return Some(ty.encode_float(number)).filter(|&bits| ty.decode_float(bits) == number);
-    }
-    let dropped = Type::F64.fraction_bits() - ty.fraction_bits();
-    let payload = u128::from(number.to_bits()) & !Type::F64.sign_bit() & !Type::F64.infinity();
-    let sign = if number.is_sign_negative() { ty.sign_bit() } else { 0 };
-    (payload.trailing_zeros() >= dropped).then(|| sign | ty.infinity() | payload >> dropped)
 }

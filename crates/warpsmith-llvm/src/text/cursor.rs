@@ -5,6 +5,8 @@ use std::borrow::Cow;
 use memchr::{memchr, memchr2, memchr3, memmem};
 use warpsmith_ir::{Error, Loc, Result};
 
+use crate::lower::unnamed;
+
 const fn byte_set(members: &[u8]) -> [bool; 256] {
     let mut set = [false; 256];
     let mut index = 0;
@@ -24,6 +26,16 @@ static TRIVIA_BYTES: [bool; 256] = byte_set(b" \t\r\n;/");
 pub enum Name<'t> {
     Number(u32),
     Text(Cow<'t, [u8]>),
+}
+
+impl Name<'_> {
+    /// That of a symbol in the output.
+    pub fn of_symbol(&self) -> Cow<'_, [u8]> {
+        match self {
+            Self::Number(number) => unnamed(*number).into(),
+            Self::Text(text) => Cow::Borrowed(text),
+        }
+    }
 }
 
 impl std::fmt::Display for Name<'_> {
@@ -66,10 +78,6 @@ impl<'t> Cursor<'t> {
     /// The text from `start` up to here.
     pub fn since(&self, start: Loc) -> &'t [u8] {
         &self.text[start.0 as usize..self.position]
-    }
-
-    pub fn input_bytes(&self) -> usize {
-        self.text.len()
     }
 
     pub fn is_at_end(&self) -> bool {
@@ -306,6 +314,7 @@ impl<'t> Cursor<'t> {
             b'(' => b')',
             b'[' => b']',
             b'{' => b'}',
+            b'<' => b'>',
             _ => return Err(self.expected("a bracket")),
         };
         let unclosed = || start.error(format!("this `{}` is never closed", open as char));

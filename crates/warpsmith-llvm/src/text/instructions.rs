@@ -1,64 +1,12 @@
 //! The syntax of instructions, other than calls and those that touch memory.
 
 use smallvec::SmallVec;
-use warpsmith_ir::{Block, Error, Flags, FloatCond, IntCond, Op, Result, Sign};
+use warpsmith_ir::{Block, Error, Flags, IntCond, Op, Result, Sign};
 
 use super::Parser;
 use super::cursor::Cursor;
-use crate::lower::{Cast, Operand};
+use crate::lower::{Cast, Operand, binary_op_named, cast_named, float_cond_named};
 use crate::types::Ty;
-
-#[inline]
-pub(super) fn integer_op_named(opcode: &[u8]) -> Option<Op> {
-    Some(match opcode {
-        b"add" => Op::Add,
-        b"sub" => Op::Sub,
-        b"mul" => Op::Mul,
-        b"udiv" => Op::Div(Sign::Unsigned),
-        b"sdiv" => Op::Div(Sign::Signed),
-        b"urem" => Op::Rem(Sign::Unsigned),
-        b"srem" => Op::Rem(Sign::Signed),
-        b"and" => Op::And,
-        b"or" => Op::Or,
-        b"xor" => Op::Xor,
-        b"shl" => Op::Shl,
-        b"lshr" => Op::Shr(Sign::Unsigned),
-        b"ashr" => Op::Shr(Sign::Signed),
-        _ => return None,
-    })
-}
-
-#[inline]
-fn float_op_named(opcode: &[u8]) -> Option<Op> {
-    Some(match opcode {
-        b"fadd" => Op::FAdd,
-        b"fsub" => Op::FSub,
-        b"fmul" => Op::FMul,
-        b"fdiv" => Op::FDiv,
-        b"frem" => Op::FRem,
-        _ => return None,
-    })
-}
-
-#[inline]
-pub(super) fn cast_named(opcode: &[u8]) -> Option<Cast> {
-    Some(match opcode {
-        b"trunc" => Cast::Numeric(Op::Trunc),
-        b"zext" => Cast::Numeric(Op::Extend(Sign::Unsigned)),
-        b"sext" => Cast::Numeric(Op::Extend(Sign::Signed)),
-        b"fptrunc" => Cast::Numeric(Op::FloatTrunc),
-        b"fpext" => Cast::Numeric(Op::FloatExtend),
-        b"fptoui" => Cast::Numeric(Op::FloatToInt(Sign::Unsigned)),
-        b"fptosi" => Cast::Numeric(Op::FloatToInt(Sign::Signed)),
-        b"uitofp" => Cast::Numeric(Op::IntToFloat(Sign::Unsigned)),
-        b"sitofp" => Cast::Numeric(Op::IntToFloat(Sign::Signed)),
-        b"ptrtoint" | b"ptrtoaddr" => Cast::PtrToInt,
-        b"inttoptr" => Cast::IntToPtr,
-        b"addrspacecast" => Cast::Space,
-        b"bitcast" => Cast::Bits,
-        _ => return None,
-    })
-}
 
 fn flag_named(word: &[u8]) -> Option<Flags> {
     Some(match word {
@@ -93,20 +41,11 @@ fn int_cond_named(word: &[u8]) -> Option<IntCond> {
     })
 }
 
-fn float_cond_named(word: &[u8]) -> Option<FloatCond> {
-    /// In the order of [`FloatCond`]'s bits.
-    const NAMES: [&str; 16] = [
-        "false", "oeq", "ogt", "oge", "olt", "ole", "one", "ord", "uno", "ueq", "ugt", "uge", "ult", "ule", "une",
-        "true",
-    ];
-    FloatCond::from_bits(NAMES.iter().position(|name| name.as_bytes() == word)? as u8)
-}
-
 /// The error for a word at `start` that begins no instruction.
 pub(super) fn unknown(start: Cursor, opcode: &[u8]) -> Error {
     match opcode {
         b"invoke" | b"landingpad" | b"resume" | b"catchswitch" | b"catchpad" | b"catchret" | b"cleanuppad"
-        | b"cleanupret" | b"indirectbr" | b"callbr" | b"va_arg" => {
+        | b"cleanupret" | b"indirectbr" | b"callbr" => {
             start.error(format!("`{}` is not supported", opcode.escape_ascii()))
         }
         _ => start.expected("an instruction"),
@@ -129,14 +68,10 @@ impl Parser<'_, '_> {
     /// The instruction after `opcode`, or `None` if that is a terminator or no opcode.
     pub(super) fn instruction(&mut self, opcode: &[u8]) -> Result<Option<Operand>> {
         Ok(Some(match opcode {
-            _ if let Some(op) = integer_op_named(opcode) => {
-                let (flags, operands) = (self.flags(), self.two_operands()?);
-                self.ir.integer_op(op, flags, operands)?
-            }
-            _ if let Some(op) = float_op_named(opcode) => {
+            _ if let Some(op) = binary_op_named(opcode) => {
                 let (flags, operands) = (self.flags(), self.two_operands()?);
                 let flags = flags | self.attachments()?.flags & Flags::LOOSE;
-                self.ir.float_op(op, flags, operands)?
+                self.ir.binary(op, flags, operands)?
             }
             _ if let Some(cast) = cast_named(opcode) => {
                 let flags = self.flags();
@@ -150,7 +85,7 @@ impl Parser<'_, '_> {
                 self.flags();
                 let op = self.comparison(opcode)?.expect("the opcode is a comparison");
                 let [x, y] = self.two_operands()?;
-                self.compare(op, x, y)?
+                self.ir.compare(op, x, y)?
             }
             b"select" => {
                 self.flags();
@@ -170,11 +105,16 @@ impl Parser<'_, '_> {
             b"atomicrmw" => self.atomic()?,
             b"cmpxchg" => self.compare_swap()?,
             b"fence" => self.fence()?,
+            b"va_arg" => {
+                let list = self.typed_operand()?;
+                self.cursor.expect(b',')?;
+                self.ty().and_then(|ty| self.ir.variadic_argument(list, ty))?
+            }
             _ => return self.lane_instruction(opcode),
         }))
     }
 
-    fn lane_instruction(&mut self, opcode: &[u8]) -> Result<Option<Operand>> {
+    pub(super) fn lane_instruction(&mut self, opcode: &[u8]) -> Result<Option<Operand>> {
         Ok(Some(match opcode {
             b"extractvalue" => {
                 let (aggregate, path) = (self.typed_operand()?, self.member_path()?);
@@ -230,14 +170,6 @@ impl Parser<'_, '_> {
         op.map(Some).ok_or_else(|| self.cursor.expected("a condition"))
     }
 
-    pub(super) fn compare(&mut self, comparison: Op, x: Operand, y: Operand) -> Result<Operand> {
-        match comparison {
-            Op::ICmp(cond) => self.ir.icmp(cond, x, y),
-            Op::FCmp(cond) => self.ir.fcmp(cond, x, y),
-            _ => unreachable!("`comparison` gives no other operation"),
-        }
-    }
-
     pub(super) fn select(&mut self) -> Result<Operand> {
         let [condition, if_true, if_false] = self.typed_operands()?;
         self.ir.select(condition, if_true, if_false)
@@ -289,8 +221,8 @@ impl Parser<'_, '_> {
         self.target_block()
     }
 
-    /// Ends the block, unless `opcode` is no terminator. `result` is the function's type.
-    pub(super) fn terminator(&mut self, opcode: &[u8], result: Ty) -> Result<bool> {
+    /// Ends the block, unless `opcode` is no terminator.
+    pub(super) fn terminator(&mut self, opcode: &[u8]) -> Result<bool> {
         match opcode {
             b"br" if self.cursor.peek() == b'l' => {
                 let target = self.target_block()?;
@@ -313,7 +245,6 @@ impl Parser<'_, '_> {
             b"ret" => {
                 let ty = self.ty()?;
                 let value = if ty == Ty::Void { Operand::VOID } else { self.operand(ty)? };
-                self.ir.expect_type(value, result)?;
                 self.ir.ret(value)?;
             }
             b"unreachable" => self.ir.b.terminate(Op::Unreachable, &[], &[]),

@@ -1,6 +1,6 @@
 //! The syntax of instructions that touch memory.
 
-use warpsmith_ir::{AtomicOp, Flags, Op, Ordering, Result, Scope, Sign, Space, bail, ensure};
+use warpsmith_ir::{AtomicOp, Error, Flags, Ordering, Result, Sign, Space};
 
 use super::Parser;
 use crate::lower::{Memory, Operand};
@@ -35,8 +35,8 @@ fn atomic_op_named(word: &[u8]) -> Option<AtomicOp> {
         b"usub_sat" => AtomicOp::SubSat,
         b"fadd" => AtomicOp::FAdd,
         b"fsub" => AtomicOp::FSub,
-        b"fmin" => AtomicOp::MinNum,
-        b"fmax" => AtomicOp::MaxNum,
+        b"fmin" | b"fminimumnum" => AtomicOp::MinNum,
+        b"fmax" | b"fmaximumnum" => AtomicOp::MaxNum,
         b"fminimum" => AtomicOp::Minimum,
         b"fmaximum" => AtomicOp::Maximum,
         _ => return None,
@@ -57,17 +57,7 @@ impl Parser<'_, '_> {
         if self.cursor.eat_word("syncscope") {
             self.cursor.expect(b'(')?;
             let (loc, name) = (self.cursor.loc(), self.cursor.raw_string()?);
-            // AMD's `one-as` scopes order one address space only, so the plain ones stand in for them.
-            let plain = name.strip_suffix(b"-one-as").or(name.strip_suffix(b"one-as")).unwrap_or(name);
-            memory.scope = match plain {
-                b"singlethread" => Scope::Thread,
-                b"wavefront" => Scope::Warp,
-                b"block" | b"workgroup" => Scope::Block,
-                b"cluster" => Scope::Cluster,
-                b"device" | b"agent" => Scope::Device,
-                b"" => Scope::System,
-                _ => bail!(loc, "the scope `{}` is not supported", name.escape_ascii()),
-            };
+            memory.scope = self.ir.scope(name).map_err(|error| Error::new(loc, error.message()))?;
             self.cursor.expect(b')')?;
         }
         memory.ordering = self.ordering()?;
@@ -91,8 +81,6 @@ impl Parser<'_, '_> {
         let pointer = self.typed_operand()?;
         if is_atomic {
             self.synchronization(&mut memory)?;
-            let is_valid = !matches!(memory.ordering, Ordering::Release | Ordering::AcqRel);
-            ensure!(is_valid, self.ir.b.loc, "a load cannot release");
         }
         let range_end = self.access_options(&mut memory)?;
         let value = self.ir.load(ty, pointer, memory)?;
@@ -105,8 +93,6 @@ impl Parser<'_, '_> {
         let [value, pointer] = self.typed_operands()?;
         if is_atomic {
             self.synchronization(&mut memory)?;
-            let is_valid = !matches!(memory.ordering, Ordering::Acquire | Ordering::AcqRel);
-            ensure!(is_valid, self.ir.b.loc, "a store cannot acquire");
         }
         self.access_options(&mut memory)?;
         self.ir.store(value, pointer, memory).map(|()| Operand::VOID)
@@ -114,6 +100,8 @@ impl Parser<'_, '_> {
 
     pub(super) fn atomic(&mut self) -> Result<Operand> {
         let mut memory = self.volatility();
+        // It allows the lanes to be changed one by one, and does not ask for that.
+        self.cursor.eat_word("elementwise");
         let op = self.cursor.keyword(atomic_op_named).ok_or_else(|| self.cursor.expected("an atomic operation"))?;
         let [pointer, value] = self.typed_operands()?;
         self.synchronization(&mut memory)?;
@@ -126,13 +114,7 @@ impl Parser<'_, '_> {
         let mut memory = self.volatility();
         let [pointer, expected, new] = self.typed_operands()?;
         self.synchronization(&mut memory)?;
-        // One ordering that is as strong as those for success and for failure.
-        memory.ordering = match (memory.ordering, self.ordering()?) {
-            (_, Ordering::SeqCst) => Ordering::SeqCst,
-            (Ordering::Relaxed, Ordering::Acquire) => Ordering::Acquire,
-            (Ordering::Release, Ordering::Acquire) => Ordering::AcqRel,
-            (on_success, _) => on_success,
-        };
+        memory = memory.with_failure(self.ordering()?);
         self.access_options(&mut memory)?;
         self.ir.compare_swap(pointer, expected, new, memory)
     }
@@ -140,9 +122,7 @@ impl Parser<'_, '_> {
     pub(super) fn fence(&mut self) -> Result<Operand> {
         let mut memory = Memory::PLAIN;
         self.synchronization(&mut memory)?;
-        ensure!(memory.ordering != Ordering::Relaxed, self.ir.b.loc, "a fence must acquire or release");
-        self.ir.b.effect(Op::Fence(memory.ordering, memory.scope), Flags::NONE, &[]);
-        Ok(Operand::VOID)
+        self.ir.fence(memory)
     }
 
     pub(super) fn alloca(&mut self) -> Result<Operand> {

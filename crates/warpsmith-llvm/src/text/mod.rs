@@ -1,13 +1,14 @@
-//! Reads the text that LLVM 15 to 22 print, straight into the IR.
+//! Reads the text that LLVM prints, from version 7 on, straight into the IR.
 //!
-//! First comes the module's outline, which steps over function bodies and metadata at the speed of `memchr`. So when
-//! a body is read, every symbol, type, attribute and metadata node that it can name is known.
+//! First comes the module's outline, which steps over bodies, initialisers and metadata at the speed of `memchr`. So
+//! when one of those is read, every symbol, type, attribute and metadata node that it can name is known.
 
 mod attributes;
 mod body;
 mod calls;
 mod constants;
 mod cursor;
+mod floats;
 mod instructions;
 mod lines;
 mod memory;
@@ -16,22 +17,16 @@ mod outline;
 mod types;
 
 use rustc_hash::FxHashMap;
-use warpsmith_ir::{AsmId, AttributeGroup, Function, IntrinsicId, Loc, Module, Result};
+use warpsmith_ir::{AsmId, AttributeGroup, Function, Loc, Module, Result, Symbol};
 
-use self::body::Locals;
+use self::body::{Body, Locals};
 use self::cursor::{Cursor, Name};
 use self::lines::Lines;
-use self::outline::{Global, Header};
-use self::types::NamedType;
+use self::outline::Global;
+use self::types::{Erased, NamedType};
 use crate::Options;
-use crate::lower::{Argument, Builtin, Lowering};
+use crate::lower::{Call, Lowering};
 use crate::types::{MAX_DEPTH, Ty};
-
-#[derive(Clone, Copy)]
-enum IntrinsicUse {
-    Builtin(Builtin),
-    Target(IntrinsicId),
-}
 
 struct Parser<'t, 'm> {
     cursor: Cursor<'t>,
@@ -41,43 +36,42 @@ struct Parser<'t, 'm> {
     named_types: FxHashMap<Name<'t>, NamedType>,
     /// The text of the latest struct types. Triton repeats them, hundreds of fields long, on every line.
     recent_structs: Vec<(&'t [u8], Ty)>,
-    /// The result of the function type that was read last.
-    function_result: Ty,
+    erased: Erased,
     globals: FxHashMap<Name<'t>, Global>,
-    headers: Vec<Header<'t>>,
+    bodies: FxHashMap<Symbol, Body<'t>>,
     /// A group may be defined more than once, and then has all that is said.
     attribute_groups: FxHashMap<u64, Vec<AttributeGroup>>,
     metadata_nodes: FxHashMap<u64, Loc>,
-    intrinsics: FxHashMap<Name<'t>, IntrinsicUse>,
-    /// By their text, from the keyword to the end of the constraints, with the types that they were used with.
-    asms: FxHashMap<&'t [u8], (AsmId, Vec<Ty>)>,
+    /// By their text, from the keyword to the end of the constraints.
+    asms: FxHashMap<&'t [u8], Option<AsmId>>,
     locals: Locals<'t>,
     lines: Lines,
-    /// Kept for its allocation.
-    arguments: Vec<Argument>,
+    call: Call,
 }
 
 pub fn read(text: &[u8], options: &Options, module: &mut Module) -> Result<()> {
     let mut scratch = Function::default();
     let mut parser = Parser {
         cursor: Cursor::new(text),
-        ir: Lowering::new(module, &mut scratch, options),
+        ir: Lowering::new(module, &mut scratch, options, text.len()),
         depth: 0,
         named_types: FxHashMap::default(),
         recent_structs: Vec::new(),
-        function_result: Ty::Void,
+        erased: Erased::default(),
         globals: FxHashMap::default(),
-        headers: Vec::new(),
+        bodies: FxHashMap::default(),
         attribute_groups: FxHashMap::default(),
         metadata_nodes: FxHashMap::default(),
-        intrinsics: FxHashMap::default(),
         asms: FxHashMap::default(),
         locals: Locals::default(),
         lines: Lines::default(),
-        arguments: Vec::new(),
+        call: Call::default(),
     };
     parser.outline()?;
-    (0..parser.headers.len()).try_for_each(|index| parser.body(index))
+    while let Some(symbol) = parser.ir.next_body()? {
+        parser.body(symbol)?;
+    }
+    parser.ir.finish_module()
 }
 
 pub fn declared_triple(text: &[u8]) -> Option<String> {
@@ -98,6 +92,15 @@ impl Parser<'_, '_> {
         let result = read(self);
         self.depth -= 1;
         result
+    }
+
+    /// Reads something elsewhere, and comes back. The same text may be read any number of times, which counts as work.
+    fn visit<T>(&mut self, loc: Loc, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let resume = self.cursor;
+        self.cursor = resume.at(loc);
+        let result = read(self)?;
+        let length = std::mem::replace(&mut self.cursor, resume).since(loc).len();
+        self.ir.spend(length).map(|()| result)
     }
 
     /// Reads items that commas separate, and the bracket that closes them.

@@ -1,10 +1,10 @@
 //! Types, and the definitions of named ones.
 
-use warpsmith_ir::{Loc, Result, Space, Type, bail, ensure};
+use warpsmith_ir::{Error, Loc, Result, Space, Type, bail, ensure};
 
 use super::Parser;
 use super::cursor::Name;
-use crate::types::{MAX_LANES, Shape, Ty, Unsupported};
+use crate::types::{Shape, Ty, Unsupported};
 
 const RECENT_STRUCTS: usize = 8;
 
@@ -13,6 +13,21 @@ pub struct NamedType {
     ty: Ty,
     /// The first use, until there is a definition.
     pub undefined_at: Option<Loc>,
+}
+
+/// What a [`Ty`] leaves out, of the types that were read last.
+pub struct Erased {
+    pub pointee: Ty,
+    /// Of a function type.
+    pub result: Ty,
+    /// Their number, if the function type is variadic.
+    pub fixed_params: Option<usize>,
+}
+
+impl Default for Erased {
+    fn default() -> Self {
+        Self { pointee: Ty::Void, result: Ty::Void, fixed_params: None }
+    }
 }
 
 impl<'t> Parser<'t, '_> {
@@ -41,10 +56,8 @@ impl<'t> Parser<'t, '_> {
         if !self.cursor.eat_word("addrspace") {
             return Ok(Space::GENERIC);
         }
-        let loc = self.cursor.loc();
-        let number = self.cursor.argument()?;
-        let Ok(space) = number.try_into() else { bail!(loc, "address space {number} is not supported") };
-        Ok(Space(space))
+        let (loc, number) = (self.cursor.loc(), self.cursor.argument()?);
+        self.ir.space(number).map_err(|error| Error::new(loc, error.message()))
     }
 
     /// What makes a typed pointer or a function type out of `ty`.
@@ -53,17 +66,21 @@ impl<'t> Parser<'t, '_> {
             let before = self.cursor;
             let space = self.address_space()?;
             if self.cursor.eat(b'*') {
-                ty = Ty::Scalar(self.ir.pointer_type(space));
+                self.erased.pointee = std::mem::replace(&mut ty, Ty::Scalar(self.ir.pointer_type(space)));
                 continue;
             }
             self.cursor = before;
             if !self.cursor.eat(b'(') {
                 return Ok(ty);
             }
-            self.nested(|this| {
-                this.list(b')', |this| if this.cursor.eat_word("...") { Ok(()) } else { this.ty().map(drop) })
-            })?;
-            self.function_result = std::mem::replace(&mut ty, Ty::Unsupported(Unsupported::Function));
+            let (mut count, mut is_variadic) = (0, false);
+            let param = |this: &mut Self| {
+                is_variadic = this.cursor.eat_word("...");
+                if is_variadic { Ok(()) } else { this.ty().map(|_| count += 1) }
+            };
+            self.nested(|this| this.list(b')', param))?;
+            self.erased.result = std::mem::replace(&mut ty, Ty::Unsupported(Unsupported::Function));
+            self.erased.fixed_params = is_variadic.then_some(count);
         }
     }
 
@@ -77,6 +94,7 @@ impl<'t> Parser<'t, '_> {
             }
             _ => {}
         }
+        let types = &mut self.ir.types;
         let ty = self.cursor.keyword(|word| {
             Some(match word {
                 b"void" => Ty::Void,
@@ -86,10 +104,13 @@ impl<'t> Parser<'t, '_> {
                 b"fp128" | b"x86_fp80" | b"ppc_fp128" => Ty::Unsupported(Unsupported::WideFloat),
                 b"label" => Ty::Unsupported(Unsupported::Label),
                 b"metadata" => Ty::Unsupported(Unsupported::Metadata),
-                b"token" => Ty::Unsupported(Unsupported::Token),
+                b"token" => types.token(),
                 b"target" => Ty::Unsupported(Unsupported::Target),
-                [b'i', b'1'..=b'9', digits @ ..] if digits.iter().all(u8::is_ascii_digit) => {
-                    Ty::Unsupported(Unsupported::WideInteger)
+                // The bytes that LLVM 23 adds are integers to a GPU.
+                [b'i' | b'b', digits @ ..]
+                    if matches!(digits, [b'1'..=b'9', ..]) && digits.iter().all(u8::is_ascii_digit) =>
+                {
+                    types.integer(str::from_utf8(digits).ok()?.parse().unwrap_or(u64::MAX))
                 }
                 _ => return None,
             })
@@ -146,12 +167,10 @@ impl<'t> Parser<'t, '_> {
         self.cursor.expect_word("x")?;
         let element = self.ty()?;
         self.cursor.expect(if is_vector { b'>' } else { b']' })?;
-        match element {
-            _ if !is_vector => Ok(self.ir.types.aggregate(Shape::Array(element, length))),
-            Ty::Scalar(element) if (1..=MAX_LANES.into()).contains(&length) => Ok(Ty::Vector(element, length as u32)),
-            Ty::Unsupported(_) => Ok(element),
-            _ => bail!(loc, "a vector holds from 1 to {MAX_LANES} integers, floats or pointers"),
+        if is_vector {
+            return self.ir.types.vector(element, length).map_err(|message| Error::new(loc, message));
         }
+        Ok(self.ir.types.aggregate(Shape::Array(element, length)))
     }
 
     fn named_type(&mut self, name: Name<'t>, loc: Loc) -> NamedType {

@@ -36,6 +36,9 @@ pub struct Args {
     /// Answer __nvvm_reflect(NAME) with VALUE
     #[arg(long, value_name = "NAME=VALUE", value_parser = reflect_answer)]
     reflect: Vec<(String, i32)>,
+    /// Compile only this function, and those that it needs
+    #[arg(long, value_name = "NAME")]
+    only: Vec<String>,
     /// Leave out source lines
     #[arg(long)]
     strip_debug: bool,
@@ -110,6 +113,7 @@ impl Args {
     fn options(&self) -> Result<Options> {
         let mut options = Options::default();
         options.reflect.clone_from(&self.reflect);
+        options.only.clone_from(&self.only);
         options.strip_debug = self.strip_debug;
         options.emit = match self.emit {
             Format::Asm => Emit::Assembly,

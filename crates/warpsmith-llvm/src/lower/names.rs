@@ -1,0 +1,116 @@
+//! Resolves the name of an intrinsic once, and calls it: as plain operations, or by leaving it to a back end.
+
+use warpsmith_ir::{Effects, Flags, Intrinsic, IntrinsicId, Op, Result, Type, ValueList, bail, ensure};
+
+use super::intrinsics::Builtin;
+use super::parts::Packing;
+use super::{Call, Lowering, Operand};
+use crate::types::Ty;
+
+const CONSTRAINED: &str = "llvm.experimental.constrained.";
+
+#[derive(Clone, Copy)]
+pub struct IntrinsicName(u32);
+
+pub(super) struct NamedIntrinsic {
+    name: String,
+    builtin: Option<Builtin>,
+    is_constrained: bool,
+    /// Front ends may leave intrinsics undeclared, so the first call gives the types: the result's, then the operands'.
+    declared: Option<(IntrinsicId, Vec<Ty>)>,
+}
+
+impl Lowering<'_> {
+    #[inline]
+    pub fn intrinsic(&mut self, name: &[u8]) -> IntrinsicName {
+        self.intrinsic_names.get(name).copied().unwrap_or_else(|| self.new_intrinsic(name))
+    }
+
+    fn new_intrinsic(&mut self, bytes: &[u8]) -> IntrinsicName {
+        let (handle, name) = (IntrinsicName(self.intrinsics.len() as u32), String::from_utf8_lossy(bytes).into_owned());
+        let constrained = name.strip_prefix(CONSTRAINED);
+        let builtin = constrained.map_or_else(|| Builtin::named(name.strip_prefix("llvm.")?), Builtin::constrained);
+        self.intrinsics.push(NamedIntrinsic { builtin, is_constrained: constrained.is_some(), name, declared: None });
+        self.intrinsic_names.insert(bytes.into(), handle);
+        handle
+    }
+
+    /// Whether a reader may leave the call's operands unread.
+    pub fn ignores_operands(&self, name: IntrinsicName) -> bool {
+        matches!(self.intrinsics[name.0 as usize].builtin, Some(Builtin::Annotation))
+    }
+
+    pub(super) fn call_intrinsic(&mut self, mut name: IntrinsicName, call: &Call) -> Result<Operand> {
+        if !call.labels.is_empty() {
+            let labelled = [self.intrinsics[name.0 as usize].name.as_bytes(), &call.labels].concat();
+            self.spend(labelled.len())?;
+            name = self.intrinsic(&labelled);
+        }
+        match self.intrinsics[name.0 as usize] {
+            NamedIntrinsic { builtin: Some(builtin), is_constrained: true, .. } => self.constrained(builtin, call),
+            NamedIntrinsic { builtin: Some(builtin), .. } => {
+                self.builtin(builtin, call.flags, call.result.ty, &call.arguments)
+            }
+            _ => self.target_intrinsic(name, call),
+        }
+    }
+
+    /// While nothing touches the floating-point environment, a constrained operation is a plain and exact one.
+    fn constrained(&mut self, builtin: Builtin, call: &Call) -> Result<Operand> {
+        let mut labels = call.labels.split(|&byte| byte == b'!');
+        let rounding = labels.find_map(|label| label.strip_prefix(b"round."));
+        let is_usual = matches!(rounding, None | Some(b"dynamic" | b"tonearest"));
+        ensure!(is_usual, self.b.loc, "constrained arithmetic can only round to nearest");
+        self.first_constrained.get_or_insert(self.b.loc);
+        let usual = std::mem::take(&mut self.float_flags);
+        let value = self.builtin(builtin, call.flags, call.result.ty, &call.arguments);
+        self.float_flags = usual;
+        value
+    }
+
+    pub(super) fn check_float_environment(&self) -> Result<()> {
+        const TOUCHING: [&str; 6] = [
+            "llvm.set.rounding",
+            "llvm.set.fp",
+            "llvm.reset.fp",
+            "llvm.get.fpenv",
+            "llvm.amdgcn.s.setreg",
+            "llvm.write_r",
+        ];
+        let Some(loc) = self.first_constrained else { return Ok(()) };
+        let mut names = self.module.decls.intrinsics.values().map(|intrinsic| &intrinsic.name);
+        match names.find(|name| TOUCHING.iter().any(|start| name.starts_with(start))) {
+            Some(name) => bail!(loc, "constrained arithmetic is not supported in a module that also calls `{name}`"),
+            None => Ok(()),
+        }
+    }
+
+    fn target_intrinsic(&mut self, name: IntrinsicName, call: &Call) -> Result<Operand> {
+        let (result, known) = (call.result.ty, &self.intrinsics[name.0 as usize]);
+        let id = match &known.declared {
+            Some((id, types)) if call.types().eq(types.iter().copied()) => *id,
+            Some(_) => bail!(self.b.loc, "`{}` was called with other types before", known.name),
+            None => self.declare_intrinsic(name, call)?,
+        };
+        let is_float = result.element().is_some_and(Type::is_float);
+        let flags = if is_float { call.flags | self.float_flags } else { call.flags };
+        let flags = flags & (Flags::FAST | Flags::LOOSE);
+        let value = self.build_call(Op::Intrinsic(id), flags, ValueList::new(), result, &call.arguments)?;
+        call.range_end.inspect(|&end| self.limit_range(value, end));
+        Ok(value)
+    }
+
+    fn declare_intrinsic(&mut self, name: IntrinsicName, call: &Call) -> Result<IntrinsicId> {
+        let mut params = Vec::new();
+        for argument in &call.arguments {
+            params.extend(self.part_types(argument.value.ty, Packing::Memory)?);
+        }
+        let results = self.part_types(call.result.ty, Packing::Memory)?.into_vec();
+        let known = &mut self.intrinsics[name.0 as usize];
+        let intrinsic =
+            Intrinsic { name: known.name.clone(), loc: self.b.loc, params, results, effects: Effects::Writes };
+        let id = self.module.decls.intrinsics.push(intrinsic);
+        known.declared = Some((id, call.types().collect()));
+        Ok(id)
+    }
+}
