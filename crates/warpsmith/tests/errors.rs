@@ -34,7 +34,7 @@ fn malformed_text() {
     assert_refused("define void @f() ^{\n  ret void", "never closed");
     assert_refused("@s = constant [1 x i8] c^\"a", "no closing quote");
     assert_refused("@\"é\" = global i8 0\n@\"ü\" = global ^flaot 1.0", "expected a type, found `flaot`");
-    assert_refused("@x = global float ^0.1", "can hold exactly");
+    assert_refused("@x = global float ^1.0e39", "can hold");
     assert_refused("@x = global i8 0, align ^3", "power of two");
     assert_refused("define void @f() {\n  fence seq_cst\n^}", "expected an instruction");
     assert_body_refused("%y = add i32 %i ^1", "expected `,`");
@@ -101,10 +101,9 @@ fn what_is_not_supported() {
     assert_refused("^target datalayout = \"p3:128:128\"", "more than 64 bits");
     assert_refused("@s = addrspace(3) global i8 undef\n^@p = global ptr addrspace(3) @s", "a shared variable");
     assert_refused("^define ptx_kernel void @k(ptr byval([8192 x i32]) %p) { ret void }", "at most 32764 bytes");
-    let huge = "add <50000 x i32> %v, %v\n";
-    let body = format!("%v = load <50000 x i32>, ptr %p\n{}^{huge}", huge.repeat(34));
-    assert_body_refused(&body, "more scalars than the limit");
-    assert_body_refused("%y = ^load i256, ptr %p", "wider than 128 bits");
+    assert_body_refused("%y = ^udiv i256 1, 1", "cannot be divided");
+    assert_refused("^define amdgpu_ps void @f() { ret void }", "graphics shaders are not supported");
+    assert_refused("@x = global i8 0\n^@y = alias i8, ptr @x", "only an alias of a function");
     assert_body_refused("^call void asm \"\", \"v\"(i32 %i)", "no constraint `v`");
     assert_body_refused("^call void asm \"$1\", \"r\"(i32 %i)", "names `$1`");
     assert_body_refused("^store i32 0, ptr addrspace(4) null", "cannot be written");

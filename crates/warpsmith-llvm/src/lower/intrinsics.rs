@@ -49,46 +49,49 @@ pub enum Builtin {
     StackRestore,
 }
 
-/// Whether a type comes first: mangled, as in `v4f32` or `p0i8`, or spelled out.
-fn starts_with_type(words: &str) -> bool {
-    let word = words.split('.').next().unwrap_or_default();
-    matches!(word.as_bytes(), [b'i' | b'f' | b'p' | b'v' | b'a', b'0'..=b'9', ..])
-        || ["bf16", "half", "bfloat", "float", "double"].contains(&word)
+/// What comes before the labels and the first type, which is mangled, as in `v4f32` or `p0i8`, or spelled out.
+fn without_types(name: &str) -> &str {
+    let is_type = |word: &str| match word.as_bytes() {
+        [b'i' | b'u' | b's' | b'f' | b'p' | b'v' | b'a', b'0'..=b'9', ..] | [b'b', b'f', b'0'..=b'9', ..] => true,
+        [b'<', ..] | [b's', b'l', b'_', ..] | b"half" | b"bfloat" | b"float" | b"double" => true,
+        _ => false,
+    };
+    let name = name.split('!').next().unwrap_or_default();
+    let length: usize = name.split('.').take_while(|word| !is_type(word)).map(|word| word.len() + 1).sum();
+    &name[..length.saturating_sub(1)]
 }
 
 impl Builtin {
     /// `name` comes without `llvm.`.
     pub fn named(name: &str) -> Option<Self> {
-        let types = name.match_indices('.').find(|&(dot, _)| starts_with_type(&name[dot + 1..]));
-        let base = types.map_or(name, |(dot, _)| &name[..dot]);
+        let base = without_types(name);
         match base.split_once('.') {
             Some(("nvvm", base)) => Self::from_nvvm(base),
             Some(("amdgcn", base)) => Self::from_amdgcn(base),
-            // Many were experimental at first.
-            Some(("experimental", _)) => Self::generic(&name["experimental.".len()..]),
-            _ => Self::generic(name),
+            // These two began with another meaning, and their second versions have today's.
+            _ if matches!(base, "experimental.vector.reduce.fadd" | "experimental.vector.reduce.fmul") => None,
+            _ if let Some(rest) = name.strip_prefix("experimental.vector.reduce.v2.") => {
+                Self::generic(&format!("vector.reduce.{}", without_types(rest)))
+            }
+            Some(("experimental", base)) => Self::generic(base),
+            _ => Self::generic(base),
         }
     }
 
-    /// As in LLVM, the longest known name counts, and whatever follows it is taken for types.
-    fn generic(name: &str) -> Option<Self> {
-        const MOST_WORDS: usize = 5;
-        let ends = name.match_indices(['.', '!']).map(|(end, _)| end).chain([name.len()]).take(MOST_WORDS);
-        let meanings = ends.map(|end| &name[..end]).filter_map(|base| {
-            Self::arithmetic(base)
-                .or_else(|| Self::other(base))
-                .or_else(|| Expansion::named(base).map(Self::Expansion))
-                .or_else(|| Shuffle::named(base).map(Self::Shuffle))
-        });
-        meanings.last()
+    fn generic(base: &str) -> Option<Self> {
+        Self::arithmetic(base)
+            .or_else(|| Self::other(base))
+            .or_else(|| Expansion::named(base).map(Self::Expansion))
+            .or_else(|| Shuffle::named(base).map(Self::Shuffle))
     }
 
     /// `name` is what follows `llvm.experimental.constrained.`, with its labels.
     pub fn constrained(name: &str) -> Option<Self> {
-        match name.split(['.', '!']).next()?.as_bytes() {
+        let base = without_types(name);
+        match base.as_bytes() {
             b"fcmp" | b"fcmps" => float_cond_named(name.split('!').nth(1)?.as_bytes()).map(Self::Compare),
             opcode @ [b'f', ..] if let Some(op) = binary_op_named(opcode) => Some(Self::Float(op, 2)),
-            opcode => cast_named(opcode).map(Self::Cast).or_else(|| Self::generic(name)),
+            opcode => cast_named(opcode).map(Self::Cast).or_else(|| Self::generic(base)),
         }
     }
 
