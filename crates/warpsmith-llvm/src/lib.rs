@@ -1,13 +1,15 @@
 //! Reads LLVM IR into a [`Module`].
 //!
-//! `text` knows LLVM's syntax. `lower` knows its types and what its instructions mean, and checks them: vectors and
-//! aggregates end there, and address arithmetic becomes explicit. Neither knows a GPU's instructions.
+//! `text` and `bitcode` know LLVM's two notations. `lower` knows its types and what its instructions mean, and checks
+//! them: vectors and aggregates end there, and address arithmetic becomes explicit. None knows a GPU's instructions.
 
+mod bitcode;
 mod data_layout;
 mod lower;
 mod text;
 mod types;
 
+pub use bitcode::is_bitcode;
 use warpsmith_ir::{Error, Flags, Loc, Module, Result};
 
 /// Locations are 32-bit offsets.
@@ -31,18 +33,19 @@ pub struct Options {
     pub only: Vec<String>,
 }
 
-/// Replaces the contents of `module` with what `text` describes.
-pub fn read(text: &[u8], options: &Options, module: &mut Module) -> Result<()> {
-    if text.len() > MAX_INPUT_BYTES {
+/// Replaces the contents of `module` with what `input` describes, as text or as bitcode.
+pub fn read(input: &[u8], options: &Options, module: &mut Module) -> Result<()> {
+    module.clear();
+    if input.len() > MAX_INPUT_BYTES {
         return Err(Error::new(Loc(0), "the input is larger than the limit of 1 GiB"));
     }
-    module.clear();
-    let outcome = text::read(text, options, module);
+    let outcome =
+        if is_bitcode(input) { bitcode::read(input, options, module) } else { text::read(input, options, module) };
     module.decls.lines.sort();
     outcome
 }
 
 /// The module's `target triple`, for those who must choose a machine before they read it.
-pub fn declared_triple(text: &[u8]) -> Option<String> {
-    text::declared_triple(text)
+pub fn declared_triple(input: &[u8]) -> Option<String> {
+    if is_bitcode(input) { bitcode::declared_triple(input) } else { text::declared_triple(input) }
 }

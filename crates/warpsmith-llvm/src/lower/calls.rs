@@ -68,11 +68,6 @@ impl Call {
         self.labels.clear();
     }
 
-    pub fn push_label(&mut self, label: &[u8]) {
-        self.labels.push(b'!');
-        self.labels.extend_from_slice(label);
-    }
-
     /// The result's, and then the arguments'.
     #[inline]
     pub(super) fn types(&self) -> impl Iterator<Item = Ty> {

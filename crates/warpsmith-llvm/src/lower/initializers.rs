@@ -4,6 +4,7 @@ use warpsmith_ir::{InitialAddress, Initializer, Op, Result, Space, Type, Value, 
 
 use super::parts::Packing;
 use super::{Lowering, Operand};
+use crate::types::{Shape, Ty};
 
 /// For all variables together, each up to its last byte that is not zero.
 const MAX_INITIALIZER_BYTES: u64 = 1 << 28;
@@ -24,6 +25,12 @@ impl Lowering<'_> {
                 }
             }
         }
+        Ok(())
+    }
+
+    pub fn expect_string(&mut self, ty: Ty, length: usize) -> Result<()> {
+        let written = self.types.aggregate(Shape::Array(Ty::Scalar(Type::I8), length as u64));
+        ensure!(written == ty, self.b.loc, "a string of {length} bytes is no `{}`", self.types.name(ty));
         Ok(())
     }
 

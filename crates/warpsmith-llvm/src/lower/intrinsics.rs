@@ -184,6 +184,10 @@ impl Builtin {
             "ds.fadd" | "global.atomic.fadd" | "flat.atomic.fadd" => Self::AgentAtomic(AtomicOp::FAdd),
             "ds.fmin" | "global.atomic.fmin" | "flat.atomic.fmin" => Self::AgentAtomic(AtomicOp::MinNum),
             "ds.fmax" | "global.atomic.fmax" | "flat.atomic.fmax" => Self::AgentAtomic(AtomicOp::MaxNum),
+            "global.atomic.fmin.num" | "flat.atomic.fmin.num" => Self::AgentAtomic(AtomicOp::MinNum),
+            "global.atomic.fmax.num" | "flat.atomic.fmax.num" => Self::AgentAtomic(AtomicOp::MaxNum),
+            "global.atomic.csub" => Self::AgentAtomic(AtomicOp::SubSat),
+            "atomic.cond.sub" => Self::AgentAtomic(AtomicOp::SubIfAtLeast),
             "ldexp" => Self::Expansion(Expansion::Ldexp),
             _ => return None,
         })

@@ -1,4 +1,4 @@
-//! Finds the file of a debug location, by way of its scope.
+//! Source lines, from the fields of debug locations and files.
 
 use warpsmith_ir::{FileId, SourceFile, SourceLine};
 
@@ -9,10 +9,12 @@ impl Lowering<'_> {
         self.options.source_lines
     }
 
-    pub fn source_file(&mut self, directory: &[u8], name: &[u8]) -> FileId {
+    /// `None` once there has been too much work, which the next instruction reports.
+    pub fn source_file(&mut self, directory: &[u8], name: &[u8]) -> Option<FileId> {
+        self.spend(directory.len() + name.len()).ok()?;
         let [directory, name] = [directory, name].map(|text| String::from_utf8_lossy(text).into_owned());
         let files = &mut self.module.decls.lines.files;
-        *self.files.entry(SourceFile { directory, name }).or_insert_with_key(|file| files.push(file.clone()))
+        Some(*self.files.entry(SourceFile { directory, name }).or_insert_with_key(|file| files.push(file.clone())))
     }
 }
 

@@ -166,9 +166,13 @@ pub trait Metadata<'t, 'm> {
         Ok(())
     }
 
-    /// The first string in a node, as an operand of an intrinsic names a register or a scope.
-    fn label(&mut self, node: Node) -> Result<Option<Cow<'t, [u8]>>> {
-        Ok(self.items(node)?.into_iter().find_map(|item| if let Item::String(text) = item { Some(text) } else { None }))
+    /// An operand that is metadata names a register, a scope or a mode: by a string, or a node that starts with one.
+    fn pass_to_call(&mut self, item: Item<'t>, call: &mut Call) -> Result<()> {
+        let first = if let Item::Node(node) = item { self.items(node)?.into_iter().next() } else { Some(item) };
+        if let Some(Item::String(label)) = first {
+            call.labels.extend(b"!".iter().chain(&*label));
+        }
+        Ok(())
     }
 
     /// Applies one entry of a named node.

@@ -1,5 +1,6 @@
 //! Resolves the name of an intrinsic once, and calls it: as plain operations, or by leaving it to a back end.
 
+use rustc_hash::FxHashMap;
 use warpsmith_ir::{Effects, Flags, Intrinsic, IntrinsicId, Op, Result, Type, ValueList, bail, ensure};
 
 use super::intrinsics::Builtin;
@@ -16,8 +17,10 @@ pub(super) struct NamedIntrinsic {
     name: String,
     builtin: Option<Builtin>,
     is_constrained: bool,
-    /// Front ends may leave intrinsics undeclared, so the first call gives the types: the result's, then the operands'.
-    declared: Option<(IntrinsicId, Vec<Ty>)>,
+    /// With the types of its latest call: the result's, and then the operands'.
+    latest: Option<(IntrinsicId, Vec<Ty>)>,
+    /// By the types of the calls before.
+    overloads: FxHashMap<Vec<Ty>, IntrinsicId>,
 }
 
 impl Lowering<'_> {
@@ -30,7 +33,13 @@ impl Lowering<'_> {
         let (handle, name) = (IntrinsicName(self.intrinsics.len() as u32), String::from_utf8_lossy(bytes).into_owned());
         let constrained = name.strip_prefix(CONSTRAINED);
         let builtin = constrained.map_or_else(|| Builtin::named(name.strip_prefix("llvm.")?), Builtin::constrained);
-        self.intrinsics.push(NamedIntrinsic { builtin, is_constrained: constrained.is_some(), name, declared: None });
+        self.intrinsics.push(NamedIntrinsic {
+            builtin,
+            is_constrained: constrained.is_some(),
+            name,
+            latest: None,
+            overloads: FxHashMap::default(),
+        });
         self.intrinsic_names.insert(bytes.into(), handle);
         handle
     }
@@ -86,11 +95,10 @@ impl Lowering<'_> {
     }
 
     fn target_intrinsic(&mut self, name: IntrinsicName, call: &Call) -> Result<Operand> {
-        let (result, known) = (call.result.ty, &self.intrinsics[name.0 as usize]);
-        let id = match &known.declared {
+        let result = call.result.ty;
+        let id = match &self.intrinsics[name.0 as usize].latest {
             Some((id, types)) if call.types().eq(types.iter().copied()) => *id,
-            Some(_) => bail!(self.b.loc, "`{}` was called with other types before", known.name),
-            None => self.declare_intrinsic(name, call)?,
+            _ => self.declare_intrinsic(name, call)?,
         };
         let is_float = result.element().is_some_and(Type::is_float);
         let flags = if is_float { call.flags | self.float_flags } else { call.flags };
@@ -100,17 +108,24 @@ impl Lowering<'_> {
         Ok(value)
     }
 
+    /// Front ends may leave intrinsics undeclared, or their types out of their names. So each call gives the types.
     fn declare_intrinsic(&mut self, name: IntrinsicName, call: &Call) -> Result<IntrinsicId> {
-        let mut params = Vec::new();
-        for argument in &call.arguments {
-            params.extend(self.part_types(argument.value.ty, Packing::Memory)?);
-        }
-        let results = self.part_types(call.result.ty, Packing::Memory)?.into_vec();
+        let types: Vec<Ty> = call.types().collect();
+        let id = match self.intrinsics[name.0 as usize].overloads.get(&types) {
+            Some(&id) => id,
+            None => {
+                let mut params = Vec::new();
+                for &ty in &types[1..] {
+                    params.extend(self.part_types(ty, Packing::Memory)?);
+                }
+                let results = self.part_types(call.result.ty, Packing::Memory)?.into_vec();
+                let (name, loc) = (self.intrinsics[name.0 as usize].name.clone(), self.b.loc);
+                self.spend(name.len())?;
+                self.module.decls.intrinsics.push(Intrinsic { name, loc, params, results, effects: Effects::Writes })
+            }
+        };
         let known = &mut self.intrinsics[name.0 as usize];
-        let intrinsic =
-            Intrinsic { name: known.name.clone(), loc: self.b.loc, params, results, effects: Effects::Writes };
-        let id = self.module.decls.intrinsics.push(intrinsic);
-        known.declared = Some((id, call.types().collect()));
+        known.overloads.extend(known.latest.replace((id, types)).map(|(id, types)| (types, id)));
         Ok(id)
     }
 }

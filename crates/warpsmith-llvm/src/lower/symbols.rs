@@ -5,6 +5,7 @@
 
 use std::rc::Rc;
 
+use rustc_hash::FxHashSet;
 use warpsmith_ir::{
     Align, AttributeGroup, Error, FunctionDecl, Initializer, Linkage, Loc, Op, Result, Space, Symbol, SymbolData,
     SymbolKind, Type, Variable, bail, ensure,
@@ -165,6 +166,15 @@ impl Lowering<'_> {
         let global = &mut self.globals[symbol];
         (global.header, global.is_dormant) = (Some(Rc::new(header)), has_body);
         Ok(symbol)
+    }
+
+    /// For a reader that does not know its symbols by their names.
+    pub fn check_names_differ(&self) -> Result<()> {
+        let mut names = FxHashSet::default();
+        match self.module.decls.symbols.values().find(|symbol| !names.insert(&symbol.name)) {
+            Some(symbol) => bail!(symbol.loc, "`@{}` is defined twice", symbol.name),
+            None => Ok(()),
+        }
     }
 
     /// For changes before [`Self::finish_declarations`]. `None` for a variable.

@@ -109,14 +109,14 @@ impl<'t> Parser<'t, '_> {
         }
 
         self.cursor.expect(b'{')?;
-        self.block_label(Some(entry))?;
+        self.label(Some(entry))?;
         self.block()?;
         while !self.cursor.eat(b'}') {
             if self.cursor.eat_word("uselistorder") {
                 self.skip_use_list_order()?;
                 continue;
             }
-            self.block_label(None)?;
+            self.label(None)?;
             self.block()?;
         }
         self.mark_line(self.cursor.loc());
@@ -127,7 +127,7 @@ impl<'t> Parser<'t, '_> {
     }
 
     /// Begins a block, with or without a label. The entry has been begun already.
-    fn block_label(&mut self, entry: Option<Block>) -> Result<()> {
+    fn label(&mut self, entry: Option<Block>) -> Result<()> {
         let (loc, mut ahead) = (self.cursor.loc(), self.cursor);
         let name = if ahead.peek() == b'%' { None } else { ahead.name(0).ok().filter(|_| ahead.eat(b':')) };
         if name.is_some() {

@@ -5,7 +5,7 @@ use warpsmith_ir::{Result, Space, bail};
 use super::Parser;
 use super::cursor::{Name, unescape};
 use super::outline::Global;
-use crate::lower::{Argument, ArgumentType, AsmText, Attributes, Call, Callee, Item, Metadata, Operand, is_intrinsic};
+use crate::lower::{Argument, ArgumentType, AsmText, Attributes, Call, Callee, Metadata, Operand, is_intrinsic};
 use crate::types::{Ty, Unsupported};
 
 impl Parser<'_, '_> {
@@ -57,12 +57,7 @@ impl Parser<'_, '_> {
         self.list(b')', |this| {
             let mut ty = ArgumentType::plain(this.ty()?);
             if ty.ty == Ty::Unsupported(Unsupported::Metadata) {
-                match this.item()? {
-                    Item::String(label) => call.push_label(&label),
-                    Item::Node(node) => this.label(node)?.into_iter().for_each(|label| call.push_label(&label)),
-                    _ => {}
-                }
-                return Ok(());
+                return this.item().and_then(|item| this.pass_to_call(item, call));
             }
             this.parameter_attributes(&mut ty)?;
             call.arguments.push(Argument { value: this.operand(ty.ty)?, ty });

@@ -1,6 +1,6 @@
 //! Operands: names, literals and constant expressions, and the initialisers of variables.
 
-use warpsmith_ir::{Flags, Initializer, Op, Result, Type, bail, ensure};
+use warpsmith_ir::{Flags, Initializer, Op, Result, Type, bail};
 
 use super::Parser;
 use super::floats::{hex, literal_length};
@@ -107,12 +107,9 @@ impl Parser<'_, '_> {
     }
 
     fn byte_string(&mut self, ty: Ty) -> Result<Vec<u8>> {
-        let loc = self.cursor.loc();
         self.cursor.advance(1);
         let bytes = self.cursor.string()?.into_owned();
-        let written = self.ir.types.aggregate(Shape::Array(Ty::Scalar(Type::I8), bytes.len() as u64));
-        ensure!(written == ty, loc, "a string of {} bytes is no `{}`", bytes.len(), self.ir.types.name(ty));
-        Ok(bytes)
+        self.ir.expect_string(ty, bytes.len()).map(|()| bytes)
     }
 
     #[inline]

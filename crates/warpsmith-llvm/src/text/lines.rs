@@ -69,7 +69,7 @@ impl<'t> Parser<'t, '_> {
         }
         let file = match self.fields(node).unwrap_or_default() {
             Fields { filename: Some(name), directory, .. } => {
-                Some(self.ir.source_file(&unescape(directory), &unescape(name)))
+                self.ir.source_file(&unescape(directory), &unescape(name))
             }
             Fields { file: Some(file), .. } if may_be_scope => self.file(file, false),
             _ => None,

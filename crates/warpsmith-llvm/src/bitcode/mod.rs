@@ -1,0 +1,163 @@
+//! Reads the bitcode of LLVM 7 to 22, and the older form that NVIDIA's `libdevice` still has.
+//!
+//! The module's own records and tables are read first. A block says how long it is, so a body that nothing asks for
+//! costs nothing. A constant stays a record until an instruction uses it, and operands are built in the order in which
+//! the text has them: a module compiles to the same bytes in both forms.
+
+mod attributes;
+mod body;
+mod calls;
+mod constants;
+mod globals;
+mod instructions;
+mod memory;
+mod metadata;
+mod stream;
+mod types;
+mod values;
+
+pub use stream::is_bitcode;
+
+use rustc_hash::FxHashMap;
+use warpsmith_ir::{Function, Loc, Module, Result, Symbol, bail, ensure};
+
+use self::attributes::AttributeList;
+use self::body::Locals;
+use self::metadata::MetadataTable;
+use self::stream::{Block, Records, Stream, text};
+use self::types::TypeEntry;
+use self::values::ValueTable;
+use crate::Options;
+use crate::lower::{Call, Lowering};
+
+/// The kinds of block.
+mod block {
+    pub const MODULE: u32 = 8;
+    pub const ATTRIBUTE_LISTS: u32 = 9;
+    pub const ATTRIBUTE_GROUPS: u32 = 10;
+    pub const CONSTANTS: u32 = 11;
+    pub const FUNCTION: u32 = 12;
+    pub const VALUE_NAMES: u32 = 14;
+    pub const METADATA: u32 = 15;
+    pub const ATTACHMENTS: u32 = 16;
+    pub const TYPES: u32 = 17;
+    pub const METADATA_KINDS: u32 = 22;
+    pub const STRINGS: u32 = 23;
+    pub const SCOPE_NAMES: u32 = 26;
+}
+
+// The module's records, apart from its symbols.
+const VERSION: u32 = 1;
+const TRIPLE: u32 = 2;
+const DATA_LAYOUT: u32 = 3;
+const ASSEMBLY: u32 = 4;
+
+struct Reader<'t, 'm> {
+    stream: Stream<'t>,
+    ir: Lowering<'m>,
+    types: Vec<TypeEntry>,
+    attributes: Vec<AttributeList>,
+    values: ValueTable,
+    metadata: MetadataTable<'t>,
+    scope_names: Vec<Vec<u8>>,
+    bodies: FxHashMap<Symbol, Block>,
+    locals: Locals,
+    /// These two are kept for their allocations.
+    call: Call,
+    spare_records: Vec<Records>,
+}
+
+pub fn read(input: &[u8], options: &Options, module: &mut Module) -> Result<()> {
+    let (stream, records, strings) = open(input)?;
+    let mut scratch = Function::default();
+    let mut reader = Reader {
+        stream,
+        ir: Lowering::new(module, &mut scratch, options, input.len().saturating_mul(8)),
+        types: Vec::new(),
+        attributes: Vec::new(),
+        values: ValueTable::default(),
+        metadata: MetadataTable::default(),
+        scope_names: vec![b"singlethread".into(), b"".into()],
+        bodies: FxHashMap::default(),
+        locals: Locals::default(),
+        call: Call::default(),
+        spare_records: Vec::new(),
+    };
+    reader.outline(&records, strings)?;
+    while let Some(symbol) = reader.ir.next_body()? {
+        reader.body(symbol)?;
+    }
+    reader.ir.finish_module()
+}
+
+pub fn declared_triple(input: &[u8]) -> Option<String> {
+    Some(string(&open(input).ok()?.1, TRIPLE)).filter(|triple| !triple.is_empty())
+}
+
+/// The module's records, and the table of its symbols' names if it is new enough to have one.
+fn open(input: &[u8]) -> Result<(Stream<'_>, Records, Option<&[u8]>)> {
+    let (stream, blocks) = Stream::open(input)?;
+    let mut modules = blocks.iter().filter(|it| it.id == block::MODULE);
+    let (Some(&module), None) = (modules.next(), modules.next()) else {
+        bail!(Loc(0), "the bitcode does not hold exactly one module")
+    };
+    let (records, loc) = (stream.records(module)?, module.extent().start);
+    let strings = match records.iter().find(|it| it.code == VERSION).map_or(0, |mut it| it.next_or_zero()) {
+        1 => None,
+        2 => {
+            let table = blocks.iter().find(|it| it.id == block::STRINGS).map(|&it| stream.records(it)).transpose()?;
+            let blob = table.iter().flat_map(Records::iter).next().map(|mut it| stream.blob(&mut it)).transpose()?;
+            ensure!(blob.is_some(), loc, "the bitcode has no table of names: the file may be cut short");
+            blob
+        }
+        version => bail!(loc, "version {version} of the bitcode format is not supported"),
+    };
+    Ok((stream, records, strings))
+}
+
+fn string(module: &Records, code: u32) -> String {
+    let record = module.iter().find(|record| record.code == code);
+    record.map(|record| String::from_utf8_lossy(&text(record.operands)).into_owned()).unwrap_or_default()
+}
+
+impl<'t> Reader<'t, '_> {
+    fn outline(&mut self, module: &Records, strings: Option<&'t [u8]>) -> Result<()> {
+        self.stream.learn_abbreviations(module)?;
+        self.ir.set_target(&string(module, DATA_LAYOUT), &string(module, TRIPLE))?;
+        for record in module.iter().filter(|record| record.code == ASSEMBLY) {
+            self.ir.module.decls.module_asm.extend(text(record.operands));
+        }
+        self.each_block(module, block::TYPES, Self::type_table)?;
+        self.attribute_tables(module)?;
+        let pending = self.declare_globals(module, strings)?;
+        self.each_block(module, block::CONSTANTS, Self::constants)?;
+        self.each_block(module, block::SCOPE_NAMES, |this, names| {
+            this.scope_names = names.iter().map(|name| text(name.operands)).collect();
+            Ok(())
+        })?;
+        self.each_block(module, block::METADATA_KINDS, Self::metadata_block)?;
+        self.each_block(module, block::METADATA, Self::metadata_block)?;
+        self.apply_named_metadata()?;
+        self.ir.finish_declarations();
+        self.define_globals(pending)?;
+        self.ir.want_roots()
+    }
+
+    fn with_block<T>(&mut self, block: Block, read: impl FnOnce(&mut Self, &Records) -> Result<T>) -> Result<T> {
+        let mut records = self.spare_records.pop().unwrap_or_default();
+        self.stream.read(block, &mut records)?;
+        let result = read(self, &records);
+        self.spare_records.push(records);
+        result
+    }
+
+    /// Reads the blocks of one kind that lie in `outer`.
+    fn each_block(
+        &mut self,
+        outer: &Records,
+        id: u32,
+        mut read: impl FnMut(&mut Self, &Records) -> Result<()>,
+    ) -> Result<()> {
+        outer.blocks(id).try_for_each(|block| self.with_block(block, &mut read))
+    }
+}
