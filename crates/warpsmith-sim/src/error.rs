@@ -50,7 +50,7 @@ impl std::error::Error for Error {}
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Location {
     pub file: Option<String>,
-    /// Counted from 1, as is the column. Both are 0 in a code object, where the text gives the address.
+    /// Counted from 1, as is the column. Both are 0 in bitcode and in a code object, where the text gives the address.
     pub line: usize,
     pub column: usize,
     /// The line itself, with its white space tidied.
@@ -62,6 +62,9 @@ pub struct Location {
 impl Location {
     pub(crate) fn of(source: &[u8], offset: usize) -> Self {
         const LONGEST_QUOTE: usize = 160;
+        if warpsmith_llvm::is_bitcode(source) {
+            return Location { file: None, line: 0, column: 0, text: format!("at byte {offset}"), origin: None };
+        }
         let place = Place::of(source, offset);
         let line = format!("{}{}", place.before, place.after);
         let words: Vec<_> = line.trim_start_matches(BYTE_ORDER_MARK).split_whitespace().collect();

@@ -31,7 +31,7 @@ impl Compiler {
         Self::default()
     }
 
-    /// Compiles a module of LLVM IR, given as text.
+    /// Compiles a module of LLVM IR, given as text or as bitcode.
     pub fn compile(&mut self, source: &[u8], target: &Target, options: &Options) -> Result<Output, Error> {
         check(target, options)?;
         let mut bytes = Vec::with_capacity(source.len().min(1 << 20));
@@ -44,7 +44,7 @@ impl Compiler {
                     warpsmith_amdgpu::compile(&mut self.module, &amd_options(gpu, target, options), &mut bytes)
                 }
             })
-            .map_err(|error| Error::in_source(&error, source, &self.module.decls.lines))?;
+            .map_err(|error| Error::in_source(&error, source, &self.module.decls))?;
         match options.emit {
             Emit::Assembly | Emit::Object | Emit::Relocatable => Ok(Output { bytes }),
             Emit::Ir => Ok(Output { bytes: self.module.to_string().into_bytes() }),

@@ -2,12 +2,12 @@
 
 use std::fmt;
 
-use warpsmith_ir::{Place, SourceLines, SourcePlace};
+use warpsmith_ir::{Declarations, Place, SourcePlace};
 
 /// A place in the input.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Location {
-    /// Counted from 1.
+    /// Counted from 1. In bitcode it is 0, and so is the column.
     pub line: usize,
     /// In characters, counted from 1.
     pub column: usize,
@@ -23,28 +23,35 @@ pub struct Error {
     pub location: Option<Location>,
     /// The line of the program's own source, if the IR has one for that place.
     pub origin: Option<SourcePlace>,
+    /// In bitcode, the function or variable at that place.
+    pub symbol: Option<String>,
 }
 
 impl Error {
     pub(crate) fn in_options(message: String) -> Self {
-        Self { message, location: None, origin: None }
+        Self { message, location: None, origin: None, symbol: None }
     }
 
-    pub(crate) fn in_source(error: &warpsmith_ir::Error, source: &[u8], lines: &SourceLines) -> Self {
-        let offset = error.loc().0 as usize;
-        let place = Place::of(source, offset);
+    pub(crate) fn in_source(error: &warpsmith_ir::Error, source: &[u8], decls: &Declarations) -> Self {
+        let (loc, offset) = (error.loc(), error.loc().0 as usize);
+        let place = (!warpsmith_llvm::is_bitcode(source)).then(|| Place::of(source, offset));
+        let (line, column) = place.as_ref().map_or((0, 0), |place| (place.line, place.column()));
         Self {
             message: error.message().into(),
-            location: Some(Location { line: place.line, column: place.column(), offset }),
-            origin: lines.place(error.loc()),
+            location: Some(Location { line, column, offset }),
+            origin: decls.lines.place(loc),
+            symbol: if place.is_none() { decls.name_at(loc).map(String::from) } else { None },
         }
     }
 }
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if let Some(Location { line, column, .. }) = self.location {
-            write!(f, "{line}:{column}: ")?;
+        match (self.location, &self.symbol) {
+            (Some(Location { offset, .. }), Some(symbol)) => write!(f, "byte {offset}, in `{symbol}`: ")?,
+            (Some(Location { line: 0, offset, .. }), None) => write!(f, "byte {offset}: ")?,
+            (Some(Location { line, column, .. }), None) => write!(f, "{line}:{column}: ")?,
+            (None, _) => {}
         }
         f.write_str(&self.message)?;
         self.origin.iter().try_for_each(|origin| write!(f, " (from {origin})"))

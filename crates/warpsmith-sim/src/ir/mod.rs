@@ -27,7 +27,7 @@ type Decoded<T = ()> = ir::Result<T>;
 type Addresses = SecondaryMap<Symbol, Option<(Space, u64)>>;
 
 impl Program {
-    /// Reads LLVM IR as text, to be interpreted as it is written.
+    /// Reads LLVM IR, as text or bitcode, to be interpreted as it is written.
     pub fn from_llvm(text: impl AsRef<[u8]>) -> Result<Program, Error> {
         let (text, mut module) = (text.as_ref(), Module::default());
         let options = warpsmith_llvm::Options { verbatim: true, source_lines: true, ..Default::default() };

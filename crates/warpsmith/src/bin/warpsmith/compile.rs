@@ -13,7 +13,7 @@ use crate::files;
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  warpsmith compile examples/saxpy.ll --target sm_90 -o saxpy.ptx")]
 pub struct Args {
-    /// LLVM IR as text, or - for standard input
+    /// LLVM IR as text or bitcode, or - for standard input
     file: PathBuf,
     /// The GPU, from sm_20 to sm_90a, or gfx600, gfx701, gfx802, gfx803, gfx942 or gfx1100
     #[arg(long, value_name = "GPU")]

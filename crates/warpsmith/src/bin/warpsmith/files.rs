@@ -27,7 +27,7 @@ pub fn shows_color(is_terminal: bool) -> bool {
     is_terminal && env::var_os("NO_COLOR").is_none_or(|it| it.is_empty()) && env::var("TERM").as_deref() != Ok("dumb")
 }
 
-/// Replaces the contents of `buffer`. Stops one byte past the limit, which the compiler then reports.
+/// Replaces the contents of `buffer`. A stream is read to one byte past the limit, which the compiler then reports.
 pub fn read(path: &Path, buffer: &mut Vec<u8>) -> Result<()> {
     let limit = MAX_INPUT_BYTES as u64 + 1;
     buffer.clear();
@@ -35,7 +35,11 @@ pub fn read(path: &Path, buffer: &mut Vec<u8>) -> Result<()> {
         io::stdin().take(limit).read_to_end(buffer)
     } else {
         File::open(path).and_then(|file| {
-            buffer.reserve(file.metadata()?.len().min(limit) as usize + 1);
+            let length = file.metadata()?.len();
+            if length >= limit {
+                return Err(io::Error::other("it is larger than the limit of 1 GiB"));
+            }
+            buffer.try_reserve(length as usize + 1)?;
             file.take(limit).read_to_end(buffer)
         })
     };
@@ -70,6 +74,11 @@ fn replace(path: &Path, bytes: &[u8], permissions: Option<fs::Permissions>) -> i
 /// The message, its file, line and column, and the line itself.
 pub fn located(error: warpsmith::Error, path: &Path, source: &[u8]) -> anyhow::Error {
     let Some(location) = error.location else { return error.into() };
+    if location.line == 0 {
+        let symbol = error.symbol.map(|symbol| format!(", in `{symbol}`")).unwrap_or_default();
+        let origin = error.origin.map(|origin| format!("\n  = from {origin}")).unwrap_or_default();
+        return anyhow!("{}\n --> {}, byte {}{symbol}{origin}", error.message, name(path), location.offset);
+    }
     let Place { before, after, .. } = Place::of(source, location.offset);
     let line = format!("{before}{} ", after.trim_end());
     let mark = AnnotationKind::Primary.span(before.len()..before.len());

@@ -21,7 +21,7 @@ const EXAMPLE: &str = "Example:
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLE)]
 pub struct Args {
-    /// PTX (.ptx), an AMD code object (.hsaco), or LLVM IR to interpret (.ll)
+    /// PTX (.ptx), an AMD code object (.hsaco), or LLVM IR to interpret (.ll, .bc)
     file: PathBuf,
 
     /// One for each parameter: a buffer (x.npy), a value (i32:5, f32:1.5,2), raw bytes (u8:1,0,0,0), or a pointer to
@@ -122,13 +122,13 @@ fn launch(args: &Args, arguments: &mut [Arg]) -> Result<String> {
             return Ok(format!("kernel time: {:.4} ms\n", time.as_secs_f64() * 1e3));
         }
         (Some("ptx"), Device::Sim) => Program::from_ptx(&String::from_utf8_lossy(&read()?)).map_err(located)?,
-        (Some("ll"), Device::Sim) => Program::from_llvm(read()?).map_err(located)?,
+        (Some("ll" | "bc"), Device::Sim) => Program::from_llvm(read()?).map_err(located)?,
         (Some("hsaco"), Device::Sim) => {
             let object = CodeObject::from_bytes(&read()?).map_err(located)?;
             return simulate(|| object.run(&launch, arguments).map_err(located));
         }
         (_, Device::Cuda) => bail!("a GPU runs PTX, and {name} is not a .ptx file; `warpsmith compile` makes one"),
-        (_, Device::Sim) => bail!("cannot run {name}: its name ends in none of .ptx, .hsaco and .ll"),
+        (_, Device::Sim) => bail!("cannot run {name}: its name ends in none of .ptx, .hsaco, .ll and .bc"),
     };
     simulate(|| program.run(&launch, arguments).map_err(located))
 }

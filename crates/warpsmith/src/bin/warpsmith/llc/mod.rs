@@ -53,9 +53,10 @@ fn compile(settings: Settings) -> Result<()> {
 
 fn fit_target(target: &mut Target, machine: &str, triple: &str, names_gpu: bool) -> Result<()> {
     const DEFAULT_AMD_GPU: &str = "gfx600";
+    let is_amd = machine.starts_with("amdgcn") || machine.starts_with("amdgpu");
     match machine.split('-').next() {
         Some(name @ ("nvptx" | "nvptx64")) => target.is_32_bit = Some(name == "nvptx"),
-        Some("amdgcn") => {
+        Some(name) if is_amd => {
             let system = triple.split('-').find(|part| matches!(*part, "amdhsa" | "amdpal" | "mesa3d"));
             ensure!(
                 matches!(system, None | Some("amdhsa")),
@@ -63,13 +64,16 @@ fn fit_target(target: &mut Target, machine: &str, triple: &str, names_gpu: bool)
             );
             target.amd.predates_hsa = system.is_none();
             if !names_gpu {
-                target.gpu = DEFAULT_AMD_GPU.parse().map_err(Error::msg)?;
+                // From LLVM 23 on a triple may name the GPU, as `amdgpu9.42` does.
+                let named = name.strip_prefix("amdgpu").filter(|version| !version.is_empty());
+                let gpu = named.map_or(DEFAULT_AMD_GPU.into(), |version| format!("gfx{}", version.replace('.', "")));
+                target.gpu = gpu.parse().map_err(Error::msg)?;
             }
         }
         _ if machine.is_empty() => bail!("the module has no triple: pass `-mtriple=nvptx64-nvidia-cuda`"),
         _ => bail!("the target `{machine}` is not supported: only amdgcn, nvptx and nvptx64 are"),
     }
-    ensure!(matches!(target.gpu, Gpu::Amd(_)) == machine.starts_with("amdgcn"), "`-mcpu` names no GPU of `{machine}`");
+    ensure!(matches!(target.gpu, Gpu::Amd(_)) == is_amd, "`-mcpu` names no GPU of `{machine}`");
     Ok(())
 }
 
