@@ -40,6 +40,19 @@ fn blocks(insts: &[Inst], count: usize) -> Vec<&[Inst]> {
     blocks
 }
 
+/// By name, whether some block reads it before writing it. Forgetting the others between blocks keeps the states small.
+fn crossing(blocks: &[&[Inst]], register_count: usize) -> Vec<bool> {
+    let (mut crosses, mut writer) = (vec![false; register_count], vec![None; register_count]);
+    crosses[..Reg::PHYSICAL_COUNT].fill(true);
+    for (block, insts) in blocks.iter().enumerate() {
+        for inst in *insts {
+            inst.sources().flat_map(Regs::indices).for_each(|name| crosses[name] |= writer[name] != Some(block));
+            inst.results().for_each(|regs| writer[regs.indices()].fill(Some(block)));
+        }
+    }
+    crosses
+}
+
 /// Tells which read is wrong, if any.
 pub(super) fn check(code: &Code, original: &[Inst], bank: Bank) -> Result<(), String> {
     let (graph, count) = (Graph::of(code, bank), code.label_count());
@@ -52,18 +65,27 @@ pub(super) fn check(code: &Code, original: &[Inst], bank: Bank) -> Result<(), St
         has_value: vec![false; code.register_count()],
     };
     start.has_value[..Reg::PHYSICAL_COUNT].fill(true);
+    let crosses = crossing(&before, code.register_count());
     let mut ends: Vec<Option<State>> = vec![None; count];
-    let mut has_changed = true;
+    let (mut has_changed, mut visits, mut visited_at, mut changed_at) = (true, 0, vec![0; count], vec![0; count]);
     while std::mem::take(&mut has_changed) {
         for &block in &order {
+            let is_stale = |&pred: &u32| changed_at[pred as usize] >= visited_at[block as usize];
+            if ends[block as usize].is_some() && !graph.preds(block).iter().any(is_stale) {
+                continue;
+            }
+            visits += 1;
+            visited_at[block as usize] = visits;
             let mut arriving = graph.preds(block).iter().filter_map(|&pred| ends[pred as usize].as_ref());
             let first = arriving.next().unwrap_or(&start).clone();
             let mut state = arriving.fold(first, |state, other| state.meet(other));
             state.run(before[block as usize], after[block as usize], bank)?;
+            state.holds.retain(|pair| crosses[pair.0.index()]);
             state.holds.sort_unstable();
             let state = ends[block as usize].as_ref().map_or(state.clone(), |old| state.meet(old));
-            has_changed |= ends[block as usize].as_ref() != Some(&state);
-            ends[block as usize] = Some(state);
+            if ends[block as usize].as_ref() != Some(&state) {
+                (has_changed, changed_at[block as usize], ends[block as usize]) = (true, visits, Some(state));
+            }
         }
     }
     Ok(())
@@ -81,7 +103,8 @@ impl State {
             .copied()
             .filter(|pair| agrees(self, pair) && agrees(other, pair))
             .collect();
-        holds.sort_unstable();
+        // Two sorted runs, which this sort only merges.
+        holds.sort();
         holds.dedup();
         Self {
             holds,

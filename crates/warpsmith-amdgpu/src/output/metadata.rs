@@ -88,6 +88,8 @@ fn kernel(unit: &Unit, function: &Compiled, start: &Start) -> Result<Node> {
         (gpu.has(Features::AGPRS), ".agpr_count", number(function.usage.agprs)),
         (gpu.has(Features::WAVE32), ".workgroup_processor_mode", number(descriptor.workgroup_processor_mode)),
         (declaration.attribute("uniform-work-group-size") == Some("true"), ".uniform_work_group_size", number(1u8)),
+        (declaration.attribute("device-init").is_some(), ".kind", text("init")),
+        (declaration.attribute("device-fini").is_some(), ".kind", text("fini")),
         (opencl.is_some(), ".language", text("OpenCL C")),
         (opencl.is_some(), ".language_version", Node::List(version.map(number).collect())),
         (hinted.len() == 3, ".workgroup_size_hint", Node::List(hinted.into_iter().map(number).collect())),
