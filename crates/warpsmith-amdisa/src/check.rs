@@ -179,7 +179,7 @@ fn memory_options(gpu: Gpu, info: &Info, format: Format) -> Options {
         _ => {
             options = scopes | Options::GLC | Options::SLC;
             let lacks_third_bit = gpu.generation == Generation::Gfx10 && info.atomic.is_some();
-            options.set(Options::DLC, gpu.generation >= Generation::Gfx94 && !lacks_third_bit);
+            options.set(Options::DLC, gpu.generation >= Generation::Gfx90a && !lacks_third_bit);
             options.set(Options::OFFEN | Options::IDXEN, format.is_buffer());
             options.set(Options::ADDR64, format.is_buffer() && gpu.has(Features::ADDR64));
             options.set(Options::LDS, can_load_to_lds(gpu, info, format));

@@ -187,7 +187,7 @@ impl<const READ: bool> Codec<READ> {
             Generation::Gfx11 => &[(13, Options::DLC), (14, Options::GLC), (15, Options::SLC)],
             Generation::Gfx10 => &[glc, slc, lds, (12, Options::DLC)],
             Generation::Gfx94 => &[glc, slc, (25, Options::SC1)],
-            _ => &[glc, slc, lds],
+            _ => &[glc, slc, lds, (25, Options::SC1)],
         };
         let has_result = self.options(layout, inst);
         self.bits.signed(Field(0, if generation == Generation::Gfx10 { 12 } else { 13 }), &mut inst.imm);

@@ -39,7 +39,7 @@ pub fn encoded_size(gpu: Gpu, inst: &Inst) -> Result<usize, Error> {
 }
 
 /// Reads the instruction at the start of `code`. Bits that [`Inst`] cannot express are an error, so the result
-/// encodes to the same bytes.
+/// encodes to the same bytes. The exception is gfx90a's `buffer_wbl2`, where llc sets bits that have no meaning there.
 pub fn decode(gpu: Gpu, code: &[u8]) -> Result<Decoded, Error> {
     let mut padded = [0; 16];
     let available = code.len().min(MAX_SIZE);
@@ -48,6 +48,9 @@ pub fn decode(gpu: Gpu, code: &[u8]) -> Result<Decoded, Error> {
     let unknown = if available < 4 { Error::Truncated } else { Error::Unknown(reader.bits.0 as u32) };
     let (inst, partner) = reader.read().ok_or(unknown)?;
     let original = code.get(..reader.size).ok_or(Error::Truncated)?;
+    if inst.opcode == Opcode::BUFFER_WBL2 && !gpu.has(Features::SCOPE_BITS) {
+        return Ok(Decoded { inst: Inst::new(inst.opcode, &[], &[]), partner, size: reader.size });
+    }
     let again = match &partner {
         Some(partner) => encoded_dual(gpu, &inst, partner)?,
         None => encoded(gpu, &inst)?,

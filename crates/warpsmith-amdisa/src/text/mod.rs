@@ -91,7 +91,8 @@ fn cache_policies(gpu: Gpu, format: Format) -> [(&'static str, Options); 3] {
     if gpu.has(Features::SCOPE_BITS) && format != Format::Smem {
         [("sc0", Options::SC0), ("nt", Options::NT), ("sc1", Options::SC1)]
     } else {
-        [("glc", Options::GLC), ("slc", Options::SLC), ("dlc", Options::DLC)]
+        let third = if gpu.generation == Generation::Gfx90a { "scc" } else { "dlc" };
+        [("glc", Options::GLC), ("slc", Options::SLC), (third, Options::DLC)]
     }
 }
 

@@ -24,6 +24,12 @@ fn one_opcode_has_each_generations_bytes() {
 }
 
 #[test]
+fn the_write_back_that_llc_emits_for_gfx90a_decodes() {
+    let decoded = decode(gpu("gfx90a"), &0xe0a0_c000u64.to_le_bytes()).unwrap();
+    assert_eq!(decoded.inst, Inst::new(Opcode::BUFFER_WBL2, &[], &[]));
+}
+
+#[test]
 fn limits_hold_at_their_edges() {
     let cases = [
         ("gfx600", "s_load_dword s0, s[2:3], 255", "s_load_dword s0, s[2:3], 256", "out of range"),
