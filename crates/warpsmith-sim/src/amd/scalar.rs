@@ -13,6 +13,9 @@ use crate::arith::{Int, low_bits};
 /// The message with which a wave gives its VGPRs back just before it ends.
 const DEALLOCATE_VGPRS: u32 = 3;
 
+/// The trap whose handler returns at once where there is no debugger.
+const BREAKPOINT: u32 = 3;
+
 pub fn execute(inst: &Inst, wave: &mut Wave) -> Outcome {
     let info = inst.opcode.info();
     let [a, mut b] = [0, 1].map(|index| wave.uniform(inst, index));
@@ -180,6 +183,7 @@ fn control(inst: &Inst, a: u64, wave: &mut Wave) -> Outcome {
         O::S_BARRIER | O::S_BARRIER_SIGNAL | O::S_BARRIER_SIGNAL_ISFIRST | O::S_BARRIER_WAIT => {
             return barrier(inst, a, wave);
         }
+        O::S_TRAP if inst.imm == BREAKPOINT => {}
         O::S_TRAP | O::S_SETHALT | O::S_CODE_END => return fault(FaultKind::Trap, "the kernel has trapped"),
         O::S_GETREG_B32 => {
             let HardwareRegister { id, offset, width } = hardware_register(inst);

@@ -247,6 +247,7 @@ fn sgprs_that_the_vector_unit_has_read_on_gfx12() {
     for safe in [
         "v_mov_b32 v1, s10; s_mov_b32 s8, 0; v_mov_b32 v1, s8",
         "v_mov_b32 v1, s9; v_readfirstlane_b32 s8, v0; s_mov_b32 s10, s8; v_mov_b32 v1, s8",
+        "v_mov_b32 v1, s30; s_call_b64 s[30:31], leaf; s_endpgm; leaf:; s_setpc_b64 s[30:31]",
     ] {
         Kernel::new("gfx1201", safe).assert_passes();
     }

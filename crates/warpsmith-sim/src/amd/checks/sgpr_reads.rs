@@ -46,7 +46,10 @@ impl SgprReads {
         }
         if matches!(step.info.unit, Unit::Scalar | Unit::Vector) {
             self.check_reads(step)?;
-            self.note(step, &vcc);
+            // A callee may return at once: llc never waits for the address that the call wrote.
+            if step.kind != crate::Kind::Call {
+                self.note(step, &vcc);
+            }
         }
         Ok(())
     }

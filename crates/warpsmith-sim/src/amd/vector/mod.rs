@@ -136,13 +136,14 @@ fn read_source(inst: &Inst, index: usize, ty: Type, wave: &Wave, values: &mut Va
     } else if source.is(Class::VECTOR) {
         read_registers(source, ty, wave, values);
     } else {
-        // `op_sel` can reach the high half of a literal.
-        values.fill(if ty.is_16_bit() && source == Operand::LITERAL {
-            inst.imm.into()
-        } else {
-            wave.uniform(inst, index)
-        });
+        values.fill(uniform_source(inst, index, wave));
     }
+}
+
+/// As [`Wave::uniform`], but with the high half of a literal, which `op_sel` can reach.
+fn uniform_source(inst: &Inst, index: usize, wave: &Wave) -> u64 {
+    let is_half = inst.opcode.info().src[index].ty.is_16_bit();
+    if is_half && inst.src[index] == Operand::LITERAL { inst.imm.into() } else { wave.uniform(inst, index) }
 }
 
 fn read_registers(first: Operand, ty: Type, wave: &Wave, values: &mut Values) {

@@ -2,7 +2,7 @@
 
 use warpsmith_amdisa::{Class, Features, Flags, Form, Gpu, Inst, Modifiers};
 
-use super::float_format;
+use super::{float_format, uniform_source};
 use crate::amd::wave::{Wave, lanes};
 use crate::amd::{Outcome, unsupported};
 use crate::arith::{Float, Int, Rounding, low_bits};
@@ -190,6 +190,6 @@ fn source_bits(inst: &Inst, wave: &Wave, lane: usize, index: usize, start: u32, 
     if inst.src[index].is(Class::VECTOR) {
         wave.lane_bits(inst.src[index], lane, start, length)
     } else {
-        Int::unsigned(64).extract(wave.uniform(inst, index), start, length)
+        Int::unsigned(64).extract(uniform_source(inst, index, wave), start, length)
     }
 }
