@@ -122,6 +122,14 @@ pub(crate) fn atomic_opcode(gpu: Gpu, format: Format, op: Op, ty: Type, returns:
             AtomicOp::FAdd if ty == Type::F32 => (&[Atomic::Add], Data::F32),
             AtomicOp::FAdd if ty == Type::F64 => (&[Atomic::Add], Data::F64),
             AtomicOp::FAdd if ty == Type::F16x2 => (&[Atomic::Add], Data::PkF16),
+            AtomicOp::FAdd if ty == Type::BF16x2 => (&[Atomic::Add], Data::PkBf16),
+            AtomicOp::MinNum | AtomicOp::MaxNum if matches!(ty, Type::F32 | Type::F64) => (
+                if op == AtomicOp::MinNum { &[Atomic::Min] } else { &[Atomic::Max] },
+                if ty == Type::F32 { Data::F32 } else { Data::F64 },
+            ),
+            AtomicOp::SubIfAtLeast => (&[Atomic::SubIfEnough], bits),
+            // The older ones must return a value.
+            AtomicOp::SubSat if gpu.has(Features::TEMPORAL_HINTS) => (&[Atomic::SubClamp], bits),
             _ => return None,
         },
         _ => (&[Atomic::CompareSwap, Atomic::CompareFirstSwap], bits),

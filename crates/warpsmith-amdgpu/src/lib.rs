@@ -35,7 +35,7 @@ pub fn compile(module: &mut Module, options: &Options, out: &mut Vec<u8>) -> Res
     let intrinsics = Intrinsics::resolve(&mut module.decls, options.gpu)?;
     // Otherwise every generic pointer comes from the host, and points to global memory.
     let may_cast = |func: &Function| !module.decls.of(func).is_kernel || func.mentions(|op| op == Op::SpaceCast);
-    let has_casts = module.functions.iter().any(may_cast);
+    let has_casts = intrinsics.has_casts() || module.functions.iter().any(may_cast);
     let flows = module.functions.iter_mut().map(|func| lower(&module.decls, &intrinsics, options, has_casts, func));
     let flows = flows.collect::<Result<Vec<_>>>()?;
     let (plan, budgets) = (Plan::of(module, &intrinsics, options)?, Budget::of_module(module, options)?);
@@ -75,6 +75,7 @@ fn lower(
 ) -> Result<Flow> {
     let improve = options.improve;
     passes::steps! { decls, func;
+        intrinsics.expand(decls, func)?;
         prepare::retype_resources(func)?;
         passes::fix_allocas(func);
         prepare::place_parameters(decls, func);

@@ -67,6 +67,8 @@ impl Options {
             _ => return false,
         };
         let is_reliable = match op {
+            // How these treat NaNs and denormals differs between GPUs and memories.
+            Op::Atomic(AtomicOp::MinNum | AtomicOp::MaxNum, _) => false,
             _ if format == Format::Ds => true,
             // On memory that the host shares, the others may silently do nothing.
             Op::Atomic(AtomicOp::FAdd, access) => {

@@ -1,7 +1,7 @@
 //! Turns copies, spills, calls and returns into machine instructions.
 
 use warpsmith_amdisa::opcodes::*;
-use warpsmith_amdisa::{Features, Gpu, Opcode, Type as Data};
+use warpsmith_amdisa::{Features, Flags, Gpu, Opcode, Type as Data, Unit};
 
 use crate::Options;
 use crate::abi::{Start, Usage, call, reserved};
@@ -24,8 +24,7 @@ pub(crate) fn lower(code: &mut Code, options: &Options, frame: &Frame, start: Op
         Some(start) => lowering.start_kernel(start, usage, options.is_hsa),
         None => lowering.save_lanes(),
     }
-    let needs_m0 =
-        |inst: &Inst| matches!(inst.op, Op::Machine(opcode) if opcode.info().unit == warpsmith_amdisa::Unit::Lds);
+    let needs_m0 = |inst: &Inst| matches!(inst.op, Op::Machine(opcode) if opcode.info().unit == Unit::Lds && !opcode.info().has(Flags::READS_M0));
     let keeps_m0 = options.gpu.has(Features::LDS_NEEDS_M0) && code.insts.iter().any(needs_m0);
     let mut is_m0_open = false;
     for &inst in &code.insts[1..] {

@@ -2,6 +2,7 @@
 
 mod binary;
 mod data;
+mod forms;
 mod image;
 mod launch;
 mod lines;
@@ -13,6 +14,7 @@ mod stream;
 mod text;
 
 pub(crate) use binary::size_of;
+pub(crate) use forms::{DPP_OF_EIGHT, DPP_ZERO_FILLS};
 pub(crate) use stream::machine_inst;
 use warpsmith_amdisa::{Descriptor, Generation, Gpu};
 use warpsmith_ir::{Declarations, Result, Symbol};

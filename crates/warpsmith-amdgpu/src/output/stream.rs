@@ -2,12 +2,12 @@
 
 use smallvec::SmallVec;
 use warpsmith_amdisa::opcodes::*;
-use warpsmith_amdisa::{self as isa, Dependencies, Dpp, Flags, Form, Generation, Gpu, Opcode, Type as Data};
+use warpsmith_amdisa::{self as isa, Dependencies, Generation, Gpu, Opcode, Type as Data};
 use warpsmith_ir::{Declarations, Error, Hole, Loc, Result, SourceLine, Symbol};
 
 use crate::abi::reserved;
 use crate::finish::loses_scalar_writes;
-use crate::mir::{Assembly, Bits, Code, Inst, Label, Op, Operand, Regs, When};
+use crate::mir::{Assembly, Code, Inst, Label, Op, Operand, Regs, When};
 
 /// What stands in an instruction's literal, or in its offset if it is a branch.
 #[derive(Clone, Copy)]
@@ -70,20 +70,7 @@ pub(crate) fn machine_inst(gpu: Gpu, opcode: Opcode, inst: &Inst) -> isa::Inst {
     {
         modifiers.neg_hi = inst.neg;
     }
-    let [first, second, third, fourth] = inst.offset.to_le_bytes();
-    if inst.bits.contains(Bits::DPP) {
-        let control = u16::from_le_bytes([first, second]);
-        let dpp = Dpp {
-            control,
-            row_mask: third >> 4,
-            bank_mask: third & 15,
-            bound_ctrl: fourth == 1,
-            fetch_inactive: false,
-        };
-        (out.form, out.imm) = (Form::Dpp(dpp), 0);
-    } else if info.has(Flags::MATRIX) && inst.offset != 0 {
-        (out.form, out.imm) = (Form::Mfma { cbsz: first, abid: second, blgp: third }, 0);
-    }
+    super::forms::place(gpu, inst, &mut out);
     out
 }
 

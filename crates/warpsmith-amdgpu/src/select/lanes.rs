@@ -1,44 +1,78 @@
-//! The intrinsics that move values between lanes, matrix products among them.
+//! The intrinsics that move values between lanes.
 
 use warpsmith_amdisa::opcodes::*;
 use warpsmith_amdisa::{DppControl, Opcode, Type as Data};
-use warpsmith_ir::{Op, Result};
+use warpsmith_ir::{IntCond, Op, Result, Type};
 
 use super::Selector;
 use super::conditions::AND;
 use super::natives::Call;
 use crate::intrinsics::Native;
 use crate::mir::{Bank, Bits, Inst, Operand, Regs};
+use crate::output::{DPP_OF_EIGHT, DPP_ZERO_FILLS};
 
 impl<'a> Selector<'a> {
     pub(super) fn across_lanes(&mut self, call: &mut Call<'a>, native: Native) -> Result<()> {
-        let width = self.result_words(call);
+        let is_boolean = self.func.result_types(call.inst)[..] == [Type::I1];
+        let width = if is_boolean { 1 } else { self.result_words(call) };
         let words = match native {
-            Native::Matrix(opcode) => return self.matrix(call, opcode),
+            Native::InverseBallot => {
+                let bits = self.take_one(call, self.mask_width())?;
+                let mask = self.in_bank(Bank::Scalar, self.mask_width(), bits);
+                return self.give_mask(call, mask.into());
+            }
             Native::Ballot => self.ballot(call)?,
-            Native::FirstLane => self.take_data(call, width)?,
+            Native::FirstLane => {
+                let words = self.take_data(call, width)?;
+                let first = |word: Operand| {
+                    if word.is_in(Bank::Vector) { self.copied(Bank::Scalar, 1, word).into() } else { word }
+                };
+                words.into_iter().map(first).collect()
+            }
             Native::ReadLane => {
-                let (words, lane) = (self.take_data(call, width)?, self.take_one(call, 1)?);
-                let lane = lane.constant().map_or(lane, |lane| Operand::word(lane as u32 % self.gpu.wave_size()));
+                let (words, lane) = (self.take_data(call, width)?, self.take_lane(call)?);
                 words.into_iter().map(|word| self.read_lane(word, lane)).collect()
             }
-            Native::Swizzle => {
-                let (word, pattern) = (self.take_one(call, 1)?, self.take_immediate(call, u16::MAX.into())?);
-                vec![self.through_crossbar(DS_SWIZZLE_B32, &[word], pattern)]
-            }
-            Native::Permute(opcode) => {
-                let args = [self.take_one(call, 1)?, self.take_one(call, 1)?];
-                vec![self.through_crossbar(opcode, &args, 0)]
+            Native::WriteLane => self.write_lane(call, width)?,
+            Native::Shuffle => {
+                let (words, lane) = (self.take_data(call, width)?, self.take_one(call, 1)?);
+                let address = self.binary(Bank::Vector, Op::Shl, lane, Operand::word(2));
+                words.into_iter().map(|word| self.permute_back(address, word)).collect()
             }
             Native::Dpp { takes_old } => self.dpp(call, width, takes_old)?,
+            Native::Dpp8 => {
+                let (words, lanes) = (self.take_data(call, width)?, self.take_immediate(call, (1 << 24) - 1)?);
+                let model = Inst::machine(V_MOV_B32, &[], &[]).at(lanes as i32 | i32::from(DPP_OF_EIGHT) << 24);
+                self.for_each_word(model.with(Bits::DPP), &words, None)
+            }
+            // The instruction does nothing in a wave of 32 lanes.
+            Native::SwapHalves if self.gpu.wave_size() == 32 => self.take_data(call, width)?,
+            Native::SwapHalves => {
+                let words = self.take_data(call, width)?;
+                self.for_each_word(Inst::machine(V_PERMLANE64_B32, &[], &[]), &words, None)
+            }
             Native::PermuteRows(opcode) => self.permute_rows(call, width, opcode)?,
-            _ => unreachable!("the other intrinsics stay within a lane"),
+            Native::SwapLanes(opcode) => self.swap_lanes(call, opcode)?,
+            _ => unreachable!("the other intrinsics stay within a lane, or have been expanded"),
         };
+        if is_boolean && words.len() == 1 {
+            let mask = self.compare_integers(self.is_scalar(call.inst), IntCond::Ne, 1, words[0], Operand::ZERO);
+            return self.give_mask(call, mask);
+        }
         self.give_words(call, &words)
     }
 
-    fn take_data(&mut self, call: &mut Call<'a>, width: u16) -> Result<Vec<Operand>> {
+    /// The next operands as so many words, where an `i1` is a word of 0 or 1.
+    pub(super) fn take_data(&mut self, call: &mut Call<'a>, width: u16) -> Result<Vec<Operand>> {
+        if width == 1 && call.rest.first().is_some_and(|&value| self.func.ty(value) == Type::I1) {
+            return self.take_mask(call).map(|mask| vec![self.blend(mask, Operand::word(1), Operand::ZERO)]);
+        }
         self.take_words(call, width).map(|values| self.words(values))
+    }
+
+    fn take_lane(&mut self, call: &mut Call<'a>) -> Result<Operand> {
+        let lane = self.take_one(call, 1)?;
+        Ok(lane.constant().map_or(lane, |lane| Operand::word(lane as u32 % self.gpu.wave_size())))
     }
 
     /// What the lanes that get no new value keep: `None` if that is undefined.
@@ -54,7 +88,7 @@ impl<'a> Selector<'a> {
 
     fn ballot(&mut self, call: &mut Call<'a>) -> Result<Vec<Operand>> {
         let (mask, width) = (self.take_mask(call)?, self.result_words(call));
-        self.require(call, (self.mask_width()..=2).contains(&width))?;
+        self.require(call, (1..=2).contains(&width))?;
         let bits = Operand::from(self.mask_op(AND, mask, self.exec()));
         Ok((0..width).map(|index| if index < self.mask_width() { bits.at(index) } else { Operand::ZERO }).collect())
     }
@@ -68,11 +102,37 @@ impl<'a> Selector<'a> {
         result.into()
     }
 
-    fn through_crossbar(&mut self, opcode: Opcode, args: &[Operand], offset: u32) -> Operand {
-        let args: Vec<Operand> = args.iter().map(|&arg| self.in_bank(Bank::Vector, 1, arg).into()).collect();
+    fn write_lane(&mut self, call: &mut Call<'a>, width: u16) -> Result<Vec<Operand>> {
+        let (words, lane, old) = (self.take_data(call, width)?, self.take_lane(call)?, self.take_data(call, width)?);
+        let write = |(word, old)| {
+            let (word, mut lane) = (self.scalar_or_inline(word), self.scalar_or_inline(lane));
+            let result = self.copied(Bank::Vector, 1, old);
+            // m0 is the only second register that the older constant bus carries.
+            if self.bus_load(&[word, lane]) > V_WRITELANE_B32.constant_bus_limit(self.gpu).into() {
+                self.set_m0(std::mem::replace(&mut lane, Regs::M0.into()));
+            }
+            self.push(Inst::machine(V_WRITELANE_B32, &[result], &[word, lane, Operand::None, result.into()]));
+            result.into()
+        };
+        Ok(words.into_iter().zip(old).map(write).collect())
+    }
+
+    fn permute_back(&mut self, address: Operand, word: Operand) -> Operand {
+        let args = [address, word].map(|arg| self.in_bank(Bank::Vector, 1, arg).into());
         let result = self.code.new_regs(Bank::Vector, 1);
-        self.push(Inst::machine(opcode, &[result], &args).at(offset as i32));
+        self.push(Inst::machine(DS_BPERMUTE_B32, &[result], &args));
         result.into()
+    }
+
+    /// Both operands are results too.
+    fn swap_lanes(&mut self, call: &mut Call<'a>, opcode: Opcode) -> Result<Vec<Operand>> {
+        let both = [self.take_one(call, 1)?, self.take_one(call, 1)?].map(|word| self.copied(Bank::Vector, 1, word));
+        let select = self.take_flag(call)? | self.take_flag(call)? << 1;
+        self.push(Inst {
+            select,
+            ..Inst::machine(opcode, &both, &[both[1].into(), Operand::None, Operand::None, both[0].into()])
+        });
+        Ok(both.map(Operand::from).to_vec())
     }
 
     /// Runs `model` on each word as its first operand, over the old value if there is one.
@@ -98,8 +158,12 @@ impl<'a> Selector<'a> {
         self.require(call, DppControl::unpack(self.gpu, control as u16).is_some())?;
         let (rows, banks, zero_fills) =
             (self.take_immediate(call, 15)?, self.take_immediate(call, 15)?, self.take_immediate(call, 1)?);
-        let fields =
-            i32::from_le_bytes([control as u8, (control >> 8) as u8, (rows << 4 | banks) as u8, zero_fills as u8]);
+        let fields = i32::from_le_bytes([
+            control as u8,
+            (control >> 8) as u8,
+            (rows << 4 | banks) as u8,
+            zero_fills as u8 * DPP_ZERO_FILLS,
+        ]);
         let old = if takes_old { old } else { Some(words.clone()) };
         Ok(self.for_each_word(Inst::machine(V_MOV_B32, &[], &[]).at(fields).with(Bits::DPP), &words, old))
     }
@@ -107,47 +171,7 @@ impl<'a> Selector<'a> {
     fn permute_rows(&mut self, call: &mut Call<'a>, width: u16, opcode: Opcode) -> Result<Vec<Operand>> {
         let (old, words) = (self.take_old(call, width)?, self.take_data(call, width)?);
         let [low, high] = [self.take_one(call, 1)?, self.take_one(call, 1)?].map(|lanes| self.scalar_or_inline(lanes));
-        let select = (self.take_immediate(call, 1)? | self.take_immediate(call, 1)? << 1) as u8;
+        let select = self.take_flag(call)? | self.take_flag(call)? << 1;
         Ok(self.for_each_word(Inst { select, ..Inst::machine(opcode, &[], &[Operand::None, low, high]) }, &words, old))
-    }
-
-    fn matrix(&mut self, call: &mut Call<'a>, opcode: Opcode) -> Result<()> {
-        let (info, mut inst) = (opcode.info(), Inst::machine(opcode, &[], &[]));
-        let has_signs = info.name.contains("_iu");
-        for index in 0..2 {
-            inst.neg |= if has_signs { (self.take_immediate(call, 1)? as u8) << index } else { 0 };
-            let words = self.take_data(call, info.src[index].ty.dwords(self.gpu).into())?;
-            inst.args[index] = self.factor(&words).into();
-        }
-        let width = info.dst[0].ty.dwords(self.gpu).into();
-        let (addend, result) = (self.take_data(call, width)?, self.code.new_regs(Bank::Vector, width));
-        if info.passes > 0 {
-            let [cbsz, abid, blgp] =
-                [self.take_immediate(call, 7)?, self.take_immediate(call, 15)?, self.take_immediate(call, 7)?];
-            inst.offset = i32::from_le_bytes([cbsz as u8, abid as u8, blgp as u8, 0]);
-        } else if has_signs {
-            inst.bits.set(Bits::CLAMP, self.take_immediate(call, 1)? == 1);
-        }
-        // The result is the addend's registers or none of the operands'.
-        inst.defs[0] = result;
-        if addend.iter().all(|&word| word == Operand::ZERO) {
-            (inst.args[2], inst.bits) = (Operand::ZERO, inst.bits | Bits::EARLY);
-        } else {
-            self.fill(result, &addend);
-            inst.args[2] = result.into();
-        }
-        self.push(inst);
-        self.give(call, result, width)
-    }
-
-    /// The tuple for a matrix operand, which its neighbours are likely to need too.
-    fn factor(&mut self, words: &[Operand]) -> Regs {
-        if let Some((_, regs)) = self.factors.iter().find(|(known, _)| known == words) {
-            return *regs;
-        }
-        let regs = self.gather(Bank::Vector, words);
-        self.factors.truncate(63);
-        self.factors.insert(0, (words.to_vec(), regs));
-        regs
     }
 }

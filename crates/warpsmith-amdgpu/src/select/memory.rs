@@ -40,7 +40,7 @@ impl Selector<'_> {
     }
 
     /// Gives each result its `width` bytes of `data`, from byte `start` on, padded with zeros.
-    fn distribute(&mut self, inst: Value, data: Regs, width: u32, start: u32) {
+    pub(super) fn distribute(&mut self, inst: Value, data: Regs, width: u32, start: u32) {
         for (result, index) in self.func.results(inst).zip(0..) {
             let byte = start + index * width;
             let part = data.part(byte as u16 / 4, width.div_ceil(4) as u16).into();
@@ -53,6 +53,15 @@ impl Selector<'_> {
         let (values, width) = (&self.func.args(inst)[1..], u32::from(access.width));
         let bytes = width * values.len() as u32;
         let address = self.address(inst, access.offset, bytes)?;
+        let data = self.stored_data(values, width);
+        self.ordered(inst, access, Role::Store, address, |this, address| {
+            this.code.insts.extend(address.stores(data, bytes))
+        });
+        Ok(())
+    }
+
+    /// The values side by side, `width` bytes of each.
+    pub(super) fn stored_data(&mut self, values: &[Value], width: u32) -> Regs {
         let mut words = self.words(values);
         if width == 1 {
             words = words.chunks(2).map(|pair| self.join_bytes(pair)).collect();
@@ -61,11 +70,7 @@ impl Selector<'_> {
             let join = |pair: &[Operand]| pair.try_into().map_or(pair[0], |pair| self.join_halves(Bank::Vector, pair));
             words = words.chunks(2).map(join).collect();
         }
-        let data = self.gather(Bank::Vector, &words);
-        self.ordered(inst, access, Role::Store, address, |this, address| {
-            this.code.insts.extend(address.stores(data, bytes))
-        });
-        Ok(())
+        self.gather(Bank::Vector, &words)
     }
 
     /// The low bytes of one or two words, as the low half of one.

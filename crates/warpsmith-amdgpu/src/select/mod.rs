@@ -8,13 +8,16 @@
 
 mod addresses;
 mod assembly;
+mod buffers;
 mod calls;
 mod conditions;
 mod control;
+mod direct;
 mod entry;
 mod float;
 mod integer;
 mod lanes;
+mod matrices;
 mod memory;
 mod natives;
 mod operands;
@@ -23,6 +26,7 @@ mod rounds;
 mod stack;
 mod variance;
 mod vector;
+mod wave;
 mod wide;
 
 use rustc_hash::FxHashMap;

@@ -67,6 +67,10 @@ impl Selector<'_> {
         }
     }
 
+    pub(super) fn volatile_bits(&self, role: Role) -> Bits {
+        self.cache_bits(role, Scope::System, false)
+    }
+
     fn cache_bits(&self, role: Role, scope: Scope, is_atomic: bool) -> Bits {
         if self.gpu.has(Features::TEMPORAL_HINTS) {
             return self.scope_field(scope);

@@ -4,6 +4,7 @@ mod arithmetic;
 mod assembly;
 mod calls;
 mod flow;
+mod intrinsics;
 mod memory;
 
 use warpsmith::sim::{Arg, CodeObject, Launch};
@@ -73,5 +74,24 @@ fn what_is_not_supported_is_refused() {
             format!("declare void @elsewhere()\ndefine amdgpu_kernel void @k(ptr %p, i32 %n) {{\n{body}\nret void\n}}");
         let error = compile(&source, gpu, |_| {}).unwrap_err();
         assert!(error.contains(message), "{body}: {error}");
+    }
+}
+
+#[test]
+fn a_fault_names_the_source_line() {
+    let source = "define amdgpu_kernel void @k(ptr addrspace(1) %p) !dbg !2 {
+          store volatile i32 1, ptr addrspace(1) %p, !dbg !3
+          %beyond = getelementptr i32, ptr addrspace(1) %p, i32 1, !dbg !3
+          store volatile i32 2, ptr addrspace(1) %beyond, !dbg !4
+          ret void, !dbg !3
+        }
+        !1 = !DIFile(filename: \"k.hip\", directory: \"/src\")
+        !2 = distinct !DISubprogram(name: \"k\", file: !1, line: 7)
+        !3 = !DILocation(line: 8, column: 3, scope: !2)
+        !4 = !DILocation(line: 9, column: 5, scope: !2)";
+    for gpu in ["gfx701", "gfx1201"] {
+        let code = CodeObject::from_bytes(&compile(source, gpu, |_| {}).unwrap()).unwrap();
+        let error = code.run(&Launch::new("k", [1; 3], [1; 3]), &mut [Arg::Buffer(&mut [0; 4])]).unwrap_err();
+        assert!(error.to_string().contains("/src/k.hip:9:5"), "{gpu}: {error}");
     }
 }
