@@ -55,7 +55,7 @@ class Case:
             if ty == "i1" and constant is None:
                 lines += [
                     f"%w{index} = load volatile i32, ptr addrspace(1) %p",
-                    f"%a{index} = icmp ne i32 %w{index}, 0",
+                    f"%a{index} = icmp sgt i32 %w{index}, 0",
                 ]
             elif constant is None:
                 lines.append(f"%a{index} = load volatile {ty}, ptr addrspace(1) %p")
@@ -181,10 +181,12 @@ def verdicts(checker: Checker, chosen: list[Case]) -> Iterator[tuple[str, Case, 
     for (gpu, version), batch in batches.items():
         ours, theirs = (each(partial(checker.machine_code, name, gpu, version), batch) for name in ("warpsmith", "llc"))
         for case, code, reference in zip(batch, ours, theirs, strict=True):
-            if isinstance(reference, Failure):
-                yield "left to ptxas to refuse" if isinstance(code, Failure) else "only assembled", case, reference
+            if isinstance(code, Failure):
+                yield "FAIL", case, code
+            elif isinstance(reference, Failure):
+                yield "only assembled", case, reference
             else:
-                yield "same" if code == reference else "FAIL", case, code if isinstance(code, Failure) else "other code"
+                yield "same" if code == reference else "FAIL", case, "other code"
 
 
 def main() -> int:

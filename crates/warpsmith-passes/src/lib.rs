@@ -9,6 +9,7 @@ mod flow;
 mod fuse;
 mod legalize;
 mod memory;
+mod numbering;
 mod rewrite;
 mod simplify;
 mod ssa;

@@ -3,12 +3,10 @@
 //! Blocks come after their dominators, so a branch is folded before the walk reaches its targets: code that a constant
 //! cuts off is never visited, and does not hold up the phis behind it.
 
-use std::collections::hash_map::Entry;
-
-use rustc_hash::FxHashMap;
 use warpsmith_ir::analysis::Dominators;
-use warpsmith_ir::{Block, Builder, Declarations, Effects, EntityRef, Function, Op, Type, Value, ValueList};
+use warpsmith_ir::{Block, Builder, Declarations, Effects, EntityRef, Function, Op, Value, ValueList};
 
+use crate::numbering::{Computation, Numbering};
 use crate::rewrite;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -18,15 +16,12 @@ enum Reach {
     Dead,
 }
 
-#[derive(PartialEq, Eq, Hash)]
-struct Computation(Op, Type, [Value; 3]);
-
 struct Simplifier<'d> {
     decls: &'d Declarations,
     /// Of the graph as it was. Folding branches only adds to what they say.
     dominators: Dominators,
     reach: Vec<Reach>,
-    computed: FxHashMap<Computation, Value>,
+    computed: Numbering,
     has_folded_branch: bool,
 }
 
@@ -35,7 +30,7 @@ pub fn simplify(decls: &Declarations, func: &mut Function) {
         decls,
         dominators: Dominators::of(func),
         reach: vec![Reach::Unvisited; func.block_count()],
-        computed: FxHashMap::with_capacity_and_hasher(func.value_count() / 2, Default::default()),
+        computed: Numbering::new(func.value_count()),
         has_folded_branch: false,
     };
     rewrite(func, |b, inst| simplifier.visit(b, inst));
@@ -127,17 +122,12 @@ impl Simplifier<'_> {
         if op.is_commutative() && args[0] > args[1] && b.args(inst).len() == 2 {
             args = [args[1], args[0], args[0]];
         }
-        match self.computed.entry(Computation(op, b.ty(inst), args)) {
-            Entry::Vacant(entry) => _ = entry.insert(inst),
-            Entry::Occupied(mut entry) => {
-                let earlier = *entry.get();
-                let is_available = b.block_of(earlier).is_some_and(|home| self.dominators.dominates(home, b.block()));
-                if earlier != inst && is_available && b.result_types(earlier) == b.result_types(inst) {
-                    take_over(b, earlier, inst);
-                } else {
-                    entry.insert(inst);
-                }
-            }
+        let known = self.computed.entry(Computation(op, b.ty(inst), args), inst);
+        let is_available = |home| self.dominators.dominates(home, b.block());
+        if *known != inst && b.block_of(*known).is_some_and(is_available) && b.result_types(*known) == b.result_types(inst) {
+            take_over(b, *known, inst);
+        } else {
+            *known = inst;
         }
     }
 }

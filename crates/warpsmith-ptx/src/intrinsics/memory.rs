@@ -34,9 +34,8 @@ pub(super) fn scoped_atomic(words: &mut Words, call: Call) -> Option<Rule> {
         ("add", Type::F32) => ('f', "f"),
         ("add", Type::F64) => ('f', "d"),
         ("inc" | "dec", _) => ('u', "i"),
-        ("add" | "max" | "min", _) => {
-            (if operation == "add" { 'u' } else { 's' }, if ty == Type::I64 { "l" } else { "i" })
-        }
+        ("add", Type::I64) => ('u', "l"),
+        ("add" | "max" | "min", _) => ('s', if ty == Type::I64 { "l" } else { "i" }),
         _ => ('b', if ty == Type::I64 { "l" } else { "i" }),
     };
     let (operands, count) = if operation == "cas" { ("$2, $3", 2) } else { ("$2", 1) };

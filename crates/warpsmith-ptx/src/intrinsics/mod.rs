@@ -121,10 +121,13 @@ fn resolve(intrinsic: &mut Intrinsic) -> Result<Option<Lowering>> {
 pub(crate) fn lower(intrinsic: &Intrinsic, modes: &[Option<u64>], loc: Loc) -> Result<Lowering> {
     let rule = find_rule(intrinsic, modes, loc)?;
     for (mode, value) in rule.modes.iter().zip(modes) {
-        if !value.map_or(mode.may_vary, |value| mode.range.contains(&value)) {
-            let (name, position, (first, last)) = (&intrinsic.name, mode.operand + 1, mode.range.clone().into_inner());
-            let wanted = if first == last { first.to_string() } else { format!("a constant from {first} to {last}") };
-            bail!(loc, "operand {position} of `{name}` must be {wanted}");
+        if !value.map_or(mode.may_vary, |value| mode.range.contains(&value) && value.is_multiple_of(mode.step)) {
+            let wanted = match (mode.range.start(), mode.range.end(), mode.step) {
+                (first, last, _) if first == last => first.to_string(),
+                (first, last, 1) => format!("a constant from {first} to {last}"),
+                (first, last, step) => format!("a multiple of {step} from {first} to {last}"),
+            };
+            bail!(loc, "operand {} of `{}` must be {wanted}", mode.operand + 1, intrinsic.name);
         }
     }
     Ok(rule.into())

@@ -32,6 +32,8 @@ pub(super) struct Rule {
 pub(super) struct Mode {
     pub operand: usize,
     pub range: RangeInclusive<u64>,
+    /// What it must be a multiple of.
+    pub step: u64,
     /// Whether it need not be a constant.
     pub may_vary: bool,
 }
@@ -104,7 +106,7 @@ impl<'c> Operands<'c> {
 
     fn take_mode(&mut self, letter: char, range: RangeInclusive<u64>, may_vary: bool) -> Result<u64, String> {
         let value = self.call.modes.get(self.modes.len()).copied().flatten().filter(|value| range.contains(value));
-        self.modes.push(Mode { operand: self.params.len(), range, may_vary });
+        self.modes.push(Mode { operand: self.params.len(), range, step: 1, may_vary });
         value.ok_or(self.take(letter))
     }
 
@@ -112,6 +114,12 @@ impl<'c> Operands<'c> {
     pub fn mode(&mut self, letter: char, range: RangeInclusive<u64>) -> u64 {
         let first = *range.start();
         self.take_mode(letter, range, false).unwrap_or(first)
+    }
+
+    pub fn multiple_of(&mut self, step: u64, range: RangeInclusive<u64>) -> u64 {
+        let value = self.mode('I', range);
+        self.modes.last_mut().expect("it was just added").step = step;
+        value
     }
 
     /// The value of an `i32` if it is constant, and else its hole.

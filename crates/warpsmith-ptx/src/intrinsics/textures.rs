@@ -36,17 +36,15 @@ impl Geometry {
         format!("{{{}}}", list.join(", "))
     }
 
-    /// So many handles, and the place in the image.
-    fn address(&self, operands: &mut Operands, handles: usize, letter: char) -> String {
-        format!("[{}, {}]", operands.list('x', handles), self.point(operands, letter, self.is_array))
+    /// The handle, and the place in the image.
+    fn address(&self, operands: &mut Operands, letter: char) -> String {
+        format!("[{}, {}]", operands.take('x'), self.point(operands, letter, self.is_array))
     }
 }
 
 /// `tex.unified.2d.array.level.v4f32.f32`, and `tld4.unified.r.2d.v4f32.f32`, which gathers one channel of four texels.
 pub(super) fn fetch(words: &mut Words, call: Call) -> Option<Rule> {
-    let gathers = words.lookup(&[("tex", false), ("tld4", true)])?;
-    // Any other texture comes with a sampler.
-    let handles = if words.take("unified") { 1 } else { 2 };
+    let gathers = words.lookup(&[("tex.unified", false), ("tld4.unified", true)])?;
     let channel = if gathers { words.one_of(&["r", "g", "b", "a"])? } else { "" };
     let geometry = Geometry::read(words)?;
     let detail = if gathers { "" } else { words.lookup(&[("level", ".level"), ("grad", ".grad")]).unwrap_or("") };
@@ -54,7 +52,7 @@ pub(super) fn fetch(words: &mut Words, call: Call) -> Option<Rule> {
         words.lookup(&[("v4f32", ("f32", "ffff")), ("v4s32", ("s32", "iiii")), ("v4u32", ("u32", "iiii"))])?;
     let (coordinate, letter) = words.lookup(&[("f32", ("f32", 'f')), ("s32", ("s32", 'i'))])?;
     let mut operands = Operands::new(call, results);
-    let mut list = vec![operands.results(), geometry.address(&mut operands, handles, letter)];
+    let mut list = vec![operands.results(), geometry.address(&mut operands, letter)];
     match detail {
         ".level" => list.push(operands.take('f')),
         ".grad" => list.extend([(); 2].map(|()| geometry.point(&mut operands, 'f', false))),
@@ -75,12 +73,13 @@ pub(super) fn surface(words: &mut Words, call: Call) -> Option<Rule> {
     let letter = Words(bits).lookup(&[("8", 's'), ("16", 's'), ("32", 'i'), ("64", 'l')])?;
     let (bounds, is_load) = (words.one_of(&["clamp", "trap", "zero"])?, name == "suld.b");
     let mut operands = Operands::new(call, letter.to_string().repeat(if is_load { count } else { 0 }));
-    let address = geometry.address(&mut operands, 1, 'i');
+    let address = geometry.address(&mut operands, 'i');
     let list = if is_load { [operands.results(), address] } else { [address, operands.vector(letter, count)] };
     let text = format!("{name}.{}{vector}.b{bits}.{bounds} \t{}", geometry.name, list.join(", "));
     // A formatted store converts from 32 bits.
     let is_valid = name != "sust.p" || bits == "32";
-    operands.rule(text, if is_load { Effects::Pinned } else { Effects::Writes }, OBJECTS).filter(|_| is_valid)
+    let needs = if name == "sust.p" && geometry.is_array { OBJECTS.since(41) } else { OBJECTS };
+    operands.rule(text, if is_load { Effects::Pinned } else { Effects::Writes }, needs).filter(|_| is_valid)
 }
 
 /// `txq.width`, `suq.array.size` and `istypep.texture`.

@@ -197,6 +197,6 @@ pub(super) fn reduction(words: &mut Words, _: Call) -> Option<Rule> {
 pub(super) fn register_limit(words: &mut Words, call: Call) -> Option<Rule> {
     let name = words.one_of(&["setmaxnreg.inc.sync.aligned.u32", "setmaxnreg.dec.sync.aligned.u32"])?;
     let mut operands = Operands::new(call, "");
-    let text = format!("{name} \t{}", operands.mode('I', 24..=256));
+    let text = format!("{name} \t{}", operands.multiple_of(8, 24..=256));
     operands.rule(text, Effects::Writes, Needs::variants(80))
 }
