@@ -58,7 +58,7 @@ class Case:
                     f"%a{index} = icmp sgt i32 %w{index}, 0",
                 ]
             elif constant is None:
-                lines.append(f"%a{index} = load volatile {ty}, ptr addrspace(1) %p")
+                lines.append(f"%a{index} = load volatile {ty}, ptr addrspace(1) %p, align {alignment(ty)}")
         result = "{" + ", ".join(self.results) + "}" if len(self.results) > 1 else (*self.results, "void")[0]
         lines.append(f"{'%r = ' if self.results else ''}call {result} @{self.name}({', '.join(arguments)})")
         for index, ty in enumerate(self.results):
@@ -68,8 +68,13 @@ class Case:
             if ty == "i1":
                 lines.append(f"%z{index} = zext i1 {value} to i32")
                 ty, value = "i32", f"%z{index}"
-            lines.append(f"store volatile {ty} {value}, ptr addrspace(1) %p")
+            lines.append(f"store volatile {ty} {value}, ptr addrspace(1) %p, align {alignment(ty)}")
         return "\n  ".join([f"define ptx_kernel void @{name}(ptr addrspace(1) %p) {{", *lines, "ret void\n}\n"])
+
+
+def alignment(ty: str) -> int:
+    """No more than an element needs, since compilers differ in how they make vector accesses."""
+    return 4 if ty.startswith("<") else 8
 
 
 def spelled(name: str) -> str:

@@ -1,10 +1,12 @@
 // C++ on the GPU, as CUDA or as HIP: constructors, virtual calls, a template, variables, a variadic function and printf.
-// Thread t leaves 10 * (t is odd ? t * t : 2 * t) + 1003 in out[t]. These macros stand in for the vendors' headers.
+// Thread t leaves 10 * (t is odd ? t * t : 2 * t) + 1003 in out[t]. The first lines stand in for the vendors' headers.
 
 #define __device__ __attribute__((device))
 #define __global__ __attribute__((global))
 #define __constant__ __attribute__((constant))
 #define __noinline__ __attribute__((noinline))
+
+extern "C" __device__ __attribute__((weak)) void __cxa_pure_virtual() { __builtin_trap(); }
 
 #ifdef __HIP__
 #define THREAD __builtin_amdgcn_workitem_id_x()

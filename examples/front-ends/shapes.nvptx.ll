@@ -26,10 +26,19 @@ $_ZTV5Strip = comdat any
 @_ZTV5Strip = linkonce_odr dso_local unnamed_addr constant { [3 x ptr] } { [3 x ptr] [ptr null, ptr null, ptr @_ZNK5Strip4areaEv] }, comdat, align 8
 @llvm.compiler.used = appending global [2 x ptr] [ptr addrspacecast (ptr addrspace(1) @offset to ptr), ptr addrspacecast (ptr addrspace(4) @scale to ptr)], section "llvm.metadata"
 
+; Function Attrs: mustprogress nounwind
+define weak dso_local void @__cxa_pure_virtual() unnamed_addr #0 {
+  tail call void @llvm.trap()
+  unreachable
+}
+
+; Function Attrs: cold noreturn nounwind memory(inaccessiblemem: write)
+declare void @llvm.trap() #1
+
 ; Function Attrs: mustprogress nofree noinline norecurse nosync nounwind
-define dso_local noundef i32 @_Z3sumiz(i32 noundef %0, ...) local_unnamed_addr #0 {
+define dso_local noundef i32 @_Z3sumiz(i32 noundef %0, ...) local_unnamed_addr #2 {
   %2 = alloca ptr, align 8
-  call void @llvm.lifetime.start.p0(ptr nonnull %2) #8
+  call void @llvm.lifetime.start.p0(ptr nonnull %2) #9
   call void @llvm.va_start.p0(ptr nonnull %2)
   %3 = icmp sgt i32 %0, 0
   br i1 %3, label %4, label %6
@@ -41,7 +50,7 @@ define dso_local noundef i32 @_Z3sumiz(i32 noundef %0, ...) local_unnamed_addr #
 6:                                                ; preds = %30, %1
   %7 = phi i32 [ 0, %1 ], [ %33, %30 ]
   call void @llvm.va_end.p0(ptr nonnull %2)
-  call void @llvm.lifetime.end.p0(ptr nonnull %2) #8
+  call void @llvm.lifetime.end.p0(ptr nonnull %2) #9
   ret i32 %7
 
 8:                                                ; preds = %4, %30
@@ -90,31 +99,31 @@ define dso_local noundef i32 @_Z3sumiz(i32 noundef %0, ...) local_unnamed_addr #
 }
 
 ; Function Attrs: mustprogress nocallback nofree nosync nounwind willreturn memory(argmem: readwrite)
-declare void @llvm.lifetime.start.p0(ptr captures(none)) #1
+declare void @llvm.lifetime.start.p0(ptr captures(none)) #3
 
 ; Function Attrs: mustprogress nocallback nofree nosync nounwind willreturn
-declare void @llvm.va_start.p0(ptr) #2
+declare void @llvm.va_start.p0(ptr) #4
 
 ; Function Attrs: mustprogress nocallback nocreateundeforpoison nofree nosync nounwind speculatable willreturn memory(none)
-declare ptr @llvm.ptrmask.p0.i64(ptr, i64) #3
+declare ptr @llvm.ptrmask.p0.i64(ptr, i64) #5
 
 ; Function Attrs: mustprogress nocallback nofree nosync nounwind willreturn memory(argmem: readwrite)
-declare void @llvm.lifetime.end.p0(ptr captures(none)) #1
+declare void @llvm.lifetime.end.p0(ptr captures(none)) #3
 
 ; Function Attrs: mustprogress nocallback nofree nosync nounwind willreturn
-declare void @llvm.va_end.p0(ptr) #2
+declare void @llvm.va_end.p0(ptr) #4
 
 ; Function Attrs: convergent mustprogress noinline norecurse nounwind
-define dso_local ptx_kernel void @shapes(ptr noundef writeonly captures(none) %0) local_unnamed_addr #4 {
+define dso_local ptx_kernel void @shapes(ptr noundef writeonly captures(none) %0) local_unnamed_addr #6 {
   %2 = alloca %struct.Square, align 8
   %3 = alloca %struct.Strip, align 8
   %4 = alloca %printf_args, align 8
   %5 = tail call i32 @llvm.nvvm.read.ptx.sreg.tid.x()
-  call void @llvm.lifetime.start.p0(ptr nonnull %2) #8
+  call void @llvm.lifetime.start.p0(ptr nonnull %2) #9
   store ptr getelementptr inbounds nuw inrange(-16, 8) (i8, ptr @_ZTV6Square, i64 16), ptr %2, align 8, !tbaa !13
   %6 = getelementptr inbounds nuw i8, ptr %2, i64 8
   store i32 %5, ptr %6, align 8, !tbaa !15
-  call void @llvm.lifetime.start.p0(ptr nonnull %3) #8
+  call void @llvm.lifetime.start.p0(ptr nonnull %3) #9
   store ptr getelementptr inbounds nuw inrange(-16, 8) (i8, ptr @_ZTV5Strip, i64 16), ptr %3, align 8, !tbaa !13
   %7 = getelementptr inbounds nuw i8, ptr %3, i64 8
   store i32 %5, ptr %7, align 8, !tbaa !18
@@ -123,18 +132,18 @@ define dso_local ptx_kernel void @shapes(ptr noundef writeonly captures(none) %0
   br i1 %9, label %12, label %10
 
 10:                                               ; preds = %1
-  %11 = call noundef i32 @_Z11scaled_areaIiET_RK5Shape(ptr noundef nonnull align 8 dereferenceable(8) %2) #9
+  %11 = call noundef i32 @_Z11scaled_areaIiET_RK5Shape(ptr noundef nonnull align 8 dereferenceable(8) %2) #10
   br label %14
 
 12:                                               ; preds = %1
-  %13 = call noundef i32 @_Z11scaled_areaIiET_RK5Shape(ptr noundef nonnull align 8 dereferenceable(8) %3) #9
+  %13 = call noundef i32 @_Z11scaled_areaIiET_RK5Shape(ptr noundef nonnull align 8 dereferenceable(8) %3) #10
   br label %14
 
 14:                                               ; preds = %12, %10
   %15 = phi i32 [ %11, %10 ], [ %13, %12 ]
   %16 = load i32, ptr addrspacecast (ptr addrspace(1) @offset to ptr), align 4, !tbaa !3
   %17 = sext i32 %16 to i64
-  %18 = call noundef i32 (i32, ...) @_Z3sumiz(i32 noundef 4, i32 noundef %15, double noundef 2.500000e+00, i64 noundef %17, i32 noundef 1000) #8
+  %18 = call noundef i32 (i32, ...) @_Z3sumiz(i32 noundef 4, i32 noundef %15, double noundef 2.500000e+00, i64 noundef %17, i32 noundef 1000) #9
   %19 = zext nneg i32 %5 to i64
   %20 = getelementptr inbounds nuw i32, ptr %0, i64 %19
   store i32 %18, ptr %20, align 4, !tbaa !3
@@ -149,24 +158,24 @@ define dso_local ptx_kernel void @shapes(ptr noundef writeonly captures(none) %0
   store ptr @.str1, ptr %4, align 8
   store i32 3, ptr %24, align 8
   store double %26, ptr %23, align 8
-  %27 = call i32 @vprintf(ptr nonnull @.str, ptr nonnull %4) #8
+  %27 = call i32 @vprintf(ptr nonnull @.str, ptr nonnull %4) #9
   br label %28
 
 28:                                               ; preds = %22, %14
-  call void @llvm.lifetime.end.p0(ptr nonnull %3) #8
-  call void @llvm.lifetime.end.p0(ptr nonnull %2) #8
+  call void @llvm.lifetime.end.p0(ptr nonnull %3) #9
+  call void @llvm.lifetime.end.p0(ptr nonnull %2) #9
   ret void
 }
 
 ; Function Attrs: mustprogress nocallback nofree nosync nounwind speculatable willreturn memory(none)
-declare noundef range(i32 0, 1024) i32 @llvm.nvvm.read.ptx.sreg.tid.x() #5
+declare noundef range(i32 0, 1024) i32 @llvm.nvvm.read.ptx.sreg.tid.x() #7
 
 ; Function Attrs: convergent mustprogress noinline nounwind
-define linkonce_odr dso_local noundef i32 @_Z11scaled_areaIiET_RK5Shape(ptr noundef nonnull align 8 dereferenceable(8) %0) local_unnamed_addr #6 comdat {
+define linkonce_odr dso_local noundef i32 @_Z11scaled_areaIiET_RK5Shape(ptr noundef nonnull align 8 dereferenceable(8) %0) local_unnamed_addr #8 comdat {
   %2 = load i32, ptr addrspacecast (ptr addrspace(4) @scale to ptr), align 4, !tbaa !3
   %3 = load ptr, ptr %0, align 8, !tbaa !13
   %4 = load ptr, ptr %3, align 8
-  %5 = tail call noundef i32 %4(ptr noundef nonnull align 8 dereferenceable(8) %0) #9
+  %5 = tail call noundef i32 %4(ptr noundef nonnull align 8 dereferenceable(8) %0) #10
   %6 = mul nsw i32 %5, %2
   ret i32 %6
 }
@@ -174,7 +183,7 @@ define linkonce_odr dso_local noundef i32 @_Z11scaled_areaIiET_RK5Shape(ptr noun
 declare i32 @vprintf(ptr, ptr) local_unnamed_addr
 
 ; Function Attrs: mustprogress nounwind
-define linkonce_odr dso_local noundef i32 @_ZNK6Square4areaEv(ptr noundef nonnull align 8 dereferenceable(12) %0) unnamed_addr #7 comdat align 2 {
+define linkonce_odr dso_local noundef i32 @_ZNK6Square4areaEv(ptr noundef nonnull align 8 dereferenceable(12) %0) unnamed_addr #0 comdat align 2 {
   %2 = getelementptr inbounds nuw i8, ptr %0, i64 8
   %3 = load i32, ptr %2, align 8, !tbaa !15
   %4 = mul nsw i32 %3, %3
@@ -182,23 +191,24 @@ define linkonce_odr dso_local noundef i32 @_ZNK6Square4areaEv(ptr noundef nonnul
 }
 
 ; Function Attrs: mustprogress nounwind
-define linkonce_odr dso_local noundef i32 @_ZNK5Strip4areaEv(ptr noundef nonnull align 8 dereferenceable(12) %0) unnamed_addr #7 comdat align 2 {
+define linkonce_odr dso_local noundef i32 @_ZNK5Strip4areaEv(ptr noundef nonnull align 8 dereferenceable(12) %0) unnamed_addr #0 comdat align 2 {
   %2 = getelementptr inbounds nuw i8, ptr %0, i64 8
   %3 = load i32, ptr %2, align 8, !tbaa !18
   %4 = shl nsw i32 %3, 1
   ret i32 %4
 }
 
-attributes #0 = { mustprogress nofree noinline norecurse nosync nounwind "frame-pointer"="all" "no-trapping-math"="true" "stack-protector-buffer-size"="8" "target-cpu"="sm_80" "target-features"="+ptx80,+sm_80" }
-attributes #1 = { mustprogress nocallback nofree nosync nounwind willreturn memory(argmem: readwrite) }
-attributes #2 = { mustprogress nocallback nofree nosync nounwind willreturn }
-attributes #3 = { mustprogress nocallback nocreateundeforpoison nofree nosync nounwind speculatable willreturn memory(none) }
-attributes #4 = { convergent mustprogress noinline norecurse nounwind "frame-pointer"="all" "no-trapping-math"="true" "stack-protector-buffer-size"="8" "target-cpu"="sm_80" "target-features"="+ptx80,+sm_80" "uniform-work-group-size"="true" }
-attributes #5 = { mustprogress nocallback nofree nosync nounwind speculatable willreturn memory(none) }
-attributes #6 = { convergent mustprogress noinline nounwind "frame-pointer"="all" "no-trapping-math"="true" "stack-protector-buffer-size"="8" "target-cpu"="sm_80" "target-features"="+ptx80,+sm_80" }
-attributes #7 = { mustprogress nounwind "frame-pointer"="all" "no-trapping-math"="true" "stack-protector-buffer-size"="8" "target-cpu"="sm_80" "target-features"="+ptx80,+sm_80" }
-attributes #8 = { nounwind }
-attributes #9 = { convergent nounwind }
+attributes #0 = { mustprogress nounwind "frame-pointer"="all" "no-trapping-math"="true" "stack-protector-buffer-size"="8" "target-cpu"="sm_80" "target-features"="+ptx80,+sm_80" }
+attributes #1 = { cold noreturn nounwind memory(inaccessiblemem: write) }
+attributes #2 = { mustprogress nofree noinline norecurse nosync nounwind "frame-pointer"="all" "no-trapping-math"="true" "stack-protector-buffer-size"="8" "target-cpu"="sm_80" "target-features"="+ptx80,+sm_80" }
+attributes #3 = { mustprogress nocallback nofree nosync nounwind willreturn memory(argmem: readwrite) }
+attributes #4 = { mustprogress nocallback nofree nosync nounwind willreturn }
+attributes #5 = { mustprogress nocallback nocreateundeforpoison nofree nosync nounwind speculatable willreturn memory(none) }
+attributes #6 = { convergent mustprogress noinline norecurse nounwind "frame-pointer"="all" "no-trapping-math"="true" "stack-protector-buffer-size"="8" "target-cpu"="sm_80" "target-features"="+ptx80,+sm_80" "uniform-work-group-size"="true" }
+attributes #7 = { mustprogress nocallback nofree nosync nounwind speculatable willreturn memory(none) }
+attributes #8 = { convergent mustprogress noinline nounwind "frame-pointer"="all" "no-trapping-math"="true" "stack-protector-buffer-size"="8" "target-cpu"="sm_80" "target-features"="+ptx80,+sm_80" }
+attributes #9 = { nounwind }
+attributes #10 = { convergent nounwind }
 
 !llvm.module.flags = !{!0, !1, !2}
 !llvm.errno.tbaa = !{!3}

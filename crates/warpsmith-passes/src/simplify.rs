@@ -124,7 +124,10 @@ impl Simplifier<'_> {
         }
         let known = self.computed.entry(Computation(op, b.ty(inst), args), inst);
         let is_available = |home| self.dominators.dominates(home, b.block());
-        if *known != inst && b.block_of(*known).is_some_and(is_available) && b.result_types(*known) == b.result_types(inst) {
+        if *known != inst
+            && b.block_of(*known).is_some_and(is_available)
+            && b.result_types(*known) == b.result_types(inst)
+        {
             take_over(b, *known, inst);
         } else {
             *known = inst;

@@ -89,6 +89,7 @@ fn lower(decls: &Declarations, intrinsics: &Intrinsics, options: &Options, func:
         passes::legalize(decls, func, options, options.float_rules)?;
         prepare::select(func, options);
         passes::remove_dead_code(decls, func);
+        if improve && options.merges_accesses { prepare::join_wide_accesses(func, options) };
     }
     Ok(())
 }

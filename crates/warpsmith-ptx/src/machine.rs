@@ -19,8 +19,11 @@ impl Machine for Options {
     #[inline]
     fn has(&self, op: Op, ty: Type, operand: Type, flags: Flags) -> bool {
         // Only an atomic addition is worth a newer version than the GPU's first: the other way is a loop.
-        let version = self.version.or_else(|| (!matches!(op, Op::Atomic(..))).then_some(self.gpu.first_version()));
-        self.needs_of(op, ty, operand, flags).is_some_and(|needs| needs.is_met(self.gpu, version))
+        let is_usable = |needs: Needs| match op {
+            Op::Atomic(..) => needs.is_met(self.gpu, self.version),
+            _ => self.has_for_free(needs),
+        };
+        self.needs_of(op, ty, operand, flags).is_some_and(is_usable)
     }
 }
 
@@ -29,6 +32,11 @@ fn if_so(is_there: bool) -> Option<Needs> {
 }
 
 impl Options {
+    /// Whether something can be used without raising the version of PTX.
+    pub(crate) fn has_for_free(&self, needs: Needs) -> bool {
+        needs.is_met(self.gpu, Some(self.version.unwrap_or(self.gpu.first_version())))
+    }
+
     /// `None` if no GPU has the operation.
     #[inline]
     pub(crate) fn needs_of(&self, op: Op, ty: Type, operand: Type, flags: Flags) -> Option<Needs> {

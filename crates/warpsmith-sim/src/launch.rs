@@ -14,6 +14,9 @@ const MAX_BLOCK: Dim3 = [1024, 1024, 64];
 const MAX_GRID: Dim3 = [i32::MAX as u32, 65_535, 65_535];
 const MAX_SHARED_BYTES: u64 = 227 << 10;
 
+/// The kernel that runs a module's constructors. One thread of it comes before any other kernel.
+const CONSTRUCTORS: &str = "nvptx$device$init";
+
 /// Which kernel to run, and on how many threads.
 #[derive(Debug, Clone)]
 pub struct Launch {
@@ -59,6 +62,12 @@ impl Launch {
         self.check_shape(kernel, args).and_then(|()| kernel.check_arguments(args)).map_err(Error::Launch)?;
         self.pointers.iter().try_for_each(|pointer| pointer.check(kernel, args)).map_err(Error::Launch)?;
         Ok(index)
+    }
+
+    /// The index of the kernel that must run first, if there is one.
+    pub(crate) fn constructors(&self, kernels: &[Signature]) -> Option<usize> {
+        let is_it = |kernel: &Signature| kernel.name == CONSTRUCTORS && kernel.parameters.is_empty();
+        kernels.iter().position(is_it).filter(|_| self.kernel != CONSTRUCTORS)
     }
 
     fn check_shape(&self, kernel: &Signature, args: &[Arg]) -> Result<(), String> {

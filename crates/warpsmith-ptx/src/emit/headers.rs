@@ -92,7 +92,7 @@ pub(super) fn definition(context: Context, demands: &mut Demands, symbol: Symbol
     ensure!(
         !(takes_image && uses_images()),
         data.loc,
-        "OpenCL's images are not supported: only CUDA's texture and surface objects are"
+        "OpenCL's images are not supported: only CUDA's textures and surfaces are"
     );
     let params = context.decls.signatures[kernel.signature].params.iter();
     let bytes =

@@ -100,7 +100,7 @@ impl Piece for Vector<'_> {
 
 /// The qualifier for a vector of this many values.
 pub(super) fn vector_qualifier(count: usize) -> &'static str {
-    ["", "", ".v2", "", ".v4"][count]
+    ["", ".v2", ".v4", ".v8"][count.ilog2() as usize]
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

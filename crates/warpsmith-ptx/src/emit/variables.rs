@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 use warpsmith_ir::{
-    EntityRef, InitialAddress, Initializer, Linkage, Result, Space, Symbol, Type, Variable, bail, ensure,
+    EntityRef, Handle, InitialAddress, Initializer, Linkage, Result, Space, Symbol, Type, Variable, bail, ensure,
 };
 
 use super::text::{Commas, Operand, Piece, as_moved};
@@ -52,6 +52,12 @@ fn write(
     out: &mut Vec<u8>,
 ) -> Result<()> {
     let data = &context.decls.symbols[symbol];
+    if let Some(handle) = variable.handle {
+        ensure!(handle != Handle::Sampler, data.loc, "a sampler is not supported: only CUDA's textures are");
+        let ty = if handle == Handle::Texture { ".texref " } else { ".surfref " };
+        put(out, (linkage_directive(data.linkage), ".global ", ty, context.name(symbol), ";\n"));
+        return Ok(());
+    }
     let space = match variable.space {
         Space::GLOBAL => ".global",
         Space::CONSTANT => ".const",

@@ -82,8 +82,11 @@ pub(super) fn surface(words: &mut Words, call: Call) -> Option<Rule> {
     operands.rule(text, if is_load { Effects::Pinned } else { Effects::Writes }, needs).filter(|_| is_valid)
 }
 
-/// `txq.width`, `suq.array.size` and `istypep.texture`.
+/// `txq.width`, `suq.array.size` and `istypep.texture`; and the handle of a variable, which is what its name stands for.
 pub(super) fn query(words: &mut Words, _: Call) -> Option<Rule> {
+    if words.one_of(&["texsurf.handle.internal", "texsurf.handle"]).is_some() {
+        return Rule::plain("mov.b64", "l:g", OBJECTS);
+    }
     let name = words.one_of(&["txq", "suq", "istypep"])?;
     if name == "istypep" {
         let ty = words.lookup(&[("texture", "texref"), ("surface", "surfref"), ("sampler", "samplerref")])?;

@@ -42,6 +42,8 @@ pub struct Gpu {
     context: Handle,
 }
 
+pub struct Module(Handle);
+
 /// A loaded kernel.
 pub struct Kernel(Handle);
 
@@ -82,11 +84,9 @@ impl Gpu {
         }
     }
 
-    /// Has the driver compile a module, and finds a kernel in it.
-    pub fn load(&self, ptx: &str, kernel: &str) -> Result<Kernel, Error> {
-        let terminated = |text: &str| CString::new(text).map_err(|_| Error::Launch("PTX cannot hold a NUL".to_owned()));
-        let (ptx, name) = (terminated(ptx)?, terminated(kernel)?);
-        let (mut module, mut function, mut log) = (null_mut(), null_mut(), vec![0_u8; 1 << 13]);
+    /// Has the driver compile a module.
+    pub fn load(&self, ptx: &str) -> Result<Module, Error> {
+        let (ptx, mut module, mut log) = (terminated(ptx)?, null_mut(), vec![0_u8; 1 << 13]);
         let mut options = [JIT_ERROR_LOG_BUFFER, JIT_ERROR_LOG_BUFFER_SIZE_BYTES];
         let mut values = [log.as_mut_ptr().cast(), std::ptr::without_provenance_mut(log.len())];
         call!(self, cuModuleLoadDataEx(
@@ -100,6 +100,11 @@ impl Gpu {
             let log = CStr::from_bytes_until_nul(&log).unwrap_or_default().to_string_lossy();
             Error::Driver(format!("{error}: {}", log.trim_end()))
         })?;
+        Ok(Module(module))
+    }
+
+    pub fn kernel(&self, &Module(module): &Module, name: &str) -> Result<Kernel, Error> {
+        let (name, mut function) = (terminated(name)?, null_mut());
         let name = name.as_ptr();
         call!(self, cuModuleGetFunction(&mut function => *mut Handle, module => Handle, name => *const c_char))?;
         Ok(Kernel(function))
@@ -157,6 +162,10 @@ impl Gpu {
         call!(self, cuEventElapsedTime(&mut milliseconds => *mut f32, start => Handle, end => Handle))?;
         Ok(Duration::try_from_secs_f32(milliseconds / 1000.0).unwrap_or_default())
     }
+}
+
+fn terminated(text: &str) -> Result<CString, Error> {
+    CString::new(text).map_err(|_| Error::Launch("PTX cannot hold a NUL".to_owned()))
 }
 
 impl Drop for Gpu {

@@ -35,7 +35,13 @@ pub fn run(ptx: &str, launch: &Launch, args: &mut [Arg], rounds: NonZeroU32) -> 
     check_driver_can_supply(signature)?;
 
     let gpu = Gpu::open()?;
-    let load = || gpu.load(ptx::without_byte_order_mark(ptx), &launch.kernel);
+    let load = || {
+        let module = gpu.load(ptx::without_byte_order_mark(ptx))?;
+        if let Some(index) = launch.constructors(&kernels) {
+            gpu.launch(&gpu.kernel(&module, &kernels[index].name)?, [1; 3], [1; 3], 0, &[])?;
+        }
+        gpu.kernel(&module, &launch.kernel)
+    };
     let mut kernel = load()?;
     let has_shared_arguments = args.iter().any(|arg| matches!(arg, Arg::Shared(_)));
     let dynamic_start = if has_shared_arguments { shared_start(&gpu)? + gpu.static_shared_bytes(&kernel)? } else { 0 };
@@ -76,7 +82,7 @@ fn check_driver_can_supply(kernel: &Signature) -> Result<(), Error> {
 
 fn shared_start(gpu: &Gpu) -> Result<u64, Error> {
     let mut start = [0; size_of::<u64>()];
-    let (probe, out) = (gpu.load(SHARED_PROBE, "probe")?, gpu.allocate(start.len())?);
+    let (probe, out) = (gpu.kernel(&gpu.load(SHARED_PROBE)?, "probe")?, gpu.allocate(start.len())?);
     gpu.launch(&probe, [1; 3], [1; 3], SHARED_ARGUMENT_ALIGN, &[out.to_le_bytes().to_vec()])?;
     gpu.download(out, &mut start)?;
     Ok(u64::from_le_bytes(start))

@@ -75,12 +75,12 @@ fn decode(module: &Module, source: &[u8]) -> Decoded<Program> {
 
 fn space(space: ir::Space, loc: Loc) -> Decoded<Space> {
     Ok(match space {
-        ir::Space::GENERIC => Space::Generic,
+        // A front end may cast a `byval` parameter to the parameter space, and here that is a copy on the stack.
+        ir::Space::GENERIC | ir::Space::PARAM => Space::Generic,
         ir::Space::GLOBAL => Space::Global,
         ir::Space::SHARED => Space::Shared,
         ir::Space::CONSTANT => Space::Constant,
         ir::Space::PRIVATE => Space::Local,
-        ir::Space::PARAM => Space::Parameter,
         ir::Space(number) => bail!(loc, "the interpreter has no address space {number}"),
     })
 }

@@ -108,6 +108,10 @@ impl Program {
             let (functions, pointer_bytes, stats) = (&self.functions, kernel.pointer_bytes, Stats::default());
             let mut context =
                 Context { functions, launch, memory, pointer_bytes, output, stats, group: [0; 3], steps: 0 };
+            if let Some(index) = launch.constructors(&self.kernels) {
+                let outcome = WorkGroup::new(1).run(self.entries[index].function, &mut context);
+                outcome.map_err(|incident| self.fault(incident, &context))?;
+            }
             let mut group = WorkGroup::new(volume(launch.block) as usize);
             for index in 0..volume(launch.grid) {
                 (context.group, context.steps) = (position(index, launch.grid), 0);
