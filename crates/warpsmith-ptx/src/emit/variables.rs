@@ -14,7 +14,9 @@ pub(super) fn write_all(context: Context, demands: &mut Demands, out: &mut Vec<u
     let symbols = &context.decls.symbols;
     let (mut entered, mut written) = (FxHashSet::default(), FxHashSet::default());
     for (root, data) in symbols.iter().filter(|(_, data)| data.variable().is_some()) {
-        let is_exported = !matches!(data.linkage, Linkage::Internal | Linkage::Imported);
+        // The host binds a texture by its name, whatever its linkage.
+        let is_handle = data.variable().is_some_and(|variable| variable.handle.is_some());
+        let is_exported = is_handle || !matches!(data.linkage, Linkage::Internal | Linkage::Imported);
         let is_used = demands.usage[root.index()] != Usage::Unused || data.is_retained;
         if !is_exported && !is_used {
             continue;

@@ -32,7 +32,8 @@ pub(crate) fn join_wide_accesses(func: &mut Function, options: &Options) {
 
 fn continues_previous(func: &Function, second: Value) -> Option<bool> {
     let first = func.prev(second)?;
-    let ((Op::Load(low), Op::Load(high)) | (Op::Store(low), Op::Store(high))) = (func[first].op, func[second].op) else {
+    let ((Op::Load(low), Op::Load(high)) | (Op::Store(low), Op::Store(high))) = (func[first].op, func[second].op)
+    else {
         return None;
     };
     let bytes = |inst| (func.results(inst).len() + func.args(inst).len() - 1) as u32 * u32::from(low.width);
