@@ -57,6 +57,8 @@ class Case:
                     f"%w{index} = load volatile i32, ptr addrspace(1) %p",
                     f"%a{index} = icmp sgt i32 %w{index}, 0",
                 ]
+            elif ty == "i128":
+                lines.append(f"%a{index} = load i128, ptr addrspace(1) %p, align 16")
             elif constant is None:
                 lines.append(f"%a{index} = load volatile {ty}, ptr addrspace(1) %p, align {alignment(ty)}")
         result = "{" + ", ".join(self.results) + "}" if len(self.results) > 1 else (*self.results, "void")[0]

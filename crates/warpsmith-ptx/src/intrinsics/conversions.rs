@@ -64,7 +64,7 @@ pub(super) fn narrow_float(words: &mut Words, _: Call) -> Option<Rule> {
         _ if finite.is_empty() => Needs::AMPERE,
         _ => needs(80, 81),
     };
-    let types = format!("{types}{}", if mode == "rs" { "i" } else { "" });
+    let types = format!("{types}{}", if mode == "rs" { "r" } else { "" });
     Rule::plain(&format!("cvt.{mode}{relu}{finite}.{to}.f32"), &types, needs)
 }
 

@@ -156,11 +156,11 @@ const SPACES: [(char, Space); 8] = [
     ('P', Space::PARAM),
 ];
 
-/// The other letters. `x` is for what `ptxas` wants in a register.
+/// The other letters. `r` and `x` are for what `ptxas` wants in a register.
 #[rustfmt::skip]
-const NUMBERS: [(char, Type); 16] = [
-    ('b', Type::I1), ('s', Type::I16), ('i', Type::I32), ('l', Type::I64), ('x', Type::I64), ('q', Type::I128),
-    ('B', Type::I1), ('W', Type::I16), ('I', Type::I32), ('L', Type::I64),
+const NUMBERS: [(char, Type); 17] = [
+    ('b', Type::I1), ('s', Type::I16), ('i', Type::I32), ('l', Type::I64), ('q', Type::I128),
+    ('r', Type::I32), ('x', Type::I64), ('B', Type::I1), ('W', Type::I16), ('I', Type::I32), ('L', Type::I64),
     ('h', Type::F16), ('H', Type::F16x2), ('y', Type::BF16), ('Y', Type::BF16x2), ('f', Type::F32), ('d', Type::F64),
 ];
 

@@ -103,8 +103,19 @@ const INSTRUCTIONS: &[(&str, Needs)] = &[
 const QUALIFIERS: &[(&str, Needs)] = &[
     ("L1::", needs(70, 74)), ("L2::", needs(70, 74)), ("shared::", needs(30, 78)), ("e4m3", Needs::FP8),
     ("e5m2", Needs::FP8), ("expect_tx", needs(90, 80)), ("parity", needs(80, 71)), ("b128", needs(70, 83)),
-    ("sp::ordered", needs(80, 85)), ("sync_restrict", needs(90, 86)), ("block16", needs(100, 88)),
-    ("block32", needs(100, 88)),
+    ("sp::ordered", needs(80, 85)), ("sync_restrict", needs(90, 86)),
+];
+
+/// The same for instructions that came to take more qualifiers: how each starts, and what it then contains.
+#[rustfmt::skip]
+const COMBINATIONS: &[(&str, &str, Needs)] = &[
+    ("atom.", ".v", needs(90, 81)), ("red.", ".v", needs(90, 81)), ("ld.", ".v8.", needs(100, 88)),
+    ("st.", ".v8.", needs(100, 88)), ("cp.async.bulk.", ".shared::cta.global", needs(90, 86)),
+    ("mbarrier.arrive", ".relaxed", needs(90, 86)), ("mbarrier.t", ".relaxed", needs(90, 86)),
+    ("mma.", ".e4m3", needs(89, 84)), ("mma.", ".e5m2", needs(89, 84)), ("mma.", ".f16.e", needs(89, 87)),
+    ("cvt.", ".satfinite.f16", needs(80, 81)), ("cvt.", ".satfinite.bf16", needs(80, 81)),
+    ("cvt.", ".rs.", needs(100, 87)), ("tcgen05.mma", ".block16", needs(100, 88)),
+    ("tcgen05.mma", ".block32", needs(100, 88)),
 ];
 
 /// What the instructions in some assembly need, as far as the tables know them, each with its mnemonic.
@@ -117,9 +128,9 @@ pub(crate) fn needs_of_asm(text: &[u8]) -> Vec<(String, Needs)> {
         let instructions = INSTRUCTIONS.iter().filter(|(start, _)| word.starts_with(start));
         let qualifiers =
             word.split('.').flat_map(|part| QUALIFIERS.iter().filter(move |(start, _)| part.starts_with(start)));
-        let is_vector_atomic = (word.starts_with("atom.") || word.starts_with("red.")) && word.contains(".v");
-        let all =
-            instructions.chain(qualifiers).map(|&(_, needs)| needs).chain(is_vector_atomic.then_some(needs(90, 81)));
+        let combinations =
+            COMBINATIONS.iter().filter(|(start, part, _)| word.starts_with(start) && word.contains(part));
+        let all = instructions.chain(qualifiers).map(|it| it.1).chain(combinations.map(|it| it.2));
         found.extend(all.map(|needs| (word.to_owned(), needs)));
     }
     found
