@@ -30,6 +30,9 @@ OVERLOADS = {
     "anyint": {"i32": "i32", "i64": "i64"},
     "anyfloat": {"f32": "float", "f64": "double", "f16": "half", "v2f16": "<2 x half>", "v2bf16": "<2 x bfloat>"},
 }
+UNLIKE_LLC = re.compile(r"tcgen05\.commit(\.mc)?\.cg")
+"""llc hands these a generic address as if it were a shared one."""
+VECTOR_OF_WORDS = re.compile(r"<(\d+) x (i32|float)>")
 MOST_VALUES = 4
 CACHE_LINE = 128
 """Some constants have no stated range, and must be this."""
@@ -47,36 +50,46 @@ class Case:
         return " ".join([self.name, *(str(value) for _, value in self.constants)])
 
     def kernel(self, name: str) -> str:
-        """Loads the operands and stores the results. Volatile accesses leave a compiler no choices."""
-        lines, arguments = [], []
+        """Loads the operands and stores the results."""
+        lines: list[str] = []
+        arguments = []
         for index, ty in enumerate(self.params):
             constant = dict(self.constants).get(index)
+            lines += load(f"%a{index}", ty) if constant is None else []
             arguments.append(f"{ty} {f'%a{index}' if constant is None else constant}")
-            if ty == "i1" and constant is None:
-                lines += [
-                    f"%w{index} = load volatile i32, ptr addrspace(1) %p",
-                    f"%a{index} = icmp sgt i32 %w{index}, 0",
-                ]
-            elif ty == "i128":
-                lines.append(f"%a{index} = load i128, ptr addrspace(1) %p, align 16")
-            elif constant is None:
-                lines.append(f"%a{index} = load volatile {ty}, ptr addrspace(1) %p, align {alignment(ty)}")
         result = "{" + ", ".join(self.results) + "}" if len(self.results) > 1 else (*self.results, "void")[0]
         lines.append(f"{'%r = ' if self.results else ''}call {result} @{self.name}({', '.join(arguments)})")
         for index, ty in enumerate(self.results):
-            value = "%r"
             if len(self.results) > 1:
-                lines.append(f"{(value := f'%r{index}')} = extractvalue {result} %r, {index}")
-            if ty == "i1":
-                lines.append(f"%z{index} = zext i1 {value} to i32")
-                ty, value = "i32", f"%z{index}"
-            lines.append(f"store volatile {ty} {value}, ptr addrspace(1) %p, align {alignment(ty)}")
+                lines += [f"%r{index} = extractvalue {result} %r, {index}", *store(f"%r{index}", ty)]
+            else:
+                lines += store("%r", ty)
         return "\n  ".join([f"define ptx_kernel void @{name}(ptr addrspace(1) %p) {{", *lines, "ret void\n}\n"])
 
 
-def alignment(ty: str) -> int:
-    """No more than an element needs, since compilers differ in how they make vector accesses."""
-    return 4 if ty.startswith("<") else 8
+def load(name: str, ty: str) -> Iterator[str]:
+    """Volatile accesses of one register each leave a compiler no choices."""
+    if ty == "i1":
+        yield from [*load(f"{name}.word", "i32"), f"{name} = icmp sgt i32 {name}.word, 0"]
+    elif vector := VECTOR_OF_WORDS.fullmatch(ty):
+        whole = "poison"
+        for lane in reversed(range(int(vector[1]))):
+            yield from load(f"{name}.{lane}", vector[2])
+            grown = f"{name}.from{lane}" if lane else name
+            yield f"{grown} = insertelement {ty} {whole}, {vector[2]} {name}.{lane}, i32 {lane}"
+            whole = grown
+    else:
+        yield f"{name} = load {'' if ty == 'i128' else 'volatile '}{ty}, ptr addrspace(1) %p"
+
+
+def store(name: str, ty: str) -> Iterator[str]:
+    if ty == "i1":
+        yield from [f"{name}.word = zext i1 {name} to i32", *store(f"{name}.word", "i32")]
+    elif vector := VECTOR_OF_WORDS.fullmatch(ty):
+        for lane in range(int(vector[1])):
+            yield from [f"{name}.{lane} = extractelement {ty} {name}, i32 {lane}", *store(f"{name}.{lane}", vector[2])]
+    else:
+        yield f"store volatile {ty} {name}, ptr addrspace(1) %p"
 
 
 def spelled(name: str) -> str:
@@ -192,6 +205,8 @@ def verdicts(checker: Checker, chosen: list[Case]) -> Iterator[tuple[str, Case, 
                 yield "FAIL", case, code
             elif isinstance(reference, Failure):
                 yield "only assembled", case, reference
+            elif UNLIKE_LLC.search(case.name):
+                yield "only assembled", case, "it is meant to differ from llc's"
             else:
                 yield "same" if code == reference else "FAIL", case, "other code"
 
