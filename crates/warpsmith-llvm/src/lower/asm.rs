@@ -43,7 +43,8 @@ impl Lowering<'_> {
             Ty::Aggregate(id) if let Shape::Struct { fields, .. } = self.types.shape(id) => fields.to_vec(),
             _ => vec![result],
         };
-        let types = outputs.iter().copied().chain(arguments.iter().map(|argument| argument.value.ty));
+        let inputs = arguments.iter().map(|it| Ok(self.asm_input(it.value)?.ty)).collect::<Result<Vec<_>>>()?;
+        let types = outputs.iter().copied().chain(inputs);
         let (clobbers, codes): (Vec<&str>, Vec<&str>) =
             constraints.split(',').filter(|code| !code.is_empty()).partition(|code| code.starts_with('~'));
         let (wanted, found) = (outputs.len() + arguments.len(), codes.len());
@@ -76,9 +77,21 @@ impl Lowering<'_> {
         Ok(self.module.decls.asms.push(InlineAsm { template, operands, clobbers, effects }))
     }
 
+    /// Of an aggregate, llc passes only the first member. Triton relies on that.
+    #[inline]
+    fn asm_input(&mut self, mut value: Operand) -> Result<Operand> {
+        while self.types.with_members(value.ty).is_some_and(|id| self.types.field_count(id) > 0) {
+            value = self.extract_value(value, &[0])?;
+        }
+        Ok(value)
+    }
+
     fn asm(&mut self, id: AsmId, result: Ty, arguments: &[Argument]) -> Result<Operand> {
         let mut args = ValueList::new();
-        arguments.iter().try_for_each(|argument| self.push_parts(argument.value, Packing::Whole, &mut args))?;
+        for argument in arguments {
+            let input = self.asm_input(argument.value)?;
+            self.push_parts(input, Packing::Whole, &mut args)?;
+        }
         let types = self.part_types(result, Packing::Whole)?;
         let mut results = self.b.multi(Op::Asm(id), &types, Flags::NONE, &args);
         self.take_parts(result, Packing::Whole, &mut results)

@@ -7,7 +7,7 @@ use warpsmith_ir::{
 
 use super::memory::MAX_OBJECT_BYTES;
 use super::parts::Packing;
-use super::{IntrinsicName, Lowering, Operand};
+use super::{Cast, IntrinsicName, Lowering, Operand};
 use crate::types::Ty;
 
 /// The type of a parameter or result, with the attributes that matter to code.
@@ -139,7 +139,8 @@ impl Lowering<'_> {
             (Some(symbol), None) => self.address_of(symbol)?,
             (_, pointer) => pointer.expect("a callee is a symbol or a pointer"),
         };
-        self.expect_type(pointer, Ty::Scalar(self.pointer_type(Space::GENERIC)))?;
+        // HIP's virtual calls go through a global pointer.
+        let pointer = self.cast(Cast::Space, Flags::NONE, pointer, Ty::Scalar(self.pointer_type(Space::GENERIC)))?;
         let types: Vec<_> = [call.result].into_iter().chain(call.arguments.iter().map(|it| it.ty)).collect();
         let (signature, address) = (self.signature(&types)?, self.pointer(pointer)?);
         let args = ValueList::from_slice(&[address]);

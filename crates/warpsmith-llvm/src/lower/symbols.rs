@@ -83,7 +83,7 @@ pub(super) struct Global {
     /// Why a function cannot be used. Until it is, that is no error.
     refusal: Option<Error>,
     /// Whether it has a body that nothing has asked for.
-    is_dormant: bool,
+    pub is_dormant: bool,
     /// The function that it is an alias of.
     forwards_to: Option<Symbol>,
 }

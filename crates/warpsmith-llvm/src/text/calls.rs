@@ -15,7 +15,7 @@ impl Parser<'_, '_> {
         self.calling_convention()?;
         let (mut result, mut fixed) = (ArgumentType::plain(Ty::Void), None);
         self.parameter_attributes(&mut result)?;
-        self.address_space()?;
+        let space = self.address_space()?;
         result.ty = self.ty()?;
         if result.ty == Ty::Unsupported(Unsupported::Function) {
             (result.ty, fixed) = (self.erased.result, self.erased.fixed_params);
@@ -25,7 +25,7 @@ impl Parser<'_, '_> {
         let value = if self.cursor.eat_word("asm") {
             self.asm(&mut call)
         } else {
-            let callee = self.callee()?;
+            let callee = self.callee(space)?;
             match callee {
                 Callee::Intrinsic(name) if self.ir.ignores_operands(name) => self.cursor.skip_group()?,
                 _ => self.arguments(&mut call)?,
@@ -37,7 +37,7 @@ impl Parser<'_, '_> {
         value
     }
 
-    fn callee(&mut self) -> Result<Callee> {
+    fn callee(&mut self, space: Space) -> Result<Callee> {
         let start = self.cursor;
         if self.cursor.peek() == b'@' {
             let name = self.cursor.name(1)?;
@@ -49,7 +49,7 @@ impl Parser<'_, '_> {
                 _ => self.cursor = start,
             }
         }
-        self.operand(Ty::Scalar(self.ir.pointer_type(Space::GENERIC))).map(Callee::Pointer)
+        self.operand(Ty::Scalar(self.ir.pointer_type(space))).map(Callee::Pointer)
     }
 
     fn arguments(&mut self, call: &mut Call) -> Result<()> {
