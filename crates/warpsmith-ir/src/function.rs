@@ -124,6 +124,7 @@ pub struct SlotData {
 }
 
 /// Between passes every block is reachable and comes after its dominators, and no operand is [`Op::Replaced`].
+#[derive(Clone)]
 pub struct Function {
     pub symbol: Symbol,
     /// The parts of all parameters.
@@ -292,6 +293,25 @@ impl Function {
     /// Likewise for a type.
     pub fn has_type(&self, is_wanted: impl Fn(Type) -> bool) -> bool {
         self.insts.values().any(|inst| is_wanted(inst.ty))
+    }
+
+    /// Each symbol that it has referred to.
+    pub fn symbols(&self) -> impl Iterator<Item = Symbol> {
+        self.insts.values().filter_map(|inst| if let Op::Symbol(symbol) = inst.op { Some(symbol) } else { None })
+    }
+
+    /// Fits it for another module, in which its input starts at `start` and `translate` gives each operation.
+    pub fn transplant<E>(
+        &mut self,
+        symbol: Symbol,
+        start: Loc,
+        mut translate: impl FnMut(Op) -> Result<Op, E>,
+    ) -> Result<(), E> {
+        self.symbol = symbol;
+        self.places.iter_mut().for_each(|place| place.loc.0 += start.0);
+        self.insts.values_mut().try_for_each(|inst| translate(inst.op).map(|op| inst.op = op))?;
+        self.leaves = self.leaves.drain().map(|((_, ty), leaf)| ((self.insts[leaf].op, ty), leaf)).collect();
+        Ok(())
     }
 
     #[inline]

@@ -102,6 +102,7 @@ impl Declarations {
     }
 }
 
+#[derive(Clone)]
 pub struct SymbolData {
     pub name: String,
     pub loc: Loc,
@@ -129,6 +130,7 @@ impl SymbolData {
     }
 }
 
+#[derive(Clone)]
 pub enum SymbolKind {
     Function(FunctionDecl),
     Variable(Variable),
@@ -146,6 +148,7 @@ pub enum Linkage {
     Internal,
 }
 
+#[derive(Clone)]
 pub struct FunctionDecl {
     pub signature: SignatureId,
     pub is_kernel: bool,
@@ -165,7 +168,7 @@ impl FunctionDecl {
     }
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Variable {
     /// Never the generic space: such variables are global ones, and their addresses are cast.
     pub space: Space,
@@ -190,7 +193,7 @@ pub enum Handle {
     Sampler,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Initializer {
     /// The first bytes of the variable. The rest are zeros.
     pub bytes: Vec<u8>,
@@ -208,7 +211,7 @@ pub struct InitialAddress {
     pub addend: i64,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Signature {
     pub params: Vec<Param>,
     pub result: Option<Param>,
@@ -230,7 +233,7 @@ impl Signature {
 }
 
 /// A parameter or result, with as much of its original type as calling conventions need.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Param {
     pub kind: ParamKind,
     /// The size in memory, of the pointee if the kind is `ByVal`.
@@ -241,7 +244,7 @@ pub struct Param {
     pub attributes: ParamAttributes,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum ParamKind {
     Scalar,
     /// A vector, array or struct.
@@ -251,7 +254,7 @@ pub enum ParamKind {
 }
 
 /// One value of a composite, and its place in the composite's memory.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Part {
     pub offset: u32,
     pub ty: Type,
@@ -273,6 +276,7 @@ pub struct ParamAttributes {
 }
 
 /// An intrinsic that is no [`Op`], which leaves it to a back end.
+#[derive(Clone)]
 pub struct Intrinsic {
     /// In full, as in `llvm.nvvm.barrier0`.
     pub name: String,
@@ -284,6 +288,7 @@ pub struct Intrinsic {
     pub effects: Effects,
 }
 
+#[derive(Clone)]
 pub struct InlineAsm {
     pub template: Template,
     /// The outputs, and then the inputs.
@@ -292,6 +297,7 @@ pub struct InlineAsm {
     pub effects: Effects,
 }
 
+#[derive(Clone)]
 pub struct AsmOperand {
     pub role: AsmRole,
     /// Without `=` and `&`. Empty for a tied input.

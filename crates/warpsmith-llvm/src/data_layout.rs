@@ -74,7 +74,7 @@ impl DataLayout {
         Ok(Self {
             is_amd,
             alloca_space,
-            pointers: pointer_widths(&widths, triple, options),
+            pointers: options.pointers.clone().unwrap_or_else(|| pointer_widths(&widths, triple, options)),
             rules,
             least_aggregate_align,
             widest_aligned_int,

@@ -5,12 +5,14 @@ use std::borrow::Cow;
 use warpsmith_ir::{Flags, Module};
 use warpsmith_passes::FloatRules;
 
-use crate::{AmdGpu, Contraction, Emit, Error, Gpu, NvidiaGpu, Options, Target};
+use crate::{AmdGpu, Contraction, Emit, Error, Gpu, NvidiaGpu, Options, Target, library};
 
-/// Keeps its buffers from one call to the next, and nothing else. It has no start-up cost and no global state.
+/// Keeps its buffers from one call to the next, and what it has read of libraries. It has no start-up cost and no
+/// global state.
 #[derive(Default)]
 pub struct Compiler {
     module: Module,
+    libraries: Vec<warpsmith_llvm::Library>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -35,7 +37,8 @@ impl Compiler {
     pub fn compile(&mut self, source: &[u8], target: &Target, options: &Options) -> Result<Output, Error> {
         check(target, options)?;
         let mut bytes = Vec::with_capacity(source.len().min(1 << 20));
-        warpsmith_llvm::read(source, &reader_options(target, options), &mut self.module)
+        let linked = library::arrange(&mut self.libraries, &options.libraries);
+        self.read(source, &reader_options(target, options), linked)
             .and_then(|()| match target.gpu {
                 Gpu::Nvidia(gpu) => {
                     warpsmith_ptx::compile(&mut self.module, &ptx_options(gpu, target, options), &mut bytes)
@@ -44,11 +47,34 @@ impl Compiler {
                     warpsmith_amdgpu::compile(&mut self.module, &amd_options(gpu, target, options), &mut bytes)
                 }
             })
-            .map_err(|error| Error::in_source(&error, source, &self.module.decls))?;
+            .map_err(|error| self.locate(&error, source, options))?;
         match options.emit {
             Emit::Assembly | Emit::Object | Emit::Relocatable => Ok(Output { bytes }),
             Emit::Ir => Ok(Output { bytes: self.module.to_string().into_bytes() }),
         }
+    }
+
+    /// Links with the first `linked` of the libraries.
+    fn read(&mut self, source: &[u8], options: &warpsmith_llvm::Options, linked: usize) -> warpsmith_ir::Result<()> {
+        warpsmith_llvm::read(source, options, &mut self.module)?;
+        if linked == 0 {
+            Ok(())
+        } else {
+            warpsmith_llvm::link(&mut self.module, source.len(), options, &mut self.libraries[..linked])
+        }
+    }
+
+    fn locate(&self, error: &warpsmith_ir::Error, source: &[u8], options: &Options) -> Error {
+        let mut libraries = options.libraries.iter().filter(|_| error.loc().0 as usize > source.len());
+        let in_library = libraries.find_map(|library| {
+            let index = self.libraries.iter().find(|index| library.is(index))?;
+            let error = warpsmith_ir::Error::new(index.locate(error.loc())?, error.message());
+            Some(Error {
+                library: Some(library.name.to_string()),
+                ..Error::in_source(&error, &library.input, index.decls())
+            })
+        });
+        in_library.unwrap_or_else(|| Error::in_source(error, source, &self.module.decls))
     }
 }
 
@@ -106,7 +132,8 @@ fn reader_options(target: &Target, options: &Options) -> warpsmith_llvm::Options
         float_flags,
         verbatim: false,
         source_lines: !options.strip_debug,
-        only: options.only.clone(),
+        only: Some(options.only.clone()).filter(|names| !names.is_empty()),
+        pointers: None,
     }
 }
 

@@ -25,11 +25,13 @@ pub struct Error {
     pub origin: Option<SourcePlace>,
     /// In bitcode, the function or variable at that place.
     pub symbol: Option<String>,
+    /// The name of the library that the place is in, if it is not in the module.
+    pub library: Option<String>,
 }
 
 impl Error {
     pub(crate) fn in_options(message: String) -> Self {
-        Self { message, location: None, origin: None, symbol: None }
+        Self { message, location: None, origin: None, symbol: None, library: None }
     }
 
     pub(crate) fn in_source(error: &warpsmith_ir::Error, source: &[u8], decls: &Declarations) -> Self {
@@ -41,12 +43,14 @@ impl Error {
             location: Some(Location { line, column, offset }),
             origin: decls.lines.place(loc),
             symbol: if place.is_none() { decls.name_at(loc).map(String::from) } else { None },
+            library: None,
         }
     }
 }
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.library.iter().try_for_each(|library| write!(f, "{library}: "))?;
         match (self.location, &self.symbol) {
             (Some(Location { offset, .. }), Some(symbol)) => write!(f, "byte {offset}, in `{symbol}`: ")?,
             (Some(Location { line: 0, offset, .. }), None) => write!(f, "byte {offset}: ")?,

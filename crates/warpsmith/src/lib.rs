@@ -17,10 +17,12 @@
 
 mod compiler;
 mod error;
+mod library;
 mod options;
 
 pub use compiler::{Compiler, Output};
 pub use error::{Error, Location};
+pub use library::Library;
 pub use options::{AmdTarget, Contraction, Emit, FloatOptions, Gpu, Options, Target};
 pub use warpsmith_amdgpu::Gpu as AmdGpu;
 pub use warpsmith_ir::SourcePlace;

@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use crate::{AmdGpu, Division, Error, NvidiaGpu, PtxVersion};
+use crate::{AmdGpu, Division, Error, Library, NvidiaGpu, PtxVersion};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Gpu {
@@ -80,6 +80,8 @@ pub struct Options {
     pub strip_debug: bool,
     /// If it is not empty, only these functions are read and compiled, with those that they or any variable refer to.
     pub only: Vec<String>,
+    /// Where to find the definitions that the module lacks.
+    pub libraries: Vec<Library>,
     /// Answers for `__nvvm_reflect`, besides or instead of those for `__CUDA_ARCH` and `__CUDA_FTZ`.
     pub reflect: Vec<(String, i32)>,
     /// Keeps neighbouring loads and stores apart.

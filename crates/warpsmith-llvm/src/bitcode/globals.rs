@@ -138,6 +138,7 @@ impl Reader<'_, '_> {
             let target = self.defined(target)?;
             self.ir.define_alias(symbol, target)?;
         }
+        self.ir.want_roots();
         for (home, header, loc, value) in pending.variables {
             self.ir.b.loc = loc;
             let initializer = value.map(|value| self.initializer(value, header.ty)).transpose()?;

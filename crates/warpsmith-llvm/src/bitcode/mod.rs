@@ -139,8 +139,7 @@ impl<'t> Reader<'t, '_> {
         self.each_block(module, block::METADATA, Self::metadata_block)?;
         self.apply_named_metadata()?;
         self.ir.finish_declarations();
-        self.define_globals(pending)?;
-        self.ir.want_roots()
+        self.define_globals(pending)
     }
 
     fn with_block<T>(&mut self, block: Block, read: impl FnOnce(&mut Self, &Records) -> Result<T>) -> Result<T> {

@@ -38,8 +38,8 @@ use std::collections::VecDeque;
 
 use rustc_hash::FxHashMap;
 use warpsmith_ir::{
-    AsmId, Builder, EntityRef, Error, FileId, Flags, Function, Loc, Module, Op, PrimaryMap, Result, SignatureId,
-    SourceFile, Space, Symbol, Type, Value, ValueList, ValueRange, ensure,
+    AsmId, Builder, EntityRef, Error, FileId, Flags, Function, Module, Op, PrimaryMap, Result, SignatureId, SourceFile,
+    Space, Symbol, Type, Value, ValueList, ValueRange, ensure,
 };
 
 use self::control::{Incoming, PendingPhi};
@@ -101,7 +101,6 @@ pub struct Lowering<'m> {
     /// The result's, and then the arguments'.
     asm_types: PrimaryMap<AsmId, Vec<Ty>>,
     files: FxHashMap<SourceFile, FileId>,
-    first_constrained: Option<Loc>,
 
     // Of the current body.
     /// What the options and the function's attributes add to each floating-point instruction.
@@ -139,7 +138,6 @@ impl<'m> Lowering<'m> {
             intrinsic_names: FxHashMap::default(),
             asm_types: PrimaryMap::new(),
             files: FxHashMap::default(),
-            first_constrained: None,
             float_flags: options.float_flags,
             result: Ty::Void,
             variadic_buffer: None,

@@ -1,11 +1,11 @@
 //! Resolves the name of an intrinsic once, and calls it: as plain operations, or by leaving it to a back end.
 
 use rustc_hash::FxHashMap;
-use warpsmith_ir::{Effects, Flags, Intrinsic, IntrinsicId, Op, Result, Type, ValueList, bail, ensure};
+use warpsmith_ir::{Effects, Flags, Intrinsic, IntrinsicId, Op, Result, Type, ValueList, ensure};
 
 use super::intrinsics::Builtin;
 use super::parts::Packing;
-use super::{Call, Lowering, Operand};
+use super::{Argument, ArgumentType, AsmText, Call, Lowering, Operand};
 use crate::types::Ty;
 
 const CONSTRAINED: &str = "llvm.experimental.constrained.";
@@ -64,34 +64,36 @@ impl Lowering<'_> {
         }
     }
 
-    /// While nothing touches the floating-point environment, a constrained operation is a plain and exact one.
+    /// A constrained operation is a plain and exact one, which stays between the changes of mode around it.
     fn constrained(&mut self, builtin: Builtin, call: &Call) -> Result<Operand> {
-        let mut labels = call.labels.split(|&byte| byte == b'!');
-        let rounding = labels.find_map(|label| label.strip_prefix(b"round."));
-        let is_usual = matches!(rounding, None | Some(b"dynamic" | b"tonearest"));
-        ensure!(is_usual, self.b.loc, "constrained arithmetic can only round to nearest");
-        self.first_constrained.get_or_insert(self.b.loc);
+        let rounding = call.labels.split(|&byte| byte == b'!').find_map(|label| label.strip_prefix(b"round."));
+        let is_possible = self.is_amd() || matches!(rounding, None | Some(b"dynamic" | b"tonearest"));
+        ensure!(is_possible, self.b.loc, "only AMD GPUs have a mode for rounding other than to nearest");
+        let mut arguments = call.arguments.clone();
+        for argument in &mut arguments {
+            argument.value = self.pin(argument.value)?;
+        }
         let usual = std::mem::take(&mut self.float_flags);
-        let value = self.builtin(builtin, call.flags, call.result.ty, &call.arguments);
+        let value = self.builtin(builtin, call.flags, call.result.ty, &arguments);
         self.float_flags = usual;
-        value
+        self.pin(value?)
     }
 
-    pub(super) fn check_float_environment(&self) -> Result<()> {
-        const TOUCHING: [&str; 6] = [
-            "llvm.set.rounding",
-            "llvm.set.fp",
-            "llvm.reset.fp",
-            "llvm.get.fpenv",
-            "llvm.amdgcn.s.setreg",
-            "llvm.write_r",
-        ];
-        let Some(loc) = self.first_constrained else { return Ok(()) };
-        let mut names = self.module.decls.intrinsics.values().map(|intrinsic| &intrinsic.name);
-        match names.find(|name| TOUCHING.iter().any(|start| name.starts_with(start))) {
-            Some(name) => bail!(loc, "constrained arithmetic is not supported in a module that also calls `{name}`"),
-            None => Ok(()),
+    /// The same value, from assembly that is empty and has side effects: nothing folds or moves across that.
+    fn pin(&mut self, operand: Operand) -> Result<Operand> {
+        let fits = |ty: Type| matches!(ty.bits(), 16 | 32 | 64);
+        let Some(element) = operand.ty.element().filter(|&ty| fits(ty) && self.is_amd() && !self.options.verbatim)
+        else {
+            return Ok(operand);
+        };
+        let (mut lanes, mut known, ty) = (self.lanes(operand), None, ArgumentType::plain(Ty::Scalar(element)));
+        for lane in &mut lanes {
+            let call =
+                Call { result: ty, arguments: vec![Argument { value: self.scalar(*lane), ty }], ..Call::default() };
+            let text = || AsmText { template: b"".into(), constraints: b"=v,0".into(), has_side_effects: true };
+            *lane = self.call_asm(&mut known, text, &call).map(|pinned| self.lane(pinned, 0))?;
         }
+        Ok(self.operand(operand.ty, &lanes))
     }
 
     fn target_intrinsic(&mut self, name: IntrinsicName, call: &Call) -> Result<Operand> {

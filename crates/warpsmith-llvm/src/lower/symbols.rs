@@ -7,7 +7,7 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashSet;
 use warpsmith_ir::{
-    Align, AttributeGroup, Error, FunctionDecl, Initializer, Linkage, Loc, Op, Result, Space, Symbol, SymbolData,
+    Align, AttributeGroup, Error, FunctionDecl, Initializer, Linkage, Op, Result, Space, Symbol, SymbolData,
     SymbolKind, Type, Variable, bail, ensure,
 };
 
@@ -83,7 +83,7 @@ pub(super) struct Global {
     /// Why a function cannot be used. Until it is, that is no error.
     refusal: Option<Error>,
     /// Whether it has a body that nothing has asked for.
-    pub is_dormant: bool,
+    is_dormant: bool,
     /// The function that it is an alias of.
     forwards_to: Option<Symbol>,
 }
@@ -187,8 +187,6 @@ impl Lowering<'_> {
             self.b.loc = self.module.decls.symbols[symbol].loc;
             self.globals[symbol].refusal = self.finish_declaration(symbol).err();
         }
-        let all = self.globals.keys().filter(|_| self.options.only.is_empty());
-        all.for_each(|symbol| self.want(symbol));
     }
 
     pub(super) fn finish_declaration(&mut self, symbol: Symbol) -> Result<()> {
@@ -236,9 +234,6 @@ impl Lowering<'_> {
         let header = Some(self.header(target));
         self.globals[alias] =
             Global { space: Space::GENERIC, header, refusal: None, is_dormant: true, forwards_to: Some(target) };
-        if self.options.only.is_empty() {
-            self.want(alias);
-        }
         Ok(())
     }
 
@@ -268,16 +263,14 @@ impl Lowering<'_> {
         Ok(self.scalar(address))
     }
 
-    /// Asks for the bodies that the options name. Comes after all aliases are defined.
-    pub fn want_roots(&mut self) -> Result<()> {
-        for name in &self.options.only {
-            let is_it = |(_, data): &(Symbol, &SymbolData)| data.name == *name && data.linkage != Linkage::Imported;
-            match self.module.decls.symbols.iter().find(is_it) {
-                Some((symbol, _)) => self.want(symbol),
-                None => bail!(Loc(0), "the module does not define `{name}`"),
+    /// Asks for the bodies that the options name, or else for all. Comes after the aliases are defined.
+    pub fn want_roots(&mut self) {
+        let names: Option<FxHashSet<&String>> = self.options.only.as_ref().map(|names| names.iter().collect());
+        for symbol in self.globals.keys() {
+            if names.as_ref().is_none_or(|names| names.contains(&self.module.decls.symbols[symbol].name)) {
+                self.want(symbol);
             }
         }
-        Ok(())
     }
 
     pub fn next_body(&mut self) -> Result<Option<Symbol>> {
@@ -292,13 +285,8 @@ impl Lowering<'_> {
         Ok(None)
     }
 
-    /// A function whose body nothing asked for is left as a declaration.
     pub fn finish_module(&mut self) -> Result<()> {
         self.build_structor_kernels()?;
-        self.check_float_environment()?;
-        for (symbol, _) in self.globals.iter().filter(|(_, global)| global.is_dormant) {
-            self.module.decls.symbols[symbol].linkage = Linkage::Imported;
-        }
         self.module.functions.sort_by_key(|func| func.symbol);
         Ok(())
     }

@@ -74,7 +74,6 @@ impl Lowering<'_> {
             };
             self.b.loc = loc;
             let kernel = self.declare_function(name.as_bytes(), Binding::External, true, header)?;
-            self.globals[kernel].is_dormant = false;
             self.finish_declaration(kernel)?;
             self.begin_body(kernel)?;
             functions.into_iter().try_for_each(|function| self.call_with_zeros(function))?;

@@ -76,6 +76,7 @@ impl<'t> Parser<'t, '_> {
             let target = self.visit(loc, Self::aliasee)?;
             self.ir.define_alias(symbol, target)?;
         }
+        self.ir.want_roots();
         for (home, header, loc, start) in pending.variables {
             let mut initializer = start.map(|_| Initializer::default());
             if let Some((start, initializer)) = start.zip(initializer.as_mut()) {
@@ -85,7 +86,7 @@ impl<'t> Parser<'t, '_> {
             self.ir.b.loc = loc;
             self.ir.define_variable(home, header, initializer)?;
         }
-        self.ir.want_roots()
+        Ok(())
     }
 
     fn assigned_string(&mut self) -> Result<String> {

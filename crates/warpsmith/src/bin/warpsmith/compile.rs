@@ -1,11 +1,11 @@
 //! `warpsmith compile`.
 
 use std::num::NonZeroU32;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 use clap::ValueEnum;
-use warpsmith::{Compiler, Contraction, Division, Emit, Options, PtxVersion, Target};
+use warpsmith::{Compiler, Contraction, Division, Emit, Library, Options, PtxVersion, Target};
 
 use crate::files;
 
@@ -36,6 +36,9 @@ pub struct Args {
     /// Answer __nvvm_reflect(NAME) with VALUE
     #[arg(long, value_name = "NAME=VALUE", value_parser = reflect_answer)]
     reflect: Vec<(String, i32)>,
+    /// Take what the module lacks from this library, such as libdevice.10.bc
+    #[arg(long, value_name = "FILE")]
+    link: Vec<PathBuf>,
     /// Compile only this function, and those that it needs
     #[arg(long, value_name = "NAME")]
     only: Vec<String>,
@@ -138,8 +141,13 @@ impl Args {
     }
 }
 
+fn library(path: &Path) -> Result<Library> {
+    let mut input = Vec::new();
+    files::read(path, &mut input).map(|()| Library::new(&files::name(path), input))
+}
+
 pub fn main(args: Args) -> Result<()> {
-    let (options, mut target) = (args.options()?, args.target);
+    let (mut options, mut target) = (args.options()?, args.target);
     (target.ptx_version, target.short_pointers) = (args.ptx_version, args.short_pointers);
     target.amd.cu_mode = args.cu_mode;
     let (mut compiler, mut source) = (Compiler::new(), Vec::new());
@@ -148,6 +156,7 @@ pub fn main(args: Args) -> Result<()> {
         if round == 1 || !files::is_standard(&args.file) {
             files::read(&args.file, &mut source)?;
         }
+        options.libraries = args.link.iter().map(|path| library(path)).collect::<Result<_>>()?;
         let output = compiler.compile(&source, &target, &options);
         let output = output.map_err(|error| files::located(error, &args.file, &source))?;
         if round == 1 || !files::is_standard(&args.output) {

@@ -8,6 +8,7 @@ use std::path::Path;
 
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 use anyhow::{Context, Result, anyhow};
+use warpsmith::Location;
 use warpsmith_ir::Place;
 use warpsmith_llvm::MAX_INPUT_BYTES;
 
@@ -74,10 +75,15 @@ fn replace(path: &Path, bytes: &[u8], permissions: Option<fs::Permissions>) -> i
 /// The message, its file, line and column, and the line itself.
 pub fn located(error: warpsmith::Error, path: &Path, source: &[u8]) -> anyhow::Error {
     let Some(location) = error.location else { return error.into() };
-    if location.line == 0 {
+    if location.line == 0 || error.library.is_some() {
+        let file = error.library.map_or(name(path), Cow::Owned);
+        let place = match location {
+            Location { line: 0, offset, .. } => format!(", byte {offset}"),
+            Location { line, column, .. } => format!(":{line}:{column}"),
+        };
         let symbol = error.symbol.map(|symbol| format!(", in `{symbol}`")).unwrap_or_default();
         let origin = error.origin.map(|origin| format!("\n  = from {origin}")).unwrap_or_default();
-        return anyhow!("{}\n --> {}, byte {}{symbol}{origin}", error.message, name(path), location.offset);
+        return anyhow!("{}\n --> {file}{place}{symbol}{origin}", error.message);
     }
     let Place { before, after, .. } = Place::of(source, location.offset);
     let line = format!("{before}{} ", after.trim_end());
