@@ -178,7 +178,9 @@ fn memory_options(gpu: Gpu, info: &Info, format: Format) -> Options {
         }
         _ => {
             options = scopes | Options::GLC | Options::SLC;
-            let lacks_third_bit = gpu.generation == Generation::Gfx10 && info.atomic.is_some();
+            let lacks_third_bit = info.atomic.is_some()
+                && (gpu.generation == Generation::Gfx10
+                    || gpu.generation == Generation::Gfx90a && info.src[1].ty.is_float());
             options.set(Options::DLC, gpu.generation >= Generation::Gfx90a && !lacks_third_bit);
             options.set(Options::OFFEN | Options::IDXEN, format.is_buffer());
             options.set(Options::ADDR64, format.is_buffer() && gpu.has(Features::ADDR64));

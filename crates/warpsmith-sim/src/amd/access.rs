@@ -1,6 +1,7 @@
 //! The memory instructions: how each forms its addresses, and what it moves.
 
 use std::cmp::Ordering;
+use std::ops::Range;
 
 use warpsmith_amdisa::{Atomic, Flags, Format, Generation, Inst, Opcode, Operand, Options, Type, Unit};
 
@@ -19,11 +20,14 @@ use crate::memory::{Intent, junk};
 /// The most dwords that one lane moves.
 const MAX_DWORDS: usize = 4;
 
-/// Which memories the lanes of an instruction reached, which decides the counters that a flat one needs.
-#[derive(Clone, Copy, Default)]
+/// Which memories the lanes of an instruction reached, which decides what it must wait for and be waited for by.
+#[derive(Default)]
 pub struct Reached {
-    pub lds: bool,
+    /// The bytes of LDS that it addressed.
+    pub lds: Vec<Range<u64>>,
     pub other: bool,
+    /// The bytes that a load to LDS will fill.
+    pub fills: Vec<Range<u64>>,
 }
 
 /// The part of one lane's data that lies together in memory.
@@ -52,11 +56,15 @@ pub fn execute(step: &Step, wave: &mut Wave, spaces: &mut Spaces) -> Outcome<Rea
             wave.lane = lane;
             pieces.clear();
             locate(inst, format, wave, spaces, &mut pieces)?;
-            let in_lds = matches!(pieces[0].address, Some(Address::Lds(_)));
-            reached = Reached { lds: reached.lds || in_lds, other: reached.other || !in_lds };
+            for piece in &pieces {
+                match piece.address {
+                    Some(Address::Lds(start)) => reached.lds.push(start.into()..u64::from(start) + piece.size as u64),
+                    _ => reached.other = true,
+                }
+            }
             match info.atomic {
                 Some(operation) => atomic(inst, operation, pieces[0], wave, spaces)?,
-                None if inst.loads_to_lds() => load_to_lds(inst, &pieces, wave, spaces)?,
+                None if inst.loads_to_lds() => reached.fills.push(load_to_lds(inst, &pieces, wave, spaces)?),
                 None if info.has(Flags::LOAD) => load(inst, &pieces, wave, spaces)?,
                 None => store(inst, &pieces, wave, spaces)?,
             }
@@ -292,7 +300,7 @@ fn fetch(pieces: &[Piece], wave: &mut Wave, spaces: &mut Spaces) -> Outcome<([u8
     Ok((bytes, filled))
 }
 
-fn load_to_lds(inst: &Inst, pieces: &[Piece], wave: &mut Wave, spaces: &mut Spaces) -> Outcome {
+fn load_to_lds(inst: &Inst, pieces: &[Piece], wave: &mut Wave, spaces: &mut Spaces) -> Outcome<Range<u64>> {
     let (bytes, size) = fetch(pieces, wave, spaces)?;
     // Each lane has a place of one dword or of four.
     let stride = size.next_power_of_two().max(4);
@@ -300,7 +308,7 @@ fn load_to_lds(inst: &Inst, pieces: &[Piece], wave: &mut Wave, spaces: &mut Spac
     for (dword, value) in (0..).zip(extended(inst, &bytes, size)) {
         *spaces.lds_dword(start.wrapping_add(4 * dword))? = value.to_le_bytes();
     }
-    Ok(())
+    Ok(start.into()..u64::from(start) + size.max(4) as u64)
 }
 
 fn load(inst: &Inst, pieces: &[Piece], wave: &mut Wave, spaces: &mut Spaces) -> Outcome {

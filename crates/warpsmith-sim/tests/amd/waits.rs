@@ -92,3 +92,12 @@ fn gfx12_has_a_wait_for_each_counter() {
         Kernel::new("gfx1201", &format!("{issue}; {too_weak}; {usage}")).assert_faults(MissingWait, "s_wait_");
     }
 }
+
+#[test]
+fn a_load_to_lds_is_pending_in_the_bytes_that_it_fills() {
+    let gpus = ["gfx900", "gfx950", "gfx1030"];
+    let fill = format!("s_mov_b32 m0, 0; s_nop 0; buffer_load_dword v63, s[4:7], 0 offen lds; {OTHER_LOAD}");
+    takes(&gpus, &fill, LDS, "vmcnt", 1);
+    takes(&gpus, &fill, "ds_write_b8 v63, v0 offset:127", "vmcnt", 1);
+    gpus.iter().for_each(|gpu| Kernel::new(gpu, &format!("{fill}; {LDS} offset:256")).assert_passes());
+}

@@ -3,6 +3,7 @@
 //! A counter says how many operations are outstanding. So a wait for `n` proves an operation complete if at least
 //! `n` later ones must finish after it.
 
+use std::ops::Range;
 use std::rc::Rc;
 
 use warpsmith_amdisa::{Features, Flags, Format, Generation, Gpu, Opcode, Operand, Unit, WaitCounts};
@@ -27,15 +28,23 @@ struct Pending {
     queue: Queue,
     /// Those that it will write, or for `StoreData` read.
     registers: Registers,
+    /// The bytes of LDS that it will write.
+    fills: Vec<Range<u64>>,
     /// How many later operations finish after it.
     followers: u8,
+}
+
+impl Pending {
+    fn too_early(&self, event: &str) -> Outcome {
+        let (source, wait) = (self.step.mention(), self.queue.wait(self.step.gpu, self.followers));
+        fault(FaultKind::MissingWait, format!("{event} before {source} is known to be done: that takes `{wait}`"))
+    }
 }
 
 /// A count for each [`Queue`].
 type Counts = [u8; 4];
 
 pub struct Waits {
-    gpu: Gpu,
     limits: Counts,
     pending: Vec<Pending>,
     /// All the registers of `pending`.
@@ -82,7 +91,7 @@ impl Waits {
         if gpu.has(Features::SPLIT_COUNTERS) {
             limits[Queue::ScalarMemory as usize] = WaitCounts::SCALAR_LIMIT;
         }
-        Waits { gpu, limits, pending: Vec::new(), busy: Registers::default() }
+        Waits { limits, pending: Vec::new(), busy: Registers::default() }
     }
 
     pub fn check(&mut self, step: &Step) -> Outcome {
@@ -112,9 +121,15 @@ impl Waits {
         let clashes = |pending: &&Pending| matters(pending.queue) && pending.registers.meets(registers);
         let Some(pending) = self.pending.iter().rfind(clashes) else { return Ok(()) };
         let register = registers.iter().find(|&register| pending.registers.contains(register)).unwrap_or(Operand::NONE);
-        let (source, wait) = (pending.step.mention(), pending.queue.wait(self.gpu, pending.followers));
-        let message = format!("{register:?} is {usage} before {source} is known to be done: that takes `{wait}`");
-        fault(FaultKind::MissingWait, message)
+        pending.too_early(&format!("{register:?} is {usage}"))
+    }
+
+    /// Fails if a load to LDS may not have filled one of `places` yet.
+    fn require_lds(&self, places: &[Range<u64>]) -> Outcome {
+        let meets =
+            |filled: &Range<u64>| places.iter().any(|place| place.start < filled.end && filled.start < place.end);
+        let pending = self.pending.iter().rfind(|pending| pending.fills.iter().any(meets));
+        pending.map_or(Ok(()), |pending| pending.too_early("LDS is accessed"))
     }
 
     pub fn start(&mut self, step: &Rc<Step>, reached: Reached) -> Outcome {
@@ -123,7 +138,8 @@ impl Waits {
         // Before gfx10, a flat instruction leaves the counter of a memory that it does not reach early.
         let ordered = gpu.generation >= Generation::Gfx10;
         let counts_as_load = !gpu.has(Features::STORE_COUNTER) || !step.writes.is_empty() || step.inst.loads_to_lds();
-        let (lds, other) = (flat && reached.lds, !flat || reached.other || !reached.lds);
+        let lds = flat && !reached.lds.is_empty();
+        let other = reached.other || !lds;
         let (queues, followed) = match info.unit {
             Unit::Scalar | Unit::ScalarMemory => ([Some(Queue::ScalarMemory), None], [None, None]),
             Unit::Lds => ([Some(Queue::Lds), None], [Some(Queue::Lds), None]),
@@ -140,11 +156,12 @@ impl Waits {
         // Results of one queue arrive in order, so the later one wins as it should. gfx12 only counts loads in order.
         let overtakes = |queue| queue == Queue::VectorMemory && gpu.generation == Generation::Gfx12;
         self.require(&step.writes, "overwritten", |queue| !followed.contains(&Some(queue)) || overtakes(queue))?;
+        self.require_lds(&reached.lds)?;
         followed.into_iter().flatten().for_each(|queue| self.follow(queue));
-        queues.into_iter().flatten().for_each(|queue| self.push(step, queue, step.writes));
+        queues.into_iter().flatten().for_each(|queue| self.push(step, queue, step.writes, &reached.fills));
         if gpu.generation == Generation::Gfx6 && info.unit == Unit::VectorMemory && !info.has(Flags::LOAD) {
             self.follow(Queue::StoreData);
-            self.push(step, Queue::StoreData, step.source(1));
+            self.push(step, Queue::StoreData, step.source(1), &[]);
         }
         // A counter cannot pass its limit, so the oldest operations of a full queue are done.
         self.retire(self.limits);
@@ -155,9 +172,9 @@ impl Waits {
         self.pending.iter_mut().filter(|pending| pending.queue == queue).for_each(|pending| pending.followers += 1);
     }
 
-    fn push(&mut self, step: &Rc<Step>, queue: Queue, registers: Registers) {
-        if !registers.is_empty() {
-            self.pending.push(Pending { step: Rc::clone(step), queue, registers, followers: 0 });
+    fn push(&mut self, step: &Rc<Step>, queue: Queue, registers: Registers, fills: &[Range<u64>]) {
+        if !registers.is_empty() || !fills.is_empty() {
+            self.pending.push(Pending { step: Rc::clone(step), queue, registers, fills: fills.to_vec(), followers: 0 });
         }
     }
 }
