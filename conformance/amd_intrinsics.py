@@ -2,13 +2,15 @@
 """Call AMD's intrinsics as `amd_intrinsics.txt` lists them, and compare with llc's code.
 
 Both kernels run in the simulator on seeded operands, and not a bit may differ. Where the simulator does not execute the
-instruction, its text must agree with llc's but for the numbers of the registers.
+instruction, its text must agree with llc's but for the numbers of the registers. If it is arithmetic, the kernels then
+run with a checksum of its operands in its place, which shows that each register holds what it should.
 """
 
 import argparse
 import re
 import sys
 import tempfile
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -22,6 +24,8 @@ SLOT = 128
 """The bytes that each thread has for an operand or a result."""
 MOST_OPERANDS = 9
 UNSIMULATED = re.compile(r"\s(\w*(?:mfma|wmma|_sr_|_format_|_tr_|_gws_|_prefetch_|sendmsg)\w*.*)")
+ARITHMETIC = re.compile(r"^\s+(v_\w*(?:mfma|wmma|_sr_)\w*) (.*)", re.MULTILINE)
+READS_ITS_RESULT = re.compile("smfmac|swmmac|_sr_(?!pk32)")
 
 HEAD = """
 @lds = addrspace(3) global [2048 x i8] poison, align 16
@@ -101,12 +105,41 @@ def assembled(assembly: str, gpu: str, folder: Path) -> str:
     return call("llvm-mc-22", "-triple=amdgcn-amd-amdhsa", f"-mcpu={gpu}", folder / "code.s")
 
 
+def checksum(instruction: re.Match[str]) -> str:
+    """Code that mixes an instruction's source registers, in their order, into its result."""
+    result, *sources = (
+        [f"{bank}{number}" for number in range(int(first), int(last or first) + 1)]
+        for bank, first, last in re.findall(r"\b([vas])\[?(\d+)(?::(\d+))?", instruction[2])
+    )
+    if READS_ITS_RESULT.search(instruction[1]):
+        sources.append(result)
+    rotate, code = "v_alignbit_b32 v126, v126, v126, 7", ["v_mov_b32 v126, 0"]
+    for source in chain(*sources):
+        copy = "v_accvgpr_read_b32" if source.startswith("a") else "v_mov_b32"
+        code += [f"{copy} v127, {source}", "v_xor_b32 v126, v127, v126", rotate]
+    for register in result:
+        code += [f"{'v_accvgpr_write_b32' if register.startswith('a') else 'v_mov_b32'} {register}, v126", rotate]
+    return "".join(f"{text}\ns_nop 3\n" for text in code)
+
+
+def with_checksums(assembly: str, gpu: str, path: Path) -> Path:
+    """A code object in which checksums stand in for the arithmetic that may not be simulated."""
+    assembly = re.sub(r"(?<=\.amdhsa_next_free_vgpr ).*", "256", ARITHMETIC.sub(checksum, assembly))
+    source, unlinked = path.with_suffix(".s"), path.with_suffix(".o")
+    source.write_text(re.sub(r"(?<=\.amdhsa_accum_offset ).*", "128", assembly))
+    call("llvm-mc-22", "-triple=amdgcn-amd-amdhsa", f"-mcpu={gpu}", "-filetype=obj", source, "-o", unlinked)
+    call("ld.lld-22", "-shared", unlinked, "-o", path)
+    return path
+
+
 def check(tool: str, gpu: str, lines: list[str], folder: Path) -> int:
     """Returns how many of the lines fail."""
     ir, runner = folder / f"{gpu}.ll", Runner(tool, "sim", folder)
     ir.write_text(HEAD + "".join(kernel(f"k{index}", line, gpu) for index, line in enumerate(lines)))
     ours = assembled(call(tool, "compile", ir, "--target", gpu), gpu, folder)
     theirs = call("llc-22", "-O3", "-mtriple=amdgcn-amd-amdhsa", f"-mcpu={gpu}", ir, "-o", "-")
+    texts, mixing = {"warpsmith": ours, "llc": theirs}, Runner(tool, "sim", folder)
+    mixing.compiled = {(ir, name): with_checksums(text, gpu, folder / f"{name}.hsaco") for name, text in texts.items()}
     inputs = Buffer(operands(MOST_OPERANDS * THREADS * SLOT, 1))
     buffers = [inputs, Output(np.zeros(THREADS * SLOT, np.uint8)), Output(operands(8192, 2))]
     failed = by_text = 0
@@ -122,6 +155,8 @@ def check(tool: str, gpu: str, lines: list[str], folder: Path) -> int:
                 by_text += 1
                 if got != want:
                     raise Failure(f"{got}, not {want}") from None
+                if want[0].startswith("v_"):
+                    mixing.judge(launch, mixing.run(launch, "warpsmith"), mixing.run(launch, "llc"))
             else:
                 runner.judge(launch, runner.run(launch, "warpsmith"), reference)
         except Failure as error:

@@ -56,6 +56,8 @@ pub(crate) enum Native {
     ReadLane,
     WriteLane,
     Ballot,
+    /// Words of `exec`: the first, and how many.
+    ActiveLanes(u16, u16),
     InverseBallot,
     Dpp {
         takes_old: bool,
@@ -83,6 +85,9 @@ impl Native {
             "debugtrap" => Self::DebugTrap,
             "get.fpmode" | "get.fpmode.i32" => Self::FloatMode,
             "get.rounding" => Self::Rounding,
+            "read_register.i64!exec" => Self::ActiveLanes(0, 2),
+            "read_register.i32!exec_lo" => Self::ActiveLanes(0, 1),
+            "read_register.i32!exec_hi" => Self::ActiveLanes(1, 1),
             _ => {
                 let (size, axis) = name.strip_prefix("r600.read.")?.rsplit_once('.')?;
                 let size = ["ngroups", "global.size", "local.size"].iter().position(|&known| known == size)?;
@@ -213,7 +218,7 @@ impl Native {
             Input(_) | WaveSize | WaveId | StaticLds | Cycles | SignalFirst | FirstLane | ReadLane | Ballot => {
                 Variance::Scalar
             }
-            FloatMode | Rounding | GridSize(_) => Variance::Scalar,
+            FloatMode | Rounding | GridSize(_) | ActiveLanes(..) => Variance::Scalar,
             PointsInto(_) => operands,
             MakeResource | ScalarBufferLoad if operands == Variance::Uniform => Variance::Scalar,
             MakeResource | ScalarBufferLoad => operands,

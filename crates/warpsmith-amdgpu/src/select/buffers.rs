@@ -194,7 +194,11 @@ impl<'a> Selector<'a> {
         let opcode = opcode.filter(|_| !cannot_return || self.uses.get(call.inst) == Some(0));
         let opcode = opcode.ok_or_else(|| self.misuse(call, "has no instruction on this GPU"))?;
         let values = self.take_words(call, self.width(call.inst) << u16::from(op.is_none()))?;
-        let address = self.take_address(call, buffer, Role::Update)?.0;
+        let mut address = self.take_address(call, buffer, Role::Update)?.0;
+        if self.gpu.generation == Generation::Gfx90a && opcode.info().src[1].ty.is_float() {
+            // These have no `scc`, and llc drops it too.
+            address.bits -= Bits::DLC;
+        }
         self.update(call.inst, opcode, address, values);
         self.finish_access(call, Traffic::empty());
         Ok(())

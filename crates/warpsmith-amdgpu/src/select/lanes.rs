@@ -1,5 +1,7 @@
 //! The intrinsics that move values between lanes.
 
+use std::ops::Range;
+
 use warpsmith_amdisa::opcodes::*;
 use warpsmith_amdisa::{DppControl, Opcode, Type as Data};
 use warpsmith_ir::{IntCond, Op, Result, Type};
@@ -21,7 +23,12 @@ impl<'a> Selector<'a> {
                 let mask = self.in_bank(Bank::Scalar, self.mask_width(), bits);
                 return self.give_mask(call, mask.into());
             }
-            Native::Ballot => self.ballot(call)?,
+            Native::Ballot => {
+                let mask = self.take_mask(call)?;
+                self.require(call, (1..=2).contains(&width))?;
+                self.ballot(mask, 0..width)
+            }
+            Native::ActiveLanes(first, count) => self.ballot(Operand::ONES, first..first + count),
             Native::FirstLane => {
                 let words = self.take_data(call, width)?;
                 let first = |word: Operand| {
@@ -86,11 +93,9 @@ impl<'a> Selector<'a> {
         if is_inline { word } else { self.in_bank(Bank::Scalar, 1, word).into() }
     }
 
-    fn ballot(&mut self, call: &mut Call<'a>) -> Result<Vec<Operand>> {
-        let (mask, width) = (self.take_mask(call)?, self.result_words(call));
-        self.require(call, (1..=2).contains(&width))?;
+    fn ballot(&mut self, mask: Operand, words: Range<u16>) -> Vec<Operand> {
         let bits = Operand::from(self.mask_op(AND, mask, self.exec()));
-        Ok((0..width).map(|index| if index < self.mask_width() { bits.at(index) } else { Operand::ZERO }).collect())
+        words.map(|index| if index < self.mask_width() { bits.at(index) } else { Operand::ZERO }).collect()
     }
 
     fn read_lane(&mut self, word: Operand, lane: Operand) -> Operand {

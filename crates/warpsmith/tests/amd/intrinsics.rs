@@ -40,6 +40,22 @@ fn ballots_and_reductions_see_the_active_lanes_alone() {
 }
 
 #[test]
+fn exec_is_read_where_the_call_stands() {
+    let body = "%all = call i64 @llvm.read_register.i64(metadata !0)
+                %high = call i32 @llvm.read_register.i32(metadata !1)
+                %count = call i64 @llvm.ctpop.i64(i64 %all)
+                %narrow = trunc i64 %count to i32
+                %z = add i32 %narrow, %high";
+    for (gpus, lanes) in [(&WAVE64[..], 64), (&ALL[4..], 32)] {
+        check_on(gpus, "", "!0 = !{!\"exec\"}\n!1 = !{!\"exec_hi\"}", &in_every_third(body), |x| {
+            let active = wave(x, lanes).filter(|other| x % 3 == 0 && other % 3 == 0);
+            let exec: u64 = active.map(|other| 1 << (other % lanes)).sum();
+            exec.count_ones() + (exec >> 32) as u32
+        });
+    }
+}
+
+#[test]
 fn lanes_exchange_values_of_any_type() {
     let body = "%odd = trunc i32 %x to i1
                 %first = call i1 @llvm.amdgcn.readlane.i1(i1 %odd, i32 %seven)
