@@ -4,11 +4,22 @@ import re
 import shlex
 import subprocess
 from dataclasses import dataclass
+from importlib.metadata import distribution
 from pathlib import Path
 
 from opencl import is_ptx
 
 Command = list[str]
+
+LIBRARIES = {b"__nv_": "nvidia/lib/libdevice.10.bc", b"__ocml_": "amd/lib/ocml.bc", b"__ockl_": "amd/lib/ockl.bc"}
+"""Triton's copies, by how the names in them start."""
+
+
+def libraries(ir: Path) -> list[str]:
+    """Those that define something that the module declares."""
+    declared = b" ".join(re.findall(rb"(?m)^declare [^@]*(@\w+)", ir.read_bytes()))
+    paths = [f"triton/backends/{path}" for start, path in LIBRARIES.items() if b"@" + start in declared]
+    return [str(distribution("triton").locate_file(path)) for path in paths]
 
 
 def suffix(target: str) -> str:
@@ -23,6 +34,7 @@ class Warpsmith:
 
     def command(self, ir: Path, target: str, out: Path) -> Command:
         flags = ["--emit", "asm" if is_ptx(target) else "obj", *["--optimize"] * self.optimize]
+        flags += [f"--link={library}" for library in libraries(ir) if self.optimize]
         return [self.tool, "compile", str(ir), "--target", with_features(target, ir), *flags, "-o", str(out)]
 
     def compile(self, ir: Path, target: str, out: Path) -> None:
@@ -31,7 +43,7 @@ class Warpsmith:
 
 @dataclass
 class Llc:
-    """`llc -O3`, behind `opt -O3` if `optimize`."""
+    """`llc -O3`, behind `llvm-link` and `opt -O3` if `optimize`."""
 
     optimize: bool
 
@@ -44,7 +56,10 @@ class Llc:
         llc = ["llc-22", "-O3", *machine, "-mattr=+ptx87" if is_ptx(target) else "-filetype=obj", "-o", str(out)]
         if not self.optimize:
             return [*llc, str(ir)]
-        return ["sh", "-c", f"{shlex.join(['opt-22', '-O3', *machine, str(ir)])} | {shlex.join(llc)}"]
+        opt = ["opt-22", "-O3", *machine]
+        link = ["llvm-link-22", "--only-needed", "--internalize", "--suppress-warnings", str(ir), *libraries(ir)]
+        steps = [link, opt, llc] if libraries(ir) else [[*opt, str(ir)], llc]
+        return ["sh", "-c", " | ".join(map(shlex.join, steps))]
 
     def compile(self, ir: Path, target: str, out: Path) -> None:
         unlinked = out if is_ptx(target) else out.with_suffix(".o")

@@ -42,6 +42,9 @@ impl Lowering<'_> {
     /// A constant of an integer type of any size. Beyond `limbs` come zeros.
     pub fn wide_constant(&mut self, ty: Ty, limbs: &[u64]) -> Result<Operand> {
         self.integer_bits(ty).ok_or_else(|| self.mismatch("an integer type", ty))?;
+        if let Ty::Scalar(narrow) = ty {
+            return Ok(self.constant(narrow, limbs.iter().rfold(0, |high, &limb| high << LIMB_BITS | u128::from(limb))));
+        }
         let (limbs, zero) = (limbs.iter().map(|&limb| self.b.literal(LIMB, limb)).collect(), self.b.literal(LIMB, 0));
         Ok(self.join_limbs(ty, limbs, zero))
     }

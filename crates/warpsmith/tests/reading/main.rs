@@ -1,0 +1,52 @@
+//! What the reader lowers by itself. The interpreter shares the reader, so here Rust or the test gives each result.
+
+mod floats;
+mod intrinsics;
+mod linking;
+mod symbols;
+mod wide;
+
+use warpsmith::sim::{Arg, CodeObject, Launch, Program};
+use warpsmith::{Compiler, Emit, Options};
+
+/// A kernel `k`, whose parameter is `%p`.
+fn kernel(items: &str, body: &str) -> String {
+    format!("{items}\ndefine ptx_kernel void @k(ptr %p) {{\nentry:\n{body}\nret void\n}}")
+}
+
+/// Runs `k` on one thread, and gives what it leaves of `data`. Nothing may lie beyond that.
+fn run_on(gpu: &str, compiler: &mut Compiler, source: &str, options: &Options, data: &[u8]) -> Vec<u8> {
+    let (mut options, mut data, is_amd) = (options.clone(), data.to_vec(), gpu.starts_with("gfx"));
+    options.emit = if is_amd { Emit::Object } else { Emit::Assembly };
+    let code = compiler.compile(source.as_bytes(), &gpu.parse().unwrap(), &options);
+    let code = code.unwrap_or_else(|error| panic!("on {gpu}: {error}\n{source}"));
+    let (launch, args) = (Launch::new("k", [1; 3], [1; 3]), &mut [Arg::Buffer(&mut data)]);
+    let outcome = match is_amd {
+        true => CodeObject::from_bytes(&code.bytes).and_then(|code| code.run(&launch, args)),
+        false => Program::from_ptx(&code.text()).and_then(|code| code.run(&launch, args)),
+    };
+    outcome.unwrap_or_else(|error| panic!("on {gpu}: {error}\n{source}"));
+    data
+}
+
+/// The same on a GPU of each vendor, which must agree.
+fn run(source: &str, data: &[u8]) -> Vec<u8> {
+    let [ptx, amd] =
+        ["sm_90", "gfx942"].map(|gpu| run_on(gpu, &mut Compiler::new(), source, &Options::default(), data));
+    assert_eq!(ptx, amd, "{source}");
+    ptx
+}
+
+fn bytes<const N: usize>(words: [i32; N]) -> Vec<u8> {
+    words.iter().flat_map(|word| word.to_le_bytes()).collect()
+}
+
+/// `body` turns the words at `%p` from `before` into `after`.
+#[track_caller]
+fn check<const N: usize>(items: &str, body: &str, before: [i32; N], after: [i32; N]) {
+    assert_eq!(run(&kernel(items, body), &bytes(before)), bytes(after), "{body}");
+}
+
+fn refusal(source: &str, options: &Options) -> String {
+    Compiler::new().compile(source.as_bytes(), &"sm_90".parse().unwrap(), options).unwrap_err().to_string()
+}
