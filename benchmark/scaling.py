@@ -14,7 +14,7 @@ from compilers import Failed, Warpsmith, run
 from opencl import is_ptx
 
 GROWTH = 10
-PATIENCE_SECONDS = 120
+PATIENCE_SECONDS = 60
 Lines = Iterator[str]
 
 
