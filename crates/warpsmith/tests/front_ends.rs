@@ -67,6 +67,7 @@ fn assert_amd_gives(source: &[u8], launch: &Launch, inputs: &[u8], word: impl Fn
 fn cuda_and_hip() {
     let word = |t| 10 * if t % 2 == 1 { t * t } else { 2 * t } + 1003;
     assert_gives(&example("shapes.nvptx.ll"), "shapes", &[], "square 3 has area 9.0\n", word);
+    assert_amd_gives(&example("shapes.amdgcn.ll"), &Launch::new("shapes", [1; 3], [THREADS, 1, 1]), &[], word);
 }
 
 #[test]
