@@ -135,6 +135,7 @@ fn operands_that_choose_an_instruction() {
         "operand 2 of `llvm.nvvm.discard.L2` must be 128",
     );
     assert_body_refused("%y = ^call {i32, i1} @llvm.nvvm.vote.sync(i32 -1, i32 4, i1 %c)", "from 0 to 3");
+    assert_body_refused("^call void @llvm.nvvm.wmma.m65535n65535k65535.mma.and.popc.row.col.b1()", "is unknown");
     assert_body_refused("^call void @llvm.nvvm.mma.m16n8k16.row.col.s4()", "is unknown");
     assert_body_refused("^call void @llvm.nvvm.mma.m8n8k4.row.col.f64()", "takes (double, double, double, double)");
 }

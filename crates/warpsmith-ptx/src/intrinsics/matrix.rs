@@ -167,7 +167,10 @@ pub(super) fn mma(words: &mut Words, call: Call) -> Option<Rule> {
     let is_valid = (at_once == 4 || (layouts == ["row", "col"] && c == d))
         && bits.is_empty() == (factor != Bit)
         && (finite.is_empty() || matches!(factor, Int4 | Int8))
-        && container.is_some() >= types.iter().any(|(name, _)| matches!(*name, "e2m1" | "e2m3" | "e3m2"));
+        && match container {
+            Some(_) => matches!(a, Float4 | Float8),
+            None => !types.iter().any(|(name, _)| matches!(*name, "e2m1" | "e2m3" | "e3m2")),
+        };
     let (needs, selectors) =
         if sparsity.is_empty() { (dense_needs([m, n, k], factor, d)?, 0) } else { sparse_needs([m, n, k], factor)? };
     let needs = match bits {
@@ -245,10 +248,10 @@ fn wmma_product(words: &mut Words, call: Call, shape_name: &str, shape @ [m, n, 
     let (bits, layouts) = (bit_operation(words), [layout(words)?, layout(words)?].join("."));
     let rounding = words.one_of(&ROUNDINGS).map(|mode| format!(".{mode}")).unwrap_or_default();
     let ([d, a, b, c], finite) = (product_types(words)?, words.maybe(".satfinite"));
-    let needs = if bits == ".and.popc" { Needs::AMPERE.since(71) } else { wmma_needs(shape, a.1)? };
+    let needs =
+        wmma_needs(shape, a.1).map(|needs| if bits == ".and.popc" { Needs::AMPERE.since(71) } else { needs })?;
     let is_valid = a == b
         && bits.is_empty() == (a.1 != Bit)
-        && wmma_needs(shape, a.1).is_some()
         && (rounding.is_empty() || a.1 == Double)
         && (finite.is_empty() || matches!(a.1, Int4 | Int8));
     let types = if a.1 == Half { [d.0, c.0].join(".") } else { [d.0, a.0, b.0, c.0].join(".") };

@@ -8,7 +8,7 @@ use crate::FaultKind;
 use crate::error::Problem;
 use crate::memory::{Intent, Request, Space, Stack};
 
-/// Of a field's width and precision. Any amount of output counts towards the step limit.
+/// Of a field's width and precision. All that is read and printed counts towards the step limit.
 const WIDEST_FIELD: u64 = 4096;
 
 type Checked<T = ()> = Result<T, Box<Problem>>;
@@ -66,6 +66,7 @@ fn take<'t>(text: &mut &'t [u8], wanted: &[u8]) -> &'t str {
 
 impl Caller<'_, '_> {
     fn read(&mut self, address: u64, size: usize) -> Checked<u64> {
+        self.context.steps += 1;
         let request = Request { space: Space::Generic, intent: Intent::Read, size, align: size as u32 };
         let (bytes, _) = self.context.memory.access(self.stack, &request, address)?;
         Ok(bytes.iter().rfold(0, |word, &byte| word << 8 | u64::from(byte)))
