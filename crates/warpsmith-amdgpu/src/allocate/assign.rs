@@ -13,13 +13,12 @@ pub(super) struct Assignment {
     pub starts: Vec<u16>,
     /// One more than the highest number in use.
     pub used: u16,
-    /// The groups that found no room.
-    pub homeless: Vec<usize>,
 }
 
-pub(super) fn assign(code: &Code, liveness: &Liveness, groups: &Groups, file: &File) -> Assignment {
+/// `None` if some group finds no room.
+pub(super) fn assign(code: &Code, liveness: &Liveness, groups: &Groups, file: &File) -> Option<Assignment> {
     let mut occupancy = Occupancy::new(code.insts.len() + 1);
-    let mut result = Assignment { starts: vec![0; groups.groups.len()], used: 0, homeless: Vec::new() };
+    let mut result = Assignment { starts: vec![0; groups.groups.len()], used: 0 };
     for number in 0..file.size {
         for &span in liveness.spans(Reg::physical(file.bank, number)) {
             occupancy.take(number, span);
@@ -40,17 +39,14 @@ pub(super) fn assign(code: &Code, liveness: &Liveness, groups: &Groups, file: &F
         let fits = |start: &u16| start + group.width <= file.limit;
         let hinted = group.hint.and_then(|hint| hint.number_in(file.bank)).filter(fits);
         let hinted = hinted.filter(|&start| start.is_multiple_of(group.align) && !blocked.contains(start));
-        let Some(start) = hinted.or_else(|| blocked.first_gap(group.align)).filter(fits) else {
-            result.homeless.push(index as usize);
-            continue;
-        };
+        let start = hinted.or_else(|| blocked.first_gap(group.align)).filter(fits)?;
         for (place, spans) in group.spans(code, liveness) {
             spans.iter().for_each(|&span| occupancy.take(start + place, span));
         }
         result.starts[index as usize] = start;
         result.used = result.used.max(start + group.width);
     }
-    result
+    Some(result)
 }
 
 fn order(code: &Code, liveness: &Liveness, groups: &Groups) -> Vec<(Reverse<u16>, u32, u32)> {

@@ -6,9 +6,12 @@
 use std::ops::Range;
 
 use super::graph::Graph;
+use super::peaks::Peaks;
 use crate::mir::{Bank, Bits, Code, Op, Operand, Reg, Regs};
 
 const NONE: u32 = u32::MAX;
+/// Once the walks have passed so many blocks for each instruction, the other registers get one span without holes.
+const STEPS_PER_INST: usize = 32;
 
 /// Point `p` is the gap ahead of instruction `p`.
 #[derive(Clone, Copy, Debug)]
@@ -39,12 +42,16 @@ impl Liveness {
         let graph = Graph::of(code, bank);
         let (locals, last) = local_spans(code, bank);
         let mut all = Self { spans: Vec::with_capacity(locals.len()), of_register: vec![0..0; last.len()] };
-        let mut walk =
-            Walk { marks: vec![Mark::default(); graph.block_count()], graph, spans: vec![], pending: vec![] };
+        let (marks, steps_left) = (vec![Mark::default(); graph.block_count()], STEPS_PER_INST * code.insts.len());
+        let (mut walk, mut loop_ends) = (Walk { marks, graph, spans: vec![], pending: vec![], steps_left }, None);
         for (index, &last) in last.iter().enumerate().filter(|&(_, &last)| last != NONE) {
             let (register, first) = (Reg(index as u32), all.spans.len());
             match locals[last as usize] {
                 only if only.previous == NONE && !only.is_live_in => all.spans.push(only.span),
+                _ if walk.steps_left == 0 && register.is_virtual() => {
+                    let loop_ends = loop_ends.get_or_insert_with(|| loop_ends_by_start(code));
+                    all.spans.push(hull(register, &locals, last, loop_ends));
+                }
                 _ => {
                     walk.extend(register, &locals, last);
                     all.append(first, &walk.spans);
@@ -116,6 +123,26 @@ fn local_spans(code: &Code, bank: Bank) -> (Vec<LocalSpan>, Vec<u32>) {
     (locals, last)
 }
 
+/// At the first point of each loop, the point behind its last.
+fn loop_ends_by_start(code: &Code) -> Peaks {
+    let (mut starts, mut ends) = (vec![None; code.label_count()], vec![0; code.insts.len() + 2]);
+    for (point, inst) in code.insts.iter().enumerate() {
+        match inst.op {
+            Op::Label(label) => starts[label.0 as usize] = Some(point),
+            Op::Branch(_, target) if let Some(start) = starts[target.0 as usize] => ends[start] = point as i32 + 2,
+            _ => {}
+        }
+    }
+    Peaks::new(&ends)
+}
+
+/// From the first mention to the last, and on to the end of the loops that start between them.
+fn hull(register: Reg, locals: &[LocalSpan], last: u32, loop_ends: &Peaks) -> Span {
+    let first = std::iter::successors(Some(&locals[last as usize]), |local| locals.get(local.previous as usize)).last();
+    let (start, end) = (first.map_or(0, |first| first.span.start), locals[last as usize].span.end);
+    Span { start, end: end.max(loop_ends.peak(&(start..end - 1)).unwrap_or(0) as u32), value: register }
+}
+
 /// What is known of one block, for the register that is being followed.
 #[derive(Clone, Copy, Default)]
 struct Mark {
@@ -129,6 +156,7 @@ struct Walk {
     marks: Vec<Mark>,
     spans: Vec<Span>,
     pending: Vec<u32>,
+    steps_left: usize,
 }
 
 impl Walk {
@@ -150,6 +178,7 @@ impl Walk {
             next = local.previous;
         }
         while let Some(block) = self.pending.pop() {
+            self.steps_left = self.steps_left.saturating_sub(self.graph.preds(block).len());
             for &pred in self.graph.preds(block) {
                 let (mark, points) = (&mut self.marks[pred as usize], self.graph.points(pred));
                 match mark.last_span.filter(|&(owner, _)| owner == register) {

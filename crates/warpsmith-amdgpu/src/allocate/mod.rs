@@ -10,6 +10,7 @@ mod coalesce;
 mod graph;
 mod liveness;
 mod occupancy;
+mod peaks;
 mod spill;
 
 use warpsmith_amdisa::Gpu;
@@ -44,8 +45,7 @@ pub(crate) fn allocate(code: &mut Code, file: &File) -> Result<u16> {
         let mut victims =
             if std::mem::take(&mut spills_all) { outliving(code, &liveness, &groups) } else { Vec::new() };
         if victims.is_empty() {
-            let assignment = assign::assign(code, &liveness, &groups, file);
-            if assignment.homeless.is_empty() {
+            if let Some(assignment) = assign::assign(code, &liveness, &groups, file) {
                 rename(code, &groups, &assignment.starts, file.bank);
                 if let Some(Err(problem)) = original.map(|original| check::check(code, &original, file.bank)) {
                     panic!("the allocation is wrong: {problem}");

@@ -7,6 +7,7 @@ use warpsmith_ir::EntityRef;
 
 use super::coalesce::{Group, Groups};
 use super::liveness::Liveness;
+use super::peaks::Peaks;
 use crate::mir::{Bank, Code, Inst, Op, Operand, Regs};
 
 /// A use in a loop counts this many times as much as one outside.
@@ -36,8 +37,10 @@ pub(super) fn choose(
     }
     (1..excess.len()).for_each(|point| excess[point] += excess[point - 1]);
     let crowded: Vec<u32> = (0..).zip(&excess).filter(|&(_, &excess)| excess > 0).map(|(point, _)| point).collect();
+    let mut excess = Peaks::new(&crowded.iter().map(|&point| excess[point as usize]).collect::<Vec<_>>());
     let crowded_in = |&(start, end): &(u32, u32)| {
-        &crowded[crowded.partition_point(|&point| point < start)..crowded.partition_point(|&point| point < end)]
+        let [start, end] = [start, end].map(|bound| crowded.partition_point(|&point| point < bound) as u32);
+        start..end
     };
 
     let costs = costs(code, groups, bank);
@@ -49,9 +52,9 @@ pub(super) fn choose(
     candidates.sort_by(|a, b| a.0.total_cmp(&b.0));
     let mut chosen = Vec::new();
     for (_, index) in candidates {
-        let points = || rows[index].iter().flat_map(crowded_in);
-        if points().any(|&point| excess[point as usize] > 0) {
-            points().for_each(|&point| excess[point as usize] -= 1);
+        let ranges: SmallVec<[_; 4]> = rows[index].iter().map(crowded_in).filter(|range| !range.is_empty()).collect();
+        if ranges.iter().any(|range| excess.peak(range) > Some(0)) {
+            ranges.iter().for_each(|range| excess.add(range, -1));
             chosen.push(index);
         }
     }

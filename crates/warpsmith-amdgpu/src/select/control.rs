@@ -4,6 +4,7 @@
 //! them come, and otherwise those that have come so far. Each phi has registers of its own for its predecessors to
 //! write, so no edge needs a block, and allocation coalesces what it can.
 
+use rustc_hash::FxHashMap;
 use warpsmith_amdisa::opcodes::*;
 use warpsmith_ir::analysis::Variance;
 use warpsmith_ir::{Block, EntityRef, Function, Op, Type, Value};
@@ -19,6 +20,8 @@ pub(super) struct Masks {
     /// Each awaited block behind its anchor, and each mask that leaves a loop behind its preheader. Sorted.
     awaited: Vec<(Block, Block)>,
     escaping: Vec<(Block, Value)>,
+    /// For each edge to a block with phis, which of their operands it brings.
+    operands: FxHashMap<(Block, Block), usize>,
 }
 
 impl Masks {
@@ -29,6 +32,8 @@ impl Masks {
             (0..2).for_each(|_| _ = code.new_label(flow.loops.depth(block)));
             let anchor = flow.loops.anchor(block).filter(|_| flow.uniformity.passage(block).is_awaited);
             masks.awaited.extend(anchor.map(|anchor| (anchor, block)));
+            let preds = func.preds(block).iter().filter(|_| func.first_phi(block).is_some());
+            masks.operands.extend(preds.enumerate().map(|(index, &pred)| ((pred, block), index)));
         }
         masks.escaping = flow
             .escapes
@@ -160,11 +165,7 @@ impl Selector<'_> {
 
     fn pass_to_phis(&mut self, target: Block) {
         let func = self.func;
-        let Some(index) =
-            func.first_phi(target).and_then(|_| func.preds(target).iter().position(|&pred| pred == self.block))
-        else {
-            return;
-        };
+        let Some(&index) = self.masks.operands.get(&(self.block, target)) else { return };
         let others_wait =
             self.flow.uniformity.passage(target).is_awaited && self.flow.loops.anchor(target) != Some(self.block);
         for phi in func.phis(target) {

@@ -4,6 +4,7 @@ mod dominators;
 mod known_bits;
 mod loops;
 mod origins;
+mod position_sets;
 mod uniformity;
 mod uses;
 

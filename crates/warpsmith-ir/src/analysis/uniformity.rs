@@ -6,11 +6,14 @@
 
 use smallvec::SmallVec;
 
+use super::position_sets::{Set, Sets};
 use crate::analysis::Loops;
 use crate::{Block, EntityRef, Function, Op, Value};
 
 /// A loop whose phis have not settled after this many walks gets divergent ones, which bounds the analysis.
 const MOST_WALKS: u8 = 6;
+/// Loops within so many others are taken for divergent at once, since every walk of an outer loop visits them.
+const DEEPEST: u32 = 24;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Variance {
@@ -33,8 +36,10 @@ pub struct Passage {
     pub bypass: Option<Block>,
     /// The first block that is awaited after this one, its own divergent branch included.
     pub next_awaited: Option<Block>,
-    /// The positions of the blocks that may be awaited as the wave arrives, the first last.
-    awaited: SmallVec<[u32; 4]>,
+    /// The positions of the blocks that may be awaited as the wave arrives.
+    awaited: Set,
+    /// For a header: the positions of the blocks behind its loop that an edge from within leads to.
+    exits: SmallVec<[u32; 2]>,
     /// For a header: whether lanes leave its loop at different times.
     scatters: bool,
     walks: u8,
@@ -43,6 +48,7 @@ pub struct Passage {
 pub struct Uniformity {
     values: Vec<Variance>,
     passages: Vec<Passage>,
+    sets: Sets,
 }
 
 impl Uniformity {
@@ -57,12 +63,24 @@ impl Uniformity {
         let mut this = Self {
             values: vec![Variance::Scalar; func.value_count()],
             passages: vec![Passage::default(); func.block_count()],
+            sets: Sets::new(func.block_count()),
         };
         func.params.iter().for_each(|param| this.values[param.index()] = parameters);
         let mut scattered = vec![false; func.block_count()];
+        for &block in loops.order() {
+            for &target in func.succs(block) {
+                loops
+                    .left_between(block, target)
+                    .for_each(|header| this.passages[header.index()].exits.push(loops.position(target)));
+            }
+            if loops.depth(block) > DEEPEST && loops.header(block) == Some(block) {
+                let passage = &mut this.passages[block.index()];
+                (passage.walks, passage.scatters, scattered[block.index()]) = (MOST_WALKS, true, true);
+            }
+        }
         let mut position = 0;
         while let Some(&block) = loops.order().get(position) {
-            this.enter(func, loops, block);
+            this.enter(loops, block);
             this.update_phis(func, loops, block);
             for inst in func.body(block) {
                 let operands = func.args(inst).iter().map(|&arg| this.seen_from(func, loops, arg, block)).max();
@@ -136,66 +154,60 @@ impl Uniformity {
         has_changed
     }
 
-    fn enter(&mut self, func: &Function, loops: &Loops, block: Block) {
+    fn enter(&mut self, loops: &Loops, block: Block) {
         let passage = &mut self.passages[block.index()];
-        passage.is_awaited |= passage.awaited.last() == Some(&loops.position(block));
+        passage.is_awaited |= self.sets.least(passage.awaited) == Some(loops.position(block));
         if passage.scatters {
-            let members = &loops.order()[loops.position(block) as usize..=loops.position(loops.latch(block)) as usize];
-            let targets = members.iter().flat_map(|&member| func.succs(member));
-            for &exit in targets.filter(|&&target| !loops.contains(block, target)) {
-                insert(&mut passage.awaited, loops.position(exit));
-            }
+            passage.awaited = passage.exits.iter().fold(passage.awaited, |set, &exit| self.sets.with(set, exit));
         }
+    }
+
+    fn first(&self, loops: &Loops, awaited: Set) -> Option<Block> {
+        self.sets.least(awaited).map(|position| loops.order()[position as usize])
     }
 
     fn leave(&mut self, func: &Function, loops: &Loops, block: Block) {
         let position = loops.position(block);
-        let mut awaited = self.passage(block).awaited.clone();
-        awaited.retain(|other| *other != position);
-        let first = |awaited: &[u32]| awaited.last().map(|&position| loops.order()[position as usize]);
-        let bypass = first(&awaited).filter(|_| self.passage(block).is_awaited && !loops.gets_all_of_anchor(block));
-        bypass.inspect(|&bypass| self.send(bypass, &awaited));
+        let mut awaited = self.sets.without(self.passage(block).awaited, position);
+        let first = self.first(loops, awaited);
+        let bypass = first.filter(|_| self.passage(block).is_awaited && !loops.gets_all_of_anchor(block));
+        bypass.inspect(|&bypass| self.send(bypass, awaited));
 
         let is_divergent = func[func.terminator(block)].op == Op::Branch
             && self.variance(func.terminator(block)) == Variance::Divergent;
         for &target in func.succs(block) {
             let mut left = loops.left_between(block, target);
-            if is_divergent || left.any(|header| first(&awaited).is_some_and(|next| loops.contains(header, next))) {
+            if is_divergent || left.any(|header| first.is_some_and(|next| loops.contains(header, next))) {
                 loops.left_between(block, target).for_each(|header| self.passages[header.index()].scatters = true);
             }
         }
         let mut targets = func.succs(block);
         if is_divergent {
             let late = usize::from(loops.position(targets[1]) > loops.position(targets[0]));
-            insert(&mut awaited, loops.position(targets[late]));
+            awaited = self.sets.with(awaited, loops.position(targets[late]));
             targets = &targets[1 - late..][..1];
         }
-        let next_awaited = first(&awaited);
+        let next_awaited = self.first(loops, awaited);
         for &target in targets.iter().filter(|&&target| loops.position(target) > position) {
             match next_awaited.filter(|&next| loops.position(next) < loops.position(target)) {
                 Some(next) => {
-                    self.send(next, &awaited);
-                    self.send(next, &[loops.position(target)]);
+                    let with_target = self.sets.with(awaited, loops.position(target));
+                    self.send(next, with_target);
                 }
                 None => {
-                    self.send(target, &awaited);
+                    self.send(target, awaited);
                     self.passages[target.index()].is_entered_directly = true;
                 }
             }
         }
-        next_awaited.filter(|_| is_divergent).inspect(|&next| self.send(next, &awaited));
+        next_awaited.filter(|_| is_divergent).inspect(|&next| self.send(next, awaited));
         let passage = &mut self.passages[block.index()];
         (passage.bypass, passage.next_awaited) = (bypass, next_awaited);
     }
 
     /// Notes that the wave may come to `block` while lanes wait for the given positions.
-    fn send(&mut self, block: Block, awaited: &[u32]) {
-        awaited.iter().for_each(|&position| insert(&mut self.passages[block.index()].awaited, position));
-    }
-}
-
-fn insert(descending: &mut SmallVec<[u32; 4]>, position: u32) {
-    if let Err(index) = descending.binary_search_by(|other| position.cmp(other)) {
-        descending.insert(index, position);
+    fn send(&mut self, block: Block, awaited: Set) {
+        let known = &mut self.passages[block.index()].awaited;
+        *known = self.sets.union(*known, awaited);
     }
 }

@@ -8,7 +8,7 @@ mod switches;
 pub use closing::close_loops;
 pub use switches::expand_switches;
 use warpsmith_ir::analysis::Dominators;
-use warpsmith_ir::{Block, Builder, Function, Op, ValueList};
+use warpsmith_ir::{Block, Builder, EntityRef, Function, Op, ValueList};
 
 use self::funnel::funnel;
 
@@ -51,7 +51,13 @@ fn join_exits(func: &mut Function) {
 
 fn shape_loops(func: &mut Function) {
     let dominators = Dominators::of(func);
-    let mut funnels = Vec::new();
+    // For each block, the nearest header that dominates it.
+    let (mut funnels, mut headers) = (Vec::new(), vec![None; func.block_count()]);
+    for block in func.blocks() {
+        let is_header = func.preds(block).iter().any(|&pred| dominators.dominates(block, pred));
+        headers[block.index()] =
+            if is_header { Some(block) } else { dominators.parent(block).and_then(|parent| headers[parent.index()]) };
+    }
     for header in func.blocks() {
         let edges = func.preds(header).iter().map(|&pred| (pred, header));
         let (latches, entries): (Vec<_>, Vec<_>) = edges.partition(|&(pred, _)| dominators.dominates(header, pred));
@@ -61,7 +67,12 @@ fn shape_loops(func: &mut Function) {
         if !matches!(entries[..], [(only, _)] if func.succs(only).len() == 1) {
             funnels.push(entries);
         }
-        if !matches!(latches[..], [(only, _)] if !may_be_in_two_loops(func, &dominators, header, only)) {
+        // A latch may be that of an outer loop too, or come after the header of an inner one.
+        let may_be_in_two_loops = |latch: Block| {
+            let other = func.succs(latch).iter().find(|&&other| other != header);
+            other.is_some_and(|&other| dominators.dominates(other, latch) || headers[latch.index()] != Some(header))
+        };
+        if !matches!(latches[..], [(only, _)] if !may_be_in_two_loops(only)) {
             funnels.push(latches);
         }
     }
@@ -69,12 +80,4 @@ fn shape_loops(func: &mut Function) {
     if !funnels.is_empty() {
         func.sort_blocks();
     }
-}
-
-/// Whether a latch of `header` is a latch of an outer loop too, or comes after the header of an inner one.
-fn may_be_in_two_loops(func: &Function, dominators: &Dominators, header: Block, latch: Block) -> bool {
-    let Some(&other) = func.succs(latch).iter().find(|&&other| other != header) else { return false };
-    let is_header = |block: Block| func.preds(block).iter().any(|&pred| dominators.dominates(block, pred));
-    let above = std::iter::successors(Some(latch), |&block| dominators.parent(block));
-    dominators.dominates(other, latch) || above.take_while(|&block| block != header).any(is_header)
 }

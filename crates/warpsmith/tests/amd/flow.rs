@@ -53,3 +53,42 @@ fn a_branch_may_pass_more_code_than_it_can_reach() {
     );
     check_on(&["gfx600", "gfx1201"], "", "", &body, |x| if x < 3 { 7 } else { x });
 }
+
+/// Past the bounds on exact liveness and uniformity. Each level runs twice for the thread with its number.
+#[test]
+fn loops_may_nest_deeply() {
+    const DEPTH: u32 = 90;
+    let heads: String = (1..=DEPTH)
+        .map(|n| {
+            format!(
+                "br label %head{n}
+               head{n}:
+                 %i{n} = phi i32 [ 0, %head{0} ], [ %next{n}, %latch{n} ]
+                 %sum{n} = phi i32 [ %sum{0}, %head{0} ], [ %out{n}, %latch{n} ]\n",
+                n - 1
+            )
+        })
+        .collect();
+    let latches: String = (1..=DEPTH)
+        .rev()
+        .map(|n| {
+            format!(
+                "latch{n}:
+                 %out{n} = add i32 %out{1}, %i{n}
+                 %next{n} = add i32 %i{n}, %seven
+                 %is.own{n} = icmp eq i32 %x, {n}
+                 %is.first{n} = icmp eq i32 %i{n}, 0
+                 %again{n} = and i1 %is.own{n}, %is.first{n}
+                 br i1 %again{n}, label %head{n}, label %latch{0}\n",
+                n - 1,
+                n + 1
+            )
+        })
+        .collect();
+    let body = format!(
+        "br label %head0\nhead0:\n%sum0 = add i32 %x, 0\n{heads}
+         %out{} = add i32 %sum{DEPTH}, 1000\nbr label %latch{DEPTH}\n{latches}latch0:\n%y = add i32 %out1, 0",
+        DEPTH + 1
+    );
+    check_on(&["gfx942"], "", "", &body, |x| x + if (1..=DEPTH).contains(&x) { 2007 } else { 1000 });
+}
