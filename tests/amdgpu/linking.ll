@@ -7,7 +7,7 @@ declare i32 @imported(i32)
 
 ; Only a function that any caller can afford gets the name by which other modules call it.
 ; CHECK-LABEL: modest:
-; CHECK: .set modest.warpsmith, modest
+; CHECK: .set modest.warpsmith64, modest
 define i32 @modest(i32 %x) {
   ret i32 %x
 }
@@ -20,7 +20,7 @@ define void @greedy() {
 }
 
 ; CHECK-LABEL: caller:
-; CHECK-DAG: imported.warpsmith@gotpcrel32@lo+4
+; CHECK-DAG: imported.warpsmith64@gotpcrel32@lo+4
 ; CHECK-DAG: elsewhere@gotpcrel32@hi+12
 ; CHECK: .amdhsa_user_sgpr_dispatch_ptr 1
 ; CHECK: .amdhsa_uses_dynamic_stack 1

@@ -7,6 +7,9 @@ use warpsmith_ir::{AtomicOp, Op, Sign, Type};
 use crate::abi::reserved;
 use crate::mir::{Bits, Inst, Operand, Regs};
 
+/// The bytes past an address in private memory that the instructions of every GPU can reach.
+pub(crate) const REACH: u32 = 4096;
+
 #[derive(Clone, Copy)]
 pub(crate) struct Address {
     pub format: Format,

@@ -56,13 +56,14 @@ pub fn compile(module: &mut Module, options: &Options, out: &mut Vec<u8>) -> Res
         };
         let function = generate(cx, &module.functions[index], &flows[index], index, budgets.of(&plan, index))?;
         if function.start.is_none() {
-            unknown_callee = unknown_callee.max(function.usage);
+            // No unknown callee destroys more vector registers than was settled.
+            unknown_callee = Usage { vgprs: unknown_callee.vgprs, ..unknown_callee.max(function.usage) };
         }
         usages[index] = Some(function.usage);
         compiled.push((index, function));
     }
     compiled.sort_unstable_by_key(|&(index, _)| index);
-    output::module(&module.decls, compiled.into_iter().map(|(_, function)| function).collect(), options, out)
+    output::module(&module.decls, &plan, compiled.into_iter().map(|(_, function)| function).collect(), options, out)
 }
 
 /// The passes over the IR.
@@ -112,6 +113,8 @@ fn generate(cx: Context, func: &Function, flow: &Flow, index: usize, budget: Bud
     dead_code::remove(&mut code);
     let frame = registers::allocate(&mut code, cx.options, budget, cx.plan.stack_align, start.is_some())?;
     let mut usage = Usage::of(&frame, callees);
+    usage.check(code.loc, (needs.is_unknown && cx.plan.common.calls_unknown).then_some(cx.unknown_callee.vgprs))?;
+
     finish::lower(&mut code, cx.options, &frame, start.as_ref(), usage);
     finish::tidy_branches(&mut code);
     finish::insert_waits(&mut code, gpu, start.is_some());
@@ -119,7 +122,7 @@ fn generate(cx: Context, func: &Function, flow: &Flow, index: usize, budget: Bud
     finish::separate_hazards(&mut code, gpu);
     finish::relax_branches(&mut code, cx.decls, gpu)?;
     usage.sgprs = usage.sgprs.max(abi::reserved::in_use(&code, gpu));
-    let is_linkable =
-        cx.options.format != Format::CodeObject && cx.plan.is_linkable(cx.decls, func, index, usage, cx.options);
+    let is_linkable = cx.options.format != Format::CodeObject
+        && abi::linking::is_linkable(cx.decls, cx.plan, func, usage, cx.options);
     Ok(Compiled { symbol: func.symbol, spills: code.spill_slots, code, start, usage, is_linkable })
 }

@@ -38,7 +38,7 @@ impl Machine for Options {
             FloatExtend => matches!((operand, ty), (Type::F32, Type::F64) | (Type::F16, Type::F32)),
             FloatToInt(_) | FloatToIntSat(_) => is_number(operand) && ty == Type::I32,
             IntToFloat(_) => is_number(ty) && operand == Type::I32,
-            Atomic(..) | CompareSwap(_) => self.has_atomic(op, ty, operand.space()),
+            Atomic(..) | CompareSwap(_) => self.has_atomic(op, ty, operand.space(), flags),
             _ => true,
         }
     }
@@ -58,7 +58,7 @@ impl Options {
         }
     }
 
-    fn has_atomic(&self, op: Op, ty: Type, space: Option<Space>) -> bool {
+    fn has_atomic(&self, op: Op, ty: Type, space: Option<Space>, flags: Flags) -> bool {
         let format = match space {
             Some(Space::SHARED) => Format::Ds,
             Some(Space::GLOBAL) if self.gpu.has(Features::FLAT_SEGMENTS) => Format::Global,
@@ -71,10 +71,11 @@ impl Options {
             Op::Atomic(AtomicOp::MinNum | AtomicOp::MaxNum, _) => false,
             _ if format == Format::Ds => true,
             // On memory that the host shares, the others may silently do nothing.
-            Op::Atomic(AtomicOp::FAdd, access) => {
+            Op::Atomic(AtomicOp::Swap | AtomicOp::Add, _) => true,
+            Op::Atomic(op, _) if op != AtomicOp::FAdd && flags.contains(Flags::COARSE_GRAINED) => true,
+            Op::Atomic(_, access) => {
                 matches!(self.gpu.generation, Generation::Gfx94 | Generation::Gfx12) && access.scope < Scope::System
             }
-            Op::Atomic(op, access) => access.scope < Scope::System || matches!(op, AtomicOp::Swap | AtomicOp::Add),
             _ => true,
         };
         is_reliable && atomic_opcode(self.gpu, format, op, ty, true).is_some()

@@ -342,7 +342,7 @@ pub(crate) struct TupleData {
 pub(crate) struct Assembly {
     pub id: AsmId,
     pub loc: Loc,
-    /// In the order of its constraints. Registers are filled in once they are allocated.
+    /// In the order of its constraints, and then its clobbers. Registers are filled in once they are allocated.
     pub operands: Vec<Operand>,
 }
 

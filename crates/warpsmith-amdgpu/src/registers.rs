@@ -1,17 +1,17 @@
 //! Shares a function's budget out: scalar registers first, then the vector registers whose lanes hold the scalar spills,
 //! then the other vector registers, whose spills go to accumulation registers or to the frame.
 
-use warpsmith_amdisa::Features;
+use warpsmith_amdisa::opcodes::*;
+use warpsmith_amdisa::{Features, Generation, Gpu};
 use warpsmith_ir::{Result, ensure};
 
 use crate::Options;
 use crate::abi::{Budget, reserved, total_vgprs};
 use crate::allocate::{self, File};
-use crate::mir::{Bank, Code, Regs};
+use crate::mir::{Bank, Code, Op, Regs};
 
 /// A word of the frame holds this many scalars, one in each of the first lanes.
 pub(crate) const SCALARS_PER_WORD: u32 = 32;
-const MOST_FRAME_BYTES: u32 = 128 << 10;
 
 /// The registers and the private memory of a function.
 pub(crate) struct Frame {
@@ -54,11 +54,16 @@ pub(crate) fn allocate(
     let room = if slots == 0 { 0 } else { most.saturating_sub(highest_named(code)).min(most / 4).max(1) };
     let lanes = wanted.min(room.into()) as u16;
     let all_fit = (options.spills_to_lanes || slots == 0) && u32::from(lanes) == wanted;
-    let limit = (most - lanes).min(budget.destroyed_vgprs);
+    let has_faulty_shifts = faulty_shift_counts(code, gpu).next().is_some();
+    let limit = (most - lanes).min(budget.destroyed_vgprs) - u16::from(has_faulty_shifts);
     let vgprs = allocate::allocate(
         code,
         &File { bank: Bank::Vector, size: 256, limit, reserved: Regs::NONE, spills_all: false, ..scalars },
     )?;
+
+    let last_in_blocks =
+        faulty_shift_counts(code, gpu).map(|count| count.first.number()).filter(|number| number % 8 == 7);
+    let vgprs = last_in_blocks.fold(vgprs, |vgprs, number| vgprs.max(number + 2));
 
     let has_accumulators = is_kernel && gpu.has(Features::UNIFIED_VGPRS);
     let spare =
@@ -75,11 +80,6 @@ pub(crate) fn allocate(
     let total = total_vgprs(gpu, vgprs + lanes, agprs);
     let is_possible = vgprs + lanes <= 256 && total <= budget.most_vgprs && sgprs <= budget.most_sgprs;
     ensure!(is_possible, code.loc, "the function names more registers than its work-group can have");
-    ensure!(
-        bytes <= MOST_FRAME_BYTES,
-        code.loc,
-        "with its spills, the function's stack frame is over the limit of 128 KiB"
-    );
     let (lanes, accumulators) = (
         Regs::physical(Bank::Vector, vgprs, lanes),
         Regs::physical(Bank::Accumulator, code.accumulators, accumulators),
@@ -96,6 +96,14 @@ pub(crate) fn allocate(
         saved_offset,
         bytes,
     })
+}
+
+/// On gfx90a, a shift of 64 bits goes wrong if its count is in the last register that the wave has.
+fn faulty_shift_counts(code: &Code, gpu: Gpu) -> impl Iterator<Item = Regs> {
+    let insts = if gpu.generation == Generation::Gfx90a { &code.insts[..] } else { &[] };
+    let shifts =
+        insts.iter().filter(|inst| matches!(inst.op, Op::Machine(V_LSHLREV_B64 | V_LSHRREV_B64 | V_ASHRREV_I64)));
+    shifts.filter_map(|shift| shift.args[0].regs()).filter(|count| count.bank == Bank::Vector)
 }
 
 /// One more than the highest vector register that the code names itself.

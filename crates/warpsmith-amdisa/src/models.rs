@@ -105,6 +105,8 @@ bitflags::bitflags! {
         const USER_SGPR_INIT_BUG = 1 << 39;
         /// Buffer loads, and from gfx9 on global ones, can write to LDS.
         const LOADS_TO_LDS = 1 << 40;
+ /// `s_trap 2` does nothing in a wave that the driver has left privileged.
+ const TRAP_BUG = 1 << 41;
     }
 }
 
@@ -233,7 +235,7 @@ const RDNA3: Model = Model {
         .with(features!(ARCHITECTED_SCRATCH SCRATCH_BOTH_BASES TRUE16 VOPD VOP3_DPP PACKED_WORK_ITEM_IDS))
 };
 
-const GFX110: Model = RDNA3.with(features!(TRANSCENDENTAL_HAZARD MAD_FORWARDING_BUG));
+const GFX110: Model = RDNA3.with(features!(TRANSCENDENTAL_HAZARD MAD_FORWARDING_BUG TRAP_BUG));
 const GFX115: Model = Model { instructions: InstructionSet::Gfx115, ..RDNA3 };
 
 const GFX12: Model = Model {

@@ -316,6 +316,8 @@ bitflags::bitflags! {
 
 impl Flags {
     pub const NONE: Self = Self::empty();
+    /// On an atomic operation, which has no use for `EXACT`: the memory is not kept coherent with the host's.
+    pub const COARSE_GRAINED: Self = Self::EXACT;
     /// What `unsafe-fp-math` allows.
     pub const UNSAFE_MATH: Self =
         Self::NSZ.union(Self::ARCP).union(Self::CONTRACT).union(Self::AFN).union(Self::REASSOC);

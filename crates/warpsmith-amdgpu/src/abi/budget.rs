@@ -1,12 +1,14 @@
 //! How many registers a function may use, and how many it did.
 
 use warpsmith_amdisa::{Features, Generation, Gpu};
-use warpsmith_ir::{Error, Module, Result, SymbolData};
+use warpsmith_ir::{Error, Loc, Module, Result, SymbolData, ensure};
 
 use super::{Plan, call};
 use crate::Options;
 use crate::registers::Frame;
 
+/// Of each lane, a little under 128 KiB.
+pub(crate) const MOST_STACK_BYTES: u32 = 131_056;
 const LARGEST_GROUP: u32 = 1024;
 /// Requests for fewer registers than this are not honoured.
 const FEWEST: u32 = 16;
@@ -158,6 +160,22 @@ impl Usage {
             stack_bytes,
             has_unknown_stack: false,
         })
+    }
+
+    /// `destroyed` is how many vector registers callers that cannot know the function leave to it.
+    pub fn check(self, loc: Loc, destroyed: Option<u16>) -> Result<()> {
+        ensure!(
+            self.stack_bytes <= MOST_STACK_BYTES,
+            loc,
+            "with its spills and callees, the stack is over the limit of 128 KiB"
+        );
+        let most = destroyed.unwrap_or(u16::MAX);
+        ensure!(
+            self.vgprs <= most,
+            loc,
+            "a function that is called through a pointer or in a recursion cannot name v{most} or above"
+        );
+        Ok(())
     }
 
     pub fn max(self, other: Self) -> Self {

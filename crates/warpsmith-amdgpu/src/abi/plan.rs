@@ -1,8 +1,10 @@
 //! What must be settled over the whole call graph before any function is selected.
 
-use warpsmith_ir::{Declarations, EntityRef, Function, Linkage, Module, Op, Result, Space, Symbol, Value, ensure};
+use warpsmith_ir::{
+    Declarations, EntityRef, Function, Linkage, Module, Op, Result, Space, Symbol, SymbolData, Value, ensure,
+};
 
-use super::{Denormals, Inputs, Lds, Usage, linking};
+use super::{Denormals, Inputs, Lds, linking};
 use crate::intrinsics::Intrinsics;
 use crate::{Format, Options};
 
@@ -15,8 +17,11 @@ pub(crate) struct Needs {
     /// For a kernel.
     pub lds: Lds,
     imports_functions: bool,
-    callees: Vec<usize>,
-    shared_variables: Vec<Symbol>,
+    /// Whether it may be such a function.
+    pub is_unknown: bool,
+    calls_pointers: bool,
+    pub(super) callees: Vec<usize>,
+    pub(super) shared_variables: Vec<Symbol>,
 }
 
 pub(crate) struct Plan {
@@ -54,7 +59,7 @@ impl Plan {
         plan.needs =
             functions.iter().map(|func| plan.survey(decls, intrinsics, options, func)).collect::<Result<_>>()?;
 
-        let is_function = |symbol: Symbol| is_imported_function(decls, symbol);
+        let is_function = |symbol: Symbol| linking::is_callee(&decls.symbols[symbol], Linkage::Imported);
         let initializers = decls.symbols.values().filter_map(|symbol| symbol.variable()?.initializer.as_ref());
         plan.imports_functions = plan.needs.iter().any(|needs| needs.imports_functions)
             || initializers.flat_map(|it| &it.addresses).any(|address| is_function(address.symbol));
@@ -82,23 +87,9 @@ impl Plan {
         self.bodies[symbol.index()]
     }
 
-    /// Whether a caller in another module does enough for the function.
-    pub fn is_linkable(
-        &self,
-        decls: &Declarations,
-        func: &Function,
-        index: usize,
-        usage: Usage,
-        options: &Options,
-    ) -> bool {
-        let (needs, lds) = (&self.needs[index], &self.common.lds);
-        let is_exported = decls.symbols[func.symbol].linkage != Linkage::Internal && !decls.of(func).is_kernel;
-        let is_modest = usage.sgprs <= linking::USAGE.sgprs
-            && usage.all_vgprs <= linking::USAGE.vgprs
-            && usage.agprs == 0
-            && self.stack_align <= linking::STACK_ALIGN;
-        let is_closed = !needs.calls_unknown && lds.size == 0 && lds.dynamic_align.is_none();
-        is_exported && is_modest && is_closed && linking::inputs(options).contains(needs.inputs)
+    pub fn uses_function_pointers(&self, decls: &Declarations) -> bool {
+        let is_target = |symbol: &SymbolData| symbol.address_taken && symbol.function().is_some_and(|it| !it.is_kernel);
+        self.needs.iter().any(|needs| needs.calls_pointers) || decls.symbols.values().any(is_target)
     }
 
     fn survey(
@@ -109,13 +100,15 @@ impl Plan {
         func: &Function,
     ) -> Result<Needs> {
         let (mut needs, is_kernel) = (Needs::default(), decls.of(func).is_kernel);
+        needs.is_unknown = !is_kernel && decls.symbols[func.symbol].address_taken;
         for inst in func.insts() {
             match func[inst].op {
                 Op::Intrinsic(id) => needs.inputs |= intrinsics[id].inputs(options),
                 Op::SpaceCast => needs.inputs |= inputs_of_cast(func, inst, options),
                 Op::Call(_) => match func[func.arg(inst, 0)].op {
                     Op::Symbol(callee) if let Some(body) = self.body(callee) => needs.callees.push(body),
-                    _ => needs.calls_unknown = true,
+                    Op::Symbol(_) => needs.calls_unknown = true,
+                    _ => (needs.calls_unknown, needs.calls_pointers) = (true, true),
                 },
                 _ => {}
             }
@@ -133,7 +126,7 @@ impl Plan {
                             "`{}` is not defined, and a code object is not linked further",
                             data.name
                         );
-                        needs.imports_functions |= is_imported_function(decls, symbol);
+                        needs.imports_functions |= linking::is_callee(data, Linkage::Imported);
                     }
                     _ => {}
                 }
@@ -160,65 +153,13 @@ impl Plan {
                         let (inputs, calls_unknown) = (self.needs[callee].inputs, self.needs[callee].calls_unknown);
                         self.needs[caller].inputs |= inputs;
                         self.needs[caller].calls_unknown |= calls_unknown || !is_done[callee];
+                        self.needs[callee].is_unknown |= !is_done[callee];
                         stack.push((caller, next + 1));
                     }
                 }
             }
         }
     }
-
-    /// Each gets one address, which is free in all the kernels that may reach it.
-    fn place_variables_of_callees(&mut self, decls: &Declarations, kernels: &[usize], others: &[usize]) -> Result<()> {
-        let (mut uses, mut visitor) = (Vec::new(), vec![None; self.needs.len()]);
-        let is_any_used = others.iter().any(|&index| !self.needs[index].shared_variables.is_empty());
-        for &kernel in kernels.iter().filter(|_| is_any_used) {
-            let needs = &self.needs[kernel];
-            let mut pending = if needs.calls_unknown { others.to_vec() } else { needs.callees.clone() };
-            while let Some(callee) = pending.pop() {
-                if visitor[callee].replace(kernel) != Some(kernel) {
-                    uses.extend(self.needs[callee].shared_variables.iter().map(|&symbol| (symbol, kernel)));
-                    pending.extend(&self.needs[callee].callees);
-                }
-            }
-        }
-        uses.sort_unstable();
-        uses.dedup();
-        for users in uses.chunk_by(|a, b| a.0 == b.0) {
-            let start = users.iter().map(|&(_, kernel)| self.needs[kernel].lds.size).max().unwrap_or(0);
-            for &(symbol, kernel) in users {
-                self.needs[kernel].lds.size = start;
-                self.needs[kernel].lds.extend(decls, &[symbol])?;
-            }
-            self.common.lds.size = start;
-            self.common.lds.extend(decls, &[users[0].0])?;
-        }
-        Ok(())
-    }
-
-    fn place_shared_variables(&mut self, decls: &Declarations, kernels: &[usize]) -> Result<()> {
-        let has_calls = |needs: &Needs| needs.calls_unknown || !needs.callees.is_empty();
-        let mut widest = self.common.lds.clone();
-        for &index in kernels {
-            let needs = &mut self.needs[index];
-            needs.lds.extend(decls, &needs.shared_variables)?;
-            if has_calls(needs) && widest.dynamic_align.is_some() {
-                widest.size = widest.size.max(needs.lds.size);
-                widest.dynamic_align = widest.dynamic_align.max(needs.lds.dynamic_align);
-            }
-        }
-        // A called function cannot tell which kernel runs, so the dynamic part starts at one address in all that call.
-        widest.close(0);
-        for &index in kernels {
-            let needs = &mut self.needs[index];
-            needs.lds.close(if has_calls(needs) && widest.dynamic_align.is_some() { widest.size } else { 0 });
-        }
-        self.common.lds = widest;
-        Ok(())
-    }
-}
-
-fn is_imported_function(decls: &Declarations, symbol: Symbol) -> bool {
-    decls.symbols[symbol].linkage == Linkage::Imported && decls.symbols[symbol].function().is_some()
 }
 
 fn inputs_of_cast(func: &Function, inst: Value, options: &Options) -> Inputs {

@@ -81,8 +81,8 @@ impl Start {
             float_mode: FloatMode {
                 denormals32: denormals.float,
                 denormals16_64: denormals.half_and_double,
-                dx10_clamp: true,
-                ieee: true,
+                dx10_clamp: decls.of(func).attribute("amdgpu-dx10-clamp") != Some("false"),
+                ieee: decls.of(func).attribute("amdgpu-ieee") != Some("false"),
                 ..FloatMode::default()
             },
             wave32: gpu.wave_size() == 32,

@@ -7,7 +7,6 @@
 use warpsmith_amdisa::opcodes::*;
 use warpsmith_amdisa::{Dependencies, Generation, Gpu, Type as Data, Unit};
 
-use crate::abi::call;
 use crate::mir::{Bank, Code, Inst, Op, Regs};
 
 /// A bit for each pair of scalar registers, up to `vcc`.
@@ -51,8 +50,8 @@ pub(crate) fn await_scalar_writes(code: &mut Code, gpu: Gpu, is_kernel: bool) {
     }
     let (exposed, vcc) = (exposed(code, gpu, is_kernel), pairs([Regs::VCC].into_iter()));
     let counters = [Dependencies::SA_SDST, Dependencies::VA_SDST, Dependencies::VA_VCC];
-    let written_by_call = pairs([call::RETURN_ADDRESS].into_iter().filter(|_| !is_kernel));
-    let (mut pending, mut out) = ([written_by_call, 0, 0], Vec::with_capacity(code.insts.len() * 5 / 4));
+
+    let (mut pending, mut out) = ([0; 3], Vec::with_capacity(code.insts.len() * 5 / 4));
     let wait = |operand: u16| Inst::immediate(S_WAITCNT_DEPCTR, operand.into());
     for inst in &code.insts {
         // Nothing stays pending where the wave may leave or others may join.

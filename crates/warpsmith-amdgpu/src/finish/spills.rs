@@ -5,12 +5,12 @@ use warpsmith_amdisa::opcodes::*;
 
 use super::lower::Lowering;
 use crate::abi::reserved;
-use crate::access::Address;
+use crate::access::{Address, REACH};
 use crate::mir::{Bank, Inst, Operand, Regs};
 use crate::registers::SCALARS_PER_WORD;
 
-/// Every GPU's instructions reach this far, with all words of an access.
-const NEAR: u32 = 4096 - 16;
+/// Leaves room for all words of an access.
+const NEAR: u32 = REACH - 16;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Direction {

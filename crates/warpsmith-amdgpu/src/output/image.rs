@@ -104,9 +104,17 @@ impl Image {
                 );
             }
             image.places[function.symbol.index()] = (Part::Code, offset);
-            let tagged = function.is_linkable.then(|| [&name, linking::TAG].concat());
-            let define = |name| Definition { name, part: Part::Code, offset, size, binding };
-            image.definitions.extend([name].into_iter().chain(tagged).map(define));
+            let define = |suffix: &str, binding| Definition {
+                name: [&name, suffix].concat(),
+                part: Part::Code,
+                offset,
+                size,
+                binding,
+            };
+            let own_copy = Some(unit.suffix(function.symbol)).filter(|suffix| !suffix.is_empty());
+            image.definitions.push(define("", binding));
+            image.definitions.extend(function.is_linkable.then(|| define(&unit.tag, binding)));
+            image.definitions.extend(own_copy.map(|suffix| define(suffix, elf::STB_LOCAL)));
         }
         if let Some((word, align, count)) = end_padding(unit.options.gpu) {
             let end = (encoder.bytes.len() as u64).next_multiple_of(align) + 4 * count;
@@ -126,6 +134,9 @@ impl Image {
             let offset =
                 image.add(name, part, placed.bytes, variable.size, variable.align.bytes(), binding(placed.symbol));
             image.places[placed.symbol.index()] = (part, offset);
+        }
+        if unit.has_pointer_guard {
+            image.add(linking::POINTER_GUARD.into(), Part::Zeros, &[], 0, 1, elf::STB_GLOBAL);
         }
         image.definitions.sort_by_key(|definition| !definition.is_local());
         Ok(image)

@@ -198,9 +198,10 @@ impl Node {
         match self {
             Self::Number(number) => _ = write!(out, " {number}"),
             Self::Flag(flag) => _ = write!(out, " {flag}"),
-            // A short word may be one of YAML's many spellings of a truth value.
+            // A short word may be one of YAML's many spellings of a truth value, and `infinity` is a number.
             Self::Text(text)
                 if text.len() > 5
+                    && text.parse::<f64>().is_err()
                     && text.starts_with(|c: char| c.is_ascii_alphabetic())
                     && text.chars().all(|c| c.is_ascii_alphanumeric() || "_.-".contains(c)) =>
             {

@@ -17,9 +17,9 @@ pub(crate) use binary::size_of;
 pub(crate) use forms::{DPP_OF_EIGHT, DPP_ZERO_FILLS};
 pub(crate) use stream::machine_inst;
 use warpsmith_amdisa::{Descriptor, Generation, Gpu};
-use warpsmith_ir::{Declarations, Result, Symbol};
+use warpsmith_ir::{Declarations, Linkage, Result, Symbol};
 
-use crate::abi::{Start, Usage};
+use crate::abi::{Plan, Start, Usage, linking};
 use crate::mir::Code;
 use crate::{Format, Options};
 
@@ -58,9 +58,22 @@ struct Unit<'a> {
     variables: Vec<data::Placed<'a>>,
     /// By symbol.
     names: Vec<String>,
+    /// For a function that other modules call.
+    tag: String,
+    has_pointer_guard: bool,
 }
 
 impl Unit<'_> {
+    /// What follows the symbol's name where the module refers to it.
+    fn suffix(&self, symbol: Symbol) -> &str {
+        match &self.decls.symbols[symbol] {
+            data if linking::is_callee(data, Linkage::Imported) => &self.tag,
+            data if linking::is_callee(data, Linkage::Weak) && self.options.format != Format::CodeObject => {
+                linking::OWN_COPY
+            }
+            _ => "",
+        }
+    }
     fn kernels(&self) -> impl Iterator<Item = &Compiled> {
         self.functions.iter().filter(|function| function.start.is_some())
     }
@@ -68,14 +81,19 @@ impl Unit<'_> {
 
 pub(crate) fn module(
     decls: &Declarations,
+    plan: &Plan,
     functions: Vec<Compiled>,
     options: &Options,
     out: &mut Vec<u8>,
 ) -> Result<()> {
+    let (tag, has_pointer_guard) =
+        (linking::tag(plan, options), options.format != Format::CodeObject && plan.uses_function_pointers(decls));
     let unit = Unit {
         decls,
         options,
         functions,
+        tag,
+        has_pointer_guard,
         variables: data::variables(decls, options.format)?,
         names: names::choose(decls)?,
     };

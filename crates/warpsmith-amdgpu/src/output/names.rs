@@ -3,11 +3,11 @@
 use rustc_hash::FxHashSet;
 use warpsmith_ir::{Declarations, Linkage, Result, SymbolData, ensure};
 
-use crate::abi::linking::TAG;
+use crate::abi::linking::MARK;
 
 fn is_usable(name: &str) -> bool {
     let is_allowed = |c: char| c.is_ascii_alphanumeric() || "_.$-+<>:,()*&~ ".contains(c);
-    !name.is_empty() && !name.starts_with(".L") && !name.ends_with(TAG) && name.chars().all(is_allowed)
+    !name.is_empty() && !name.starts_with(".L") && !name.contains(MARK) && name.chars().all(is_allowed)
 }
 
 /// By symbol. One that is not seen from outside gets another name if need be.
@@ -17,8 +17,7 @@ pub(super) fn choose(decls: &Declarations) -> Result<Vec<String>> {
         decls.symbols.values().filter(|it| is_kernel(it)).map(|it| format!("{}.kd", it.name)).collect();
     let choose_one = |(index, symbol): (usize, &SymbolData)| {
         if is_usable(&symbol.name) && !descriptors.contains(&symbol.name) && !symbol.name.starts_with("__unnamed.") {
-            let is_tagged = symbol.linkage == Linkage::Imported && symbol.function().is_some();
-            return Ok([symbol.name.as_str(), if is_tagged { TAG } else { "" }].concat());
+            return Ok(symbol.name.clone());
         }
         let is_hidden = matches!(symbol.linkage, Linkage::Internal | Linkage::Imported) && !is_kernel(symbol);
         ensure!(is_hidden, symbol.loc, "`{}` cannot name a symbol of a code object", symbol.name.escape_debug());

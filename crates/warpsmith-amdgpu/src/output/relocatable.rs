@@ -62,7 +62,7 @@ impl Builder<'_> {
     }
 
     fn symbol(&mut self, symbol: Symbol) -> SymbolId {
-        let name = &self.unit.names[symbol.index()];
+        let name = &[&self.unit.names[symbol.index()], self.unit.suffix(symbol)].concat();
         self.object.symbol_id(name.as_bytes()).unwrap_or_else(|| self.object.add_symbol(undefined(name)))
     }
 

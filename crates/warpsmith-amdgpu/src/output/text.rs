@@ -49,7 +49,10 @@ impl Sink for Printer<'_> {
                 let word = if is_high { "hi" } else { "lo" };
                 let is_imported = self.unit.decls.symbols[target].linkage == Linkage::Imported;
                 let kind = if is_imported { "gotpcrel32" } else { "rel32" };
-                format!("{}@{kind}@{word}+{since_getpc}", quoted(&self.unit.names[target.index()], ""))
+                format!(
+                    "{}@{kind}@{word}+{since_getpc}",
+                    quoted(&self.unit.names[target.index()], self.unit.suffix(target))
+                )
             }
             Some(Reference::ScratchBase { is_high }) => format!("SCRATCH_RSRC_DWORD{}", u8::from(is_high)),
         };
@@ -104,6 +107,9 @@ pub(super) fn write(unit: &Unit, out: &mut Vec<u8>) -> Result<()> {
         line!(out, "\t.text\n\t.p2alignl {}, {word}\n\t.fill {count}, 4, {word}", align.ilog2());
     }
     files.first().inspect(|name| write_debug_unit(name, out));
+    if unit.has_pointer_guard {
+        line!(out, "\t.bss\n\t.globl\t{0}\n{0}:", linking::POINTER_GUARD);
+    }
     unit.variables.iter().for_each(|variable| write_variable(unit, variable, out));
     if is_hsa {
         let mut yaml = String::new();
@@ -165,11 +171,14 @@ fn write_function(unit: &Unit, index: usize, function: &Compiled, out: &mut Vec<
     }
     line!(out, "\t.text");
     let name = define(unit, function.symbol, function.align(), out);
+    if !unit.suffix(function.symbol).is_empty() {
+        line!(out, "{}:", quoted(&unit.names[function.symbol.index()], linking::OWN_COPY));
+    }
     let mut printer = Printer { unit, out, prefix: format!(".LBB{index}_") };
     stream::function(code, unit.decls, gpu, &mut printer)?;
     line!(out, ".Lfunc_end{index}:\n\t.size\t{name}, .Lfunc_end{index}-{name}");
     if function.is_linkable {
-        let tagged = declare(unit, function.symbol, linking::TAG, out);
+        let tagged = declare(unit, function.symbol, &unit.tag, out);
         line!(out, "\t.set\t{tagged}, {name}");
     }
     if let Some(start) = function.start.as_ref().filter(|_| unit.options.is_hsa) {
@@ -211,7 +220,12 @@ fn write_variable(unit: &Unit, placed: &Placed, out: &mut Vec<u8>) {
     let mut done = 0;
     for address in placed.addresses {
         fill(out, std::mem::replace(&mut done, address.offset + 8), address.offset);
-        line!(out, "\t.quad\t{}{:+}", quoted(&unit.names[address.symbol.index()], ""), address.addend);
+        line!(
+            out,
+            "\t.quad\t{}{:+}",
+            quoted(&unit.names[address.symbol.index()], unit.suffix(address.symbol)),
+            address.addend
+        );
     }
     fill(out, done, size);
     line!(out, "\t.size\t{name}, {size}");

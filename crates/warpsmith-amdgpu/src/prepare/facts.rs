@@ -9,7 +9,11 @@ use crate::intrinsics::{Intrinsics, Native};
 /// Marks a kernel's loads from global memory that nothing before them can have written, as the scalar cache needs.
 pub(crate) fn mark_unwritten_loads(decls: &Declarations, loops: &Loops, func: &mut Function) {
     let may_write = |func: &Function, inst: Value| {
-        let space = func[inst].op.access().and_then(|_| func.ty(func.arg(inst, 0)).space());
+        let space = func[inst]
+            .op
+            .access()
+            .filter(|access| !access.ordering.acquires())
+            .and_then(|_| func.ty(func.arg(inst, 0)).space());
         decls.effects(&func[inst]) == Effects::Writes && !matches!(space, Some(Space::SHARED | Space::PRIVATE))
     };
     let (mut loads, mut settled) = (Vec::new(), 0);

@@ -49,7 +49,9 @@ impl Selector<'_> {
 
     /// The part of an offset that the instruction cannot hold, and the rest. Neighbouring accesses share the first.
     pub(super) fn split_offset(&self, format: Format, offset: i32, bytes: u32) -> (i32, i32) {
-        let range = self.gpu.offset_range(format);
+        let (least, most) = self.gpu.offset_range(format).into_inner();
+        // A scalar load's offsets must not add up to less than zero, and it has no other here.
+        let range = if format == Format::Smem { 0 } else { least }..=most;
         let fits = |offset: i32| {
             range.contains(&offset) && range.contains(&offset.saturating_add(bytes.saturating_sub(4) as i32))
         };

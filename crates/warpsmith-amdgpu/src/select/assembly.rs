@@ -12,7 +12,9 @@ const MOST_WORDS: u16 = 32;
 
 /// `s5`, `v[0:3]`, `vcc` and the like.
 fn named_registers(name: &str) -> Option<Regs> {
+    let name = &*name.to_ascii_lowercase();
     let bank = match name {
+        "vcc_hi" => return Some(Regs::VCC.part(1, 1)),
         "vcc" => return Some(Regs::VCC),
         "vcc_lo" => return Some(Regs::VCC.part(0, 1)),
         "m0" => return Some(Regs::M0),
@@ -117,13 +119,14 @@ impl Selector<'_> {
             .map(|(index, &place)| (index, place))
             .chain(clobbered.iter().map(|&regs| (-1, regs.into())));
         self.code.insts.extend(kept.map(|(index, place)| Inst::new(Op::Keep, &[], &[place]).at(index)));
-        let named = places.iter().filter_map(|place| place.regs()).chain(clobbered);
+        let named = places.iter().filter_map(|place| place.regs()).chain(clobbered.iter().copied());
         for regs in named.filter(|regs| regs.bank == Bank::Accumulator) {
             self.code.accumulators = self.code.accumulators.max(regs.first.number() + regs.len);
         }
         for (regs, values) in outputs.into_iter().zip(values) {
             self.take_output(regs, values);
         }
+        places.extend(clobbered.into_iter().map(Operand::from));
         self.code.assembly.push(Assembly { id, loc, operands: places });
         Ok(())
     }

@@ -1,17 +1,11 @@
 //! Both sides of a call, by the convention in [`call`].
 
-use warpsmith_amdisa::opcodes::*;
 use warpsmith_ir::{Op, Param, Result, Value};
 
 use super::Selector;
 use crate::abi::call::{self, ARGUMENT_REGISTERS};
-use crate::access::Address;
+use crate::access::{Address, REACH};
 use crate::mir::{self, Bank, Inst, Operand, Regs};
-
-/// The trap that the HSA runtime takes for an abort.
-const ABORT: i32 = 2;
-/// The most bytes by which the instructions of every GPU can reach past an address.
-const REACH: u32 = 4096;
 
 /// What a called function keeps until it returns.
 #[derive(Default)]
@@ -101,8 +95,12 @@ impl Selector<'_> {
     pub(super) fn call(&mut self, inst: Value, signature: warpsmith_ir::SignatureId) -> Result<()> {
         let (func, cx, signature) = (self.func, self.cx, &self.cx.decls.signatures[signature]);
         let body = if let Op::Symbol(symbol) = func[func.arg(inst, 0)].op { cx.plan.body(symbol) } else { None };
-        let known = body.and_then(|index| Some((cx.usages[index]?, cx.plan.needs[index].inputs)));
-        let (usage, inputs) = known.unwrap_or((cx.unknown_callee, cx.plan.common.inputs));
+        let (usage, inputs) = match body.and_then(|index| Some((cx.usages[index]?, &cx.plan.needs[index]))) {
+            // More is known of unknown callees than when it was compiled.
+            Some((usage, needs)) if needs.calls_unknown => (usage.max(cx.unknown_callee), needs.inputs),
+            Some((usage, needs)) => (usage, needs.inputs),
+            None => (cx.unknown_callee, cx.plan.common.inputs),
+        };
         self.callees = self.callees.max(usage);
         self.code.accumulators = self.code.accumulators.max(usage.agprs);
 
@@ -135,13 +133,5 @@ impl Selector<'_> {
         self.recent.clear();
         self.take(&results, in_registers, overflow);
         Ok(())
-    }
-
-    pub(super) fn trap(&mut self) {
-        self.push(if self.cx.options.is_hsa {
-            Inst::immediate(S_TRAP, ABORT)
-        } else {
-            Inst::machine(S_ENDPGM, &[], &[])
-        });
     }
 }

@@ -5,11 +5,8 @@ use warpsmith_amdisa::{Features, Format};
 use warpsmith_ir::{Op, Result, Sign, Value, ensure};
 
 use super::Selector;
-use crate::abi::{ITEM_BITS, Inputs, Start, call};
+use crate::abi::{ITEM_BITS, Inputs, MOST_STACK_BYTES, Start, call};
 use crate::mir::{Bank, Operand, Regs};
-
-/// The GPUs' own limits are a little higher.
-const MOST_FRAME_BYTES: u64 = 120 << 10;
 
 /// Bytes of the arguments that a value holds.
 #[derive(Clone, Copy)]
@@ -51,9 +48,9 @@ impl Selector<'_> {
     pub(super) fn reserve_frame(&mut self, bytes: u32, align: u64) -> Result<u32> {
         let end = u64::from(self.code.frame_bytes).next_multiple_of(align) + u64::from(bytes);
         ensure!(
-            end.max(align) <= MOST_FRAME_BYTES,
+            end.max(align) <= MOST_STACK_BYTES.into(),
             self.code.loc,
-            "the function's stack frame is over the limit of 120 KiB"
+            "the function's stack frame is over the limit of 128 KiB"
         );
         self.code.frame_bytes = end as u32;
         Ok(end as u32 - bytes)

@@ -24,6 +24,7 @@ mod operands;
 mod ordering;
 mod rounds;
 mod stack;
+mod traps;
 mod variance;
 mod vector;
 mod wave;

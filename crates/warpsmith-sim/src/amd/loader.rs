@@ -56,7 +56,8 @@ pub fn load(bytes: &[u8]) -> Result<CodeObject, String> {
         functions.filter_map(|symbol| Some((loaded(symbol.address()), symbol.name().ok()?.to_owned()))).collect();
     functions.sort_unstable();
     let (mut signatures, mut kernels) = (Vec::new(), Vec::new());
-    for entry in metadata::kernels(metadata_note(&file)?)? {
+    let modules: Vec<_> = metadata_notes(&file)?.into_iter().map(metadata::kernels).collect::<Result<_, _>>()?;
+    for entry in modules.into_iter().flatten() {
         let symbol = file.dynamic_symbols().find(|symbol| symbol.name() == Ok(&entry.symbol));
         let found = symbol.and_then(|symbol| {
             let address = loaded(symbol.address());
@@ -132,14 +133,16 @@ fn relocate(file: &File, segments: &mut [Segment]) -> Result<(), String> {
     Ok(())
 }
 
-fn metadata_note<'a>(file: &File<'a>) -> Result<&'a [u8], String> {
+/// A linker leaves one for each module.
+fn metadata_notes<'a>(file: &File<'a>) -> Result<Vec<&'a [u8]>, String> {
+    let mut notes = Vec::new();
     for header in file.elf_program_headers() {
         for note in header.notes(LittleEndian, file.data()).map_err(malformed)?.into_iter().flatten() {
             let note = note.map_err(malformed)?;
             if note.name() == b"AMDGPU" && note.n_type(LittleEndian) == NT_AMDGPU_METADATA {
-                return Ok(note.desc());
+                notes.push(note.desc());
             }
         }
     }
-    Err("the code object has no metadata note".to_owned())
+    if notes.is_empty() { Err("the code object has no metadata note".to_owned()) } else { Ok(notes) }
 }

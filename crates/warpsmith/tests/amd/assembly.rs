@@ -20,3 +20,20 @@ fn assembly_takes_accumulation_registers_in_a_callee() {
       }"#;
     check_on(&["gfx908", "gfx90a", "gfx942"], "", definitions, "%y = call i32 @twice(i32 %x)", |x| 2 * x);
 }
+
+#[test]
+fn what_assembly_starts_is_waited_for() {
+    let body = r#"%float = uitofp i32 %x to float
+        %root = call float asm "v_sqrt_f32 $0, $1", "=v,v"(float %float)
+        %y = fptoui float %root to i32"#;
+    check("", body, u32::isqrt);
+}
+
+#[test]
+fn a_shift_count_may_be_in_the_last_register() {
+    let body = r#"%count = call i32 asm "v_and_b32 $0, 31, $1", "={v7},v"(i32 %x)
+        %wide = zext i32 %count to i64
+        %shifted = lshr i64 u0x1234567800000000, %wide
+        %y = trunc i64 %shifted to i32"#;
+    check_on(&["gfx90a"], "", "", body, |x| (0x1234_5678_0000_0000u64 >> (x % 32)) as u32);
+}

@@ -1,6 +1,6 @@
 //! Calls and the stack.
 
-use crate::check;
+use crate::{check, check_on};
 
 #[test]
 fn calls_may_recurse_and_go_through_a_table() {
@@ -111,4 +111,17 @@ fn a_callees_frame_lies_above_every_lanes_stack() {
         call("leaf")
     );
     check(&definitions, &call("middle"), |x| 2 * x + 1001);
+}
+
+#[test]
+fn a_kernel_has_the_registers_of_what_its_callees_reach_through_pointers() {
+    let definitions = r#"define internal i32 @apply(ptr %function, i32 %n) {
+        %result = call i32 %function(i32 %n)
+        ret i32 %result
+      }
+      define internal i32 @late(i32 %n) {
+        %same = call i32 asm "v_accvgpr_read_b32 $0, $1", "=v,{a20}"(i32 %n)
+        ret i32 %same
+      }"#;
+    check_on(&["gfx942"], "", definitions, "%y = call i32 @apply(ptr @late, i32 %x)", |x| x);
 }

@@ -8,11 +8,11 @@ mod rules;
 
 use smallvec::SmallVec;
 use warpsmith_amdisa::opcodes::*;
-use warpsmith_amdisa::{Dependencies, Generation, Gpu, Unit};
+use warpsmith_amdisa::{Dependencies, Gpu, Unit};
 
 use self::clause::Clause;
 use self::rules::{Cause, Event, Rules};
-use crate::mir::{Bank, Code, Inst, Op, Regs, When};
+use crate::mir::{Code, Inst, Op, When};
 
 const LONGEST_NOP: u8 = 8;
 
@@ -53,11 +53,13 @@ pub(crate) fn separate_hazards(code: &mut Code, gpu: Gpu) {
             Op::Assembly(index) => {
                 separator.instruction(inst);
                 let operands = code.assembly[index as usize].operands.iter().filter_map(|operand| operand.regs());
-                let cause = |regs: Regs| match regs.bank {
-                    Bank::Accumulator if gpu.generation == Generation::Gfx908 => Cause::AccumulatorMove,
-                    _ => Cause::VectorWrite,
-                };
-                separator.events.extend(operands.map(|regs| Event { cause: cause(regs), regs, age: 0 }));
+                for regs in operands {
+                    separator.events.extend(Rules(gpu).causes_in_assembly(regs).map(|cause| Event {
+                        cause,
+                        regs,
+                        age: 0,
+                    }));
+                }
             }
             _ => separator.instruction(inst),
         }

@@ -103,11 +103,23 @@ impl Rules {
         }
     }
 
+    /// What inline assembly may have started with these registers. Matrix products are left to its author.
+    pub fn causes_in_assembly(self, regs: Regs) -> impl Iterator<Item = Cause> {
+        let (generation, is_vector) = (self.0.generation, regs.bank != Bank::Scalar);
+        let causes = [
+            (Cause::VectorWrite, !self.is_rdna()),
+            (Cause::AccumulatorMove, generation == Generation::Gfx908 && regs.bank == Bank::Accumulator),
+            (Cause::PartialWrite, generation == Generation::Gfx94 && is_vector),
+            (Cause::Transcendental, self.0.has(Features::TRANSCENDENTAL_HAZARD) && is_vector),
+            (Cause::WideStore, !self.is_rdna() && is_vector && regs.len > 2),
+        ];
+        causes.into_iter().filter_map(|(cause, is_possible)| is_possible.then_some(cause))
+    }
+
     /// The most wait states that anything needs behind the event.
     #[inline]
     pub fn horizon(self, event: &Event) -> u8 {
         match event.cause {
-            Cause::VectorWrite if self.is_rdna() => 0,
             Cause::VectorWrite if event.regs.bank == Bank::Scalar => 5,
             Cause::VectorWrite | Cause::WideStore | Cause::ScalarWrite => 2,
             Cause::Transcendental if self.is_rdna() => TRANSCENDENTAL_SHADOW,
