@@ -100,6 +100,9 @@ fn scalar_load(inst: &Inst, wave: &mut Wave, spaces: &mut Spaces) -> Outcome {
     let size = u64::from(inst.opcode.info().bytes);
     let offset = wave.scalar(inst.src[1], 1).wrapping_add_signed((inst.imm as i32).into());
     let (base, limit) = match inst.src_dwords(wave.gpu, 0) {
+        2 if (offset as i64) < 0 && wave.gpu.generation >= Generation::Gfx9 => {
+            return fault(FaultKind::Undefined, "the offsets of a scalar load must not have a negative sum");
+        }
         2 => (wave.scalar(inst.src[0], 2), u64::MAX),
         _ => {
             let buffer = Buffer::read(wave, inst.src[0]);

@@ -141,3 +141,15 @@ fn counters_in_lds_move_by_the_active_lanes() {
         "v_mov_b32 v2, 100; ds_write_b32 v63, v2; s_mov_b32 m0, 4; ds_consume v1 offset:4; ds_append v1 offset:4";
     assert_eq!(Kernel::new("gfx900", text).results()[5], 36);
 }
+
+#[test]
+fn the_offsets_of_a_scalar_load_may_not_sum_below_zero() {
+    for gpu in ["gfx900", "gfx1100", "gfx1201"] {
+        let load = |offset| {
+            let text = format!("s_add_u32 s4, s4, 16; s_mov_b32 s9, {offset}; s_load_dword s8, s[4:5], s9 offset:-8");
+            Kernel::new(gpu, &text)
+        };
+        load(8).assert_passes();
+        load(4).assert_faults(Undefined, "negative sum");
+    }
+}
