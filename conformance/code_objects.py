@@ -107,7 +107,7 @@ def differences(ours: Any, theirs: Any, path: str) -> Iterator[str]:
 def against_llc(ours: Elf, theirs: Elf) -> Iterator[str]:
     yield from differences(ours.header(), theirs.header(), "header")
     yield from differences(ours.metadata(), theirs.metadata(), "")
-    yield from differences(*(fixed_fields(elf) for elf in (ours, theirs)), "")
+    yield from differences(fixed_fields(ours), fixed_fields(theirs), "")
 
 
 def fixed_fields(elf: Elf) -> dict[str, int]:
