@@ -180,6 +180,10 @@ const WITH_IMMEDIATE: [Opcode; 16] = [
 ];
 
 impl Direct {
+    pub fn is_listed(name: &str) -> bool {
+        ROWS.iter().any(|row| row.0 == name)
+    }
+
     pub fn named(name: &str, intrinsic: &Intrinsic, gpu: Gpu) -> Option<Self> {
         if name.starts_with("cvt.scalef32.") {
             let opcode = Opcode::named(gpu, &format!("v_{}", name.replace('.', "_")))?;

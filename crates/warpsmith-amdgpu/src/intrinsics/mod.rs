@@ -104,9 +104,9 @@ impl Native {
         if name.starts_with("raw.") || name.starts_with("struct.") {
             return Buffer::named(name).map(Self::Buffer);
         }
-        // A name of its own may end as a type does.
+        // A name of its own may end as a type does: `fdot2.f32.bf16` is no form of `fdot2`.
         let mut bases = std::iter::successors(Some(name), |name| {
-            name.rsplit_once('.').filter(|parts| is_type(parts.1)).map(|parts| parts.0)
+            name.rsplit_once('.').filter(|parts| is_type(parts.1) && !Direct::is_listed(name)).map(|parts| parts.0)
         });
         bases.find_map(|base| {
             let direct = || Direct::named(base, intrinsic, gpu).map(Self::Direct);

@@ -130,6 +130,11 @@ fn misuse_is_refused() {
         ("gfx906", "%a = call i32 @llvm.amdgcn.udot4(i32 %n, i32 %n, i32 %n, i32 %n)", "needs a constant from 0 to 1"),
         ("gfx906", "%a = call i32 @llvm.amdgcn.lerp(i32 %n, i16 1, i32 %n)", "with these operands"),
         ("gfx906", "%a = call i32 @llvm.amdgcn.icmp.i32.i32(i32 %n, i32 %n, i32 99)", "with these operands"),
+        (
+            "gfx942",
+            "call float @llvm.amdgcn.fdot2.f32.bf16(<2 x bfloat> undef, <2 x bfloat> undef, float 0.0, i1 false)",
+            "not supported on gfx942",
+        ),
         ("gfx906", "%a = call i32 @llvm.r600.read.ngroups.x()", "not with HSA"),
     ];
     for (gpu, call, message) in cases {

@@ -75,7 +75,7 @@ impl Separator {
     #[inline]
     fn instruction(&mut self, inst: &Inst) {
         let missing = self.events.iter().map(|event| self.rules.distance(event, inst).saturating_sub(event.age)).max();
-        self.pad(missing.unwrap_or(0));
+        self.pad(missing.unwrap_or(0).max(self.rules.gap_ahead(inst)));
         if self.replays && !self.clause.admit(inst) {
             self.pad(1);
             self.clause.admit(inst);

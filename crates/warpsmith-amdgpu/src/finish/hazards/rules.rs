@@ -3,6 +3,7 @@
 use warpsmith_amdisa::opcodes::*;
 use warpsmith_amdisa::{Features, Flags, Generation, Gpu, Modifiers, Opcode, Type as Data, Unit};
 
+use super::unit;
 use crate::mir::{Bank, Bits, Inst, Op, Operand, Regs};
 use crate::output::machine_inst;
 
@@ -53,6 +54,14 @@ impl Rules {
     #[inline]
     pub fn is_rdna(self) -> bool {
         self.0.generation >= Generation::Gfx10
+    }
+
+    /// On gfx6 a scalar buffer load needs this behind any write of its resource. It is too rare to track them for.
+    #[inline]
+    pub fn gap_ahead(self, inst: &Inst) -> u8 {
+        let takes_resource =
+            || unit(inst) == Some(Unit::ScalarMemory) && inst.args[0].regs().is_some_and(|base| base.len == 4);
+        needs(self.0.generation == Generation::Gfx6 && takes_resource(), 4)
     }
 
     /// What anything needs behind a product of `double` matrices, which shares its unit with `v_fma_f64`, and on gfx90a
