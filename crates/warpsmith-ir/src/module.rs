@@ -61,6 +61,8 @@ pub struct Declarations {
     /// Assembly text to copy to the output.
     pub module_asm: Vec<u8>,
     pub lines: SourceLines,
+    /// By which AMD's OpenCL runtime prints what a kernel leaves in its buffer.
+    pub printf_formats: Vec<String>,
     /// Where each function's body lies, in an input that has no lines to point at.
     pub extents: Vec<(Range<Loc>, Symbol)>,
 }
@@ -107,6 +109,8 @@ pub struct SymbolData {
     pub name: String,
     pub loc: Loc,
     pub linkage: Linkage,
+    /// Whether it is weak, and the definition that takes its place may do something else.
+    pub is_replaceable: bool,
     /// Whether anything but a direct call refers to it.
     pub address_taken: bool,
     /// Whether `llvm.used` or `llvm.compiler.used` asks to keep it.

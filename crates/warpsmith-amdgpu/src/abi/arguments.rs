@@ -55,6 +55,9 @@ impl Hidden {
         hidden("hidden_completion_action", 40, 8, Some("amdgpu-no-completion-action")),
         hidden("hidden_multigrid_sync_arg", 48, 8, Some("amdgpu-no-multigrid-sync-arg")),
     ];
+    pub const PRINTF: Self = hidden("hidden_printf_buffer", 72, 8, None);
+    /// It takes the place of the buffer for host calls.
+    pub const PRINTF_OF_VERSION_4: Self = hidden("hidden_printf_buffer", 24, 8, None);
     pub const DYNAMIC_LDS_SIZE: Self = hidden("hidden_dynamic_lds_size", 120, 4, None);
     /// The high words of the generic addresses of private and shared memory, for GPUs that have no register for them.
     pub const PRIVATE_BASE: Self = hidden("hidden_private_base", 192, 4, None);

@@ -32,11 +32,15 @@ fn map(mut entries: Vec<(&'static str, Node)>) -> Node {
 
 pub(super) fn of(unit: &Unit) -> Result<Node> {
     let kernels = unit.functions.iter().filter_map(|function| Some(kernel(unit, function, function.start.as_ref()?)));
-    Ok(map(vec![
+    let mut entries = vec![
         ("amdhsa.kernels", Node::List(kernels.collect::<Result<_>>()?)),
         ("amdhsa.target", Node::Text(target_id(unit.options.gpu))),
         ("amdhsa.version", Node::List(vec![number(1u8), number(1 + u8::from(unit.options.version() > 4))])),
-    ]))
+    ];
+    if let formats @ [_, ..] = &unit.decls.printf_formats[..] {
+        entries.push(("amdhsa.printf", Node::List(formats.iter().map(|format| text(format)).collect())));
+    }
+    Ok(map(entries))
 }
 
 fn kernel(unit: &Unit, function: &Compiled, start: &Start) -> Result<Node> {
@@ -51,10 +55,15 @@ fn kernel(unit: &Unit, function: &Compiled, start: &Start) -> Result<Node> {
         let apertures =
             [Hidden::PRIVATE_BASE, Hidden::SHARED_BASE].into_iter().filter(|_| !gpu.has(Features::FLAT_SEGMENTS));
         let hidden = Hidden::COMMON.into_iter().chain(start.has_dynamic_lds.then_some(Hidden::DYNAMIC_LDS_SIZE));
-        let hidden: Vec<Hidden> = match start.is_version_4 {
+        let mut hidden: Vec<Hidden> = match start.is_version_4 {
             true => Hidden::OF_VERSION_4.into(),
             false => hidden.chain(apertures).chain([Hidden::QUEUE]).collect(),
         };
+        if !unit.decls.printf_formats.is_empty() {
+            let printf = if start.is_version_4 { Hidden::PRINTF_OF_VERSION_4 } else { Hidden::PRINTF };
+            hidden.retain(|other| other.offset != printf.offset);
+            hidden.insert(hidden.partition_point(|other| other.offset < printf.offset), printf);
+        }
         let hidden = hidden.into_iter().filter(|it| it.unless.is_none_or(|key| declaration.attribute(key).is_none()));
         let offset = start.arguments.hidden_offset;
         arguments.extend(hidden.map(|it| {

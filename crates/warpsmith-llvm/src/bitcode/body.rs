@@ -108,9 +108,7 @@ impl Reader<'_, '_> {
             let mut attachments = Attachments::default();
             if let Some((_, pairs)) = attached.next_if(|&(&number, _)| number == count) {
                 for pair in pairs.as_chunks().0 {
-                    self.metadata
-                        .attachment(pair)
-                        .map_or(Ok(()), |(kind, node)| self.attach(kind, node, &mut attachments))?;
+                    self.attachment(pair)?.map_or(Ok(()), |(kind, node)| self.attach(kind, node, &mut attachments))?;
                 }
             }
             self.statement(record, &attachments)?;
@@ -125,7 +123,7 @@ impl Reader<'_, '_> {
             self.ir.module.decls.lines.mark(loc, line);
             self.ir.module.decls.lines.mark(Loc(loc.0 + 1), None);
         }
-        self.metadata.attachment(pair).map_or(Ok(()), |(kind, node)| self.attach_to_function(kind, node, symbol))
+        self.attachment(pair)?.map_or(Ok(()), |(kind, node)| self.attach_to_function(kind, node, symbol))
     }
 
     #[inline]

@@ -49,7 +49,7 @@ fn ordering(record: &mut Record) -> Result<Ordering> {
 #[inline]
 fn volatility(record: &mut Record, attached: &Attachments) -> Result<Memory> {
     let flags = if record.next()? != 0 { Flags::VOLATILE } else { Flags::NONE };
-    Ok(Memory { flags: flags | attached.flags & (Flags::INVARIANT | Flags::NONTEMPORAL), ..Memory::PLAIN })
+    Ok(Memory { flags: flags | attached.flags_of_access(), ..Memory::PLAIN })
 }
 
 impl Reader<'_, '_> {

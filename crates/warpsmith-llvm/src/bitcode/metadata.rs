@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use warpsmith_ir::{Error, FileId, Result, SourceLine, Type, bail, ensure};
 
 use super::Reader;
-use super::stream::{Bits, Record, Records, text};
+use super::stream::{Bits, Block, Record, Records, text};
 use super::values;
 use crate::lower::{Item, Kind, Lowering, Metadata, Named, Node, source_line};
 
@@ -26,6 +26,20 @@ const STRINGS: u32 = 35;
 const GLOBAL_ATTACHMENT: u32 = 36;
 const INDEX_OFFSET: u32 = 38;
 const INDEX: u32 = 39;
+
+/// Every version of LLVM gives these kinds of attachment the first numbers.
+const FIXED_KINDS: [&str; 10] = [
+    "dbg",
+    "tbaa",
+    "prof",
+    "fpmath",
+    "range",
+    "tbaa.struct",
+    "invariant.load",
+    "alias.scope",
+    "noalias",
+    "nontemporal",
+];
 
 /// Within a node, a reference is one more than an entry's number, and zero for none.
 enum Entry<'t> {
@@ -51,6 +65,8 @@ pub struct MetadataTable<'t> {
     entries: Vec<Entry<'t>>,
     references: Vec<u64>,
     kinds: FxHashMap<u64, Kind>,
+    /// The names of all kinds take longer to read than a small kernel, and few are ever needed.
+    pub unread_kinds: Option<Block>,
     named: Vec<(Named, u64)>,
 }
 
@@ -62,11 +78,6 @@ impl<'t> MetadataTable<'t> {
     pub fn truncate(&mut self, [entries, references]: [usize; 2]) {
         self.entries.truncate(entries);
         self.references.truncate(references);
-    }
-
-    /// Those among pairs of a kind and a node that matter.
-    pub fn attachment(&self, &[kind, node]: &[u64; 2]) -> Option<(Kind, Node)> {
-        Some((*self.kinds.get(&kind)?, Node(node as u32)))
     }
 
     fn referred(&self, reference: u64) -> Option<&Entry<'t>> {
@@ -93,6 +104,21 @@ impl<'t, 'm> Metadata<'t, 'm> for Reader<'t, 'm> {
 }
 
 impl<'t> Reader<'t, '_> {
+    /// From the numbers of a kind and a node, if the kind matters.
+    pub(super) fn attachment(&mut self, &[kind, node]: &[u64; 2]) -> Result<Option<(Kind, Node)>> {
+        let kind = match FIXED_KINDS.get(kind as usize) {
+            Some(name) => Kind::named(name.as_bytes(), false),
+            None => {
+                self.metadata
+                    .unread_kinds
+                    .take()
+                    .map_or(Ok(()), |block| self.with_block(block, Self::metadata_block))?;
+                self.metadata.kinds.get(&kind).copied()
+            }
+        };
+        Ok(kind.map(|kind| (kind, Node(node as u32))))
+    }
+
     pub(super) fn item(&mut self, reference: u64) -> Result<Item<'t>> {
         Ok(match self.metadata.referred(reference) {
             Some(Entry::String(text)) => self.ir.spend(text.len()).map(|()| Item::String(text.clone()))?,

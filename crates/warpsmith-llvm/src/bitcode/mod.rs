@@ -135,7 +135,7 @@ impl<'t> Reader<'t, '_> {
             this.scope_names = names.iter().map(|name| text(name.operands)).collect();
             Ok(())
         })?;
-        self.each_block(module, block::METADATA_KINDS, Self::metadata_block)?;
+        self.metadata.unread_kinds = module.blocks(block::METADATA_KINDS).next();
         self.each_block(module, block::METADATA, Self::metadata_block)?;
         self.apply_named_metadata()?;
         self.ir.finish_declarations();

@@ -5,6 +5,7 @@
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 use warpsmith_ir::{Error, Loc, Result, bail, ensure};
 
 const MAGIC: &[u8] = b"BC\xc0\xde";
@@ -72,6 +73,21 @@ impl<'t> Bits<'t> {
         value
     }
 
+    /// Most of any module is such lists, and nearly all their numbers have one chunk or two.
+    #[inline]
+    fn unabbreviated(&mut self, numbers: &mut [u64]) {
+        let mut bits = *self;
+        for number in numbers {
+            let word = bits.peek();
+            (*number, bits.position) = match (word & 0x20, word & 0x800) {
+                (0, _) => (word & 0x1f, bits.position + 6),
+                (_, 0) => (word & 0x1f | word >> 1 & 0x3e0, bits.position + 12),
+                _ => (bits.variable(6), bits.position),
+            };
+        }
+        *self = bits;
+    }
+
     #[inline(always)]
     fn field(&mut self, field: Field) -> u64 {
         const LETTERS: &[u8; 64] = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._";
@@ -109,7 +125,7 @@ impl<'t> Bits<'t> {
 
     fn abbreviation(&mut self, end: u64) -> Result<Abbreviation> {
         let (loc, count) = (self.loc(), self.length(5, end)?);
-        let (mut fields, mut tail, mut is_array) = (Vec::new(), Tail::None, false);
+        let (mut fields, mut tail, mut is_array) = (SmallVec::new(), Tail::None, false);
         for left in (0..count).rev() {
             let encoding = if self.fixed(1) == 1 { None } else { Some(self.fixed(3)) };
             let field = match (encoding, left) {
@@ -150,7 +166,7 @@ enum Tail {
 }
 
 struct Abbreviation {
-    fields: Vec<Field>,
+    fields: SmallVec<[Field; 8]>,
     tail: Tail,
 }
 
@@ -305,6 +321,10 @@ impl<'t> Stream<'t> {
         records.ends.clear();
         records.numbers.clear();
         records.blocks.clear();
+        // Room for what is usual, unless that is much.
+        let bytes = ((block.end - block.start) / 8).min(1 << 16) as usize;
+        records.ends.reserve(bytes / 4);
+        records.numbers.reserve(bytes + bytes / 2);
         self.decode(block, records).map(drop)
     }
 
@@ -324,8 +344,9 @@ impl<'t> Stream<'t> {
                 DEFINE_ABBREVIATION => own.push((records.ends.len(), bits.abbreviation(end)?)),
                 UNABBREVIATED => {
                     numbers.push(bits.variable(6));
-                    let length = bits.length(6, end)? as usize;
-                    numbers.extend((0..length).map(|_| bits.variable(6)));
+                    let (start, length) = (numbers.len(), bits.length(6, end)? as usize);
+                    numbers.resize(start + length, 0);
+                    bits.unabbreviated(&mut numbers[start..]);
                     records.ends.push((loc, numbers.len()));
                 }
                 number => {
@@ -344,14 +365,15 @@ impl<'t> Stream<'t> {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn abbreviated(bits: &mut Bits, abbreviation: &Abbreviation, end: u64, numbers: &mut Vec<u64>) -> Result<()> {
-    numbers.extend(abbreviation.fields.iter().map(|&field| bits.field(field)));
+    abbreviation.fields.iter().for_each(|&field| numbers.push(bits.field(field)));
     match abbreviation.tail {
         Tail::None => {}
         Tail::Array(field) => {
             let length = bits.length(6, end)? as usize;
-            numbers.extend((0..length).map(|_| bits.field(field)));
+            numbers.reserve(length);
+            (0..length).for_each(|_| numbers.push(bits.field(field)));
         }
         Tail::Blob => {
             let length = bits.length(6, end)?;

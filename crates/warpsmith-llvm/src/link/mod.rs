@@ -155,6 +155,7 @@ impl Linker<'_> {
     fn declare(&mut self, origin @ (position, theirs): Origin) -> Symbol {
         let mut data = self.translated(origin);
         let is_internal = std::mem::replace(&mut data.linkage, Linkage::Imported) == Linkage::Internal;
+        data.is_replaceable = false;
         if let SymbolKind::Variable(variable) = &mut data.kind {
             variable.initializer = None;
         }
@@ -208,6 +209,7 @@ impl Linker<'_> {
         let old = &mut self.module.decls.symbols[symbol];
         // What the module itself exports stays visible.
         let linkage = if is_private && old.linkage == Linkage::Imported { Linkage::Internal } else { data.linkage };
+        old.is_replaceable = data.is_replaceable && linkage == Linkage::Weak;
         (old.linkage, old.loc, old.kind) = (linkage, data.loc, data.kind);
         if !std::mem::replace(&mut self.used[position], true) {
             self.module.decls.module_asm.extend(&self.libraries[position].decls().module_asm);

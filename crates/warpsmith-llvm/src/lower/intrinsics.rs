@@ -299,7 +299,7 @@ impl Lowering<'_> {
             Some(6) => Ordering::AcqRel,
             _ => Ordering::SeqCst,
         };
-        let flags = if option(4) == Some(1) { Flags::VOLATILE } else { Flags::NONE };
+        let flags = Flags::COARSE_GRAINED | if option(4) == Some(1) { Flags::VOLATILE } else { Flags::NONE };
         self.atomic(op, pointer, value, Memory { flags, align: None, ordering, scope: Scope::Device })
     }
 

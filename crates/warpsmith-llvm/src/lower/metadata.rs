@@ -47,6 +47,7 @@ impl Kind {
         Some(match name {
             b"invariant.load" => Self::Flag(Flags::INVARIANT),
             b"nontemporal" => Self::Flag(Flags::NONTEMPORAL),
+            b"amdgpu.no.fine.grained.memory" if is_amd => Self::Flag(Flags::COARSE_GRAINED),
             b"callalign" => Self::CallAlign,
             b"fpmath" => Self::FpMath,
             b"range" => Self::Range,
@@ -65,6 +66,7 @@ pub enum Named {
     Flags,
     Annotations,
     OpenClVersion,
+    PrintfFormats,
 }
 
 impl Named {
@@ -73,6 +75,7 @@ impl Named {
             b"llvm.module.flags" => Some(Self::Flags),
             b"nvvm.annotations" => Some(Self::Annotations),
             b"opencl.ocl.version" => Some(Self::OpenClVersion),
+            b"llvm.printf.fmts" => Some(Self::PrintfFormats),
             _ => None,
         }
     }
@@ -86,6 +89,13 @@ pub struct Attachments {
     pub range_end: Option<u128>,
     pub unroll: Option<Unroll>,
     call_alignments: Option<Node>,
+}
+
+impl Attachments {
+    #[inline]
+    pub fn flags_of_access(&self) -> Flags {
+        self.flags - Flags::LOOSE
+    }
 }
 
 pub trait Metadata<'t, 'm> {
@@ -183,6 +193,9 @@ pub trait Metadata<'t, 'm> {
             }
             (Named::OpenClVersion, &[Item::Integer(major @ 0..100), Item::Integer(minor @ 0..100)]) => {
                 self.ir().module.decls.flags.push(("opencl.ocl.version".into(), (100 * major + minor) as i64));
+            }
+            (Named::PrintfFormats, [Item::String(format), ..]) => {
+                self.ir().module.decls.printf_formats.push(String::from_utf8_lossy(format).into());
             }
             (Named::Annotations, [Item::Global(symbol), pairs @ ..]) => {
                 for pair in pairs.chunks(2) {

@@ -112,13 +112,14 @@ impl Binding {
 
 impl Lowering<'_> {
     /// A new symbol, which is an empty variable until it is known to be something else.
-    fn declare(&mut self, name: &[u8], space: Space, linkage: Linkage) -> Result<Symbol> {
-        let loc = self.b.loc;
+    fn declare(&mut self, name: &[u8], space: Space, binding: Binding, is_defined: bool) -> Result<Symbol> {
+        let (loc, linkage) = (self.b.loc, binding.linkage(is_defined));
+        let is_replaceable = is_defined && binding == Binding::Replaceable;
         let name = String::from_utf8(name.to_vec()).map_err(|_| Error::new(loc, "a name is not UTF-8"))?;
         let home = if space == Space::GENERIC { Space::GLOBAL } else { space };
         let kind = SymbolKind::Variable(Variable { space: home, ..Variable::default() });
         self.globals.push(Global { space, header: None, refusal: None, is_dormant: false, forwards_to: None });
-        let data = SymbolData { name, loc, linkage, address_taken: false, is_retained: false, kind };
+        let data = SymbolData { name, loc, linkage, is_replaceable, address_taken: false, is_retained: false, kind };
         Ok(self.module.decls.symbols.push(data))
     }
 
@@ -130,7 +131,7 @@ impl Lowering<'_> {
             b"llvm.global.annotations" | b"llvm.embedded.module" | b"llvm.embedded.object" | b"llvm.cmdline" => {
                 Home::Nowhere
             }
-            _ => Home::Symbol(self.declare(name, space, binding.linkage(is_defined && binding != Binding::Copied))?),
+            _ => Home::Symbol(self.declare(name, space, binding, is_defined && binding != Binding::Copied)?),
         })
     }
 
@@ -162,7 +163,7 @@ impl Lowering<'_> {
         has_body: bool,
         header: Header,
     ) -> Result<Symbol> {
-        let symbol = self.declare(name, Space::GENERIC, binding.linkage(has_body))?;
+        let symbol = self.declare(name, Space::GENERIC, binding, has_body)?;
         let global = &mut self.globals[symbol];
         (global.header, global.is_dormant) = (Some(Rc::new(header)), has_body);
         Ok(symbol)
@@ -217,8 +218,9 @@ impl Lowering<'_> {
 
     /// Within the module an alias is only a name for its constant. One that others can see needs a symbol too.
     pub fn declare_alias(&mut self, name: &[u8], binding: Binding) -> Result<Option<Symbol>> {
-        let linkage = binding.linkage(true);
-        (linkage != Linkage::Internal).then(|| self.declare(name, Space::GENERIC, linkage)).transpose()
+        (binding.linkage(true) != Linkage::Internal)
+            .then(|| self.declare(name, Space::GENERIC, binding, true))
+            .transpose()
     }
 
     /// Makes the alias's symbol a function that calls `target`.

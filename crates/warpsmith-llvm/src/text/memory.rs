@@ -71,7 +71,7 @@ impl Parser<'_, '_> {
             memory.align = Some(self.alignment()?);
         }
         let attachments = self.attachments()?;
-        memory.flags |= attachments.flags & (Flags::INVARIANT | Flags::NONTEMPORAL);
+        memory.flags |= attachments.flags_of_access();
         Ok(attachments.range_end)
     }
 
