@@ -42,7 +42,7 @@ def cases() -> Iterator[tuple[str, str, str]]:
     doubling = "@a@@ = internal alias i8, getelementptr (i8, ptr @a@-, i64 ptrtoint (ptr @a@- to i64))"
     yield "doubling text", SCALARS, function("store ptr @a40, ptr %p", "@a0 = global i8 0\n" + lines(40, doubling))
     yield "long vector", "from 1 to 65535", function("%v = load <65536 x i8>, ptr %p")
-    yield "long array", "limit of 65535 elements", function("%v = load [1000000000 x i8], ptr %p")
+    yield "long array", "limit of 65535 elements", function("%v = load [65536 x i8], ptr %p")
     yield "wide integer", "wider than 8192 bits", function("%v = load i8193, ptr %p")
     yield "large type", "limit of 2^48 bytes", "@g = external global [100000000000 x [1000000 x i8]]"
     yield "large alloca", "limit of 512 MiB", function("%v = alloca [536870912 x i8]")

@@ -111,6 +111,8 @@ pub struct SymbolData {
     pub linkage: Linkage,
     /// Whether it is weak, and the definition that takes its place may do something else.
     pub is_replaceable: bool,
+    /// Whether it is weak, and may be dropped if the module does not use it.
+    pub is_discardable: bool,
     /// Whether anything but a direct call refers to it.
     pub address_taken: bool,
     /// Whether `llvm.used` or `llvm.compiler.used` asks to keep it.

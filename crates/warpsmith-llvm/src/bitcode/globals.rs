@@ -31,8 +31,10 @@ fn binding(linkage: u64) -> Binding {
         2 | 3 | 9 | 13 | 14 => Binding::Internal,
         8 => Binding::Common,
         12 => Binding::Copied,
-        1 | 4 | 16 | 18 => Binding::Replaceable,
-        10 | 11 | 17 | 19 => Binding::Repeatable,
+        1 | 16 => Binding::Weak { is_odr: false, is_discardable: false },
+        4 | 18 => Binding::Weak { is_odr: false, is_discardable: true },
+        10 | 17 => Binding::Weak { is_odr: true, is_discardable: false },
+        11 | 19 => Binding::Weak { is_odr: true, is_discardable: true },
         _ => Binding::External,
     }
 }
@@ -129,7 +131,7 @@ impl Reader<'_, '_> {
         let [_type, _space, target, linkage] = record.take()?;
         let symbol = self.ir.declare_alias(name, binding(linkage))?;
         pending.aliases.extend(symbol.map(|symbol| (symbol, record.loc, target)));
-        Ok(symbol.filter(|_| binding(linkage) == Binding::Replaceable).map_or(Entry::Alias(target), Entry::Symbol))
+        Ok(symbol.filter(|_| binding(linkage).is_replaceable()).map_or(Entry::Alias(target), Entry::Symbol))
     }
 
     pub(super) fn define_globals(&mut self, pending: Pending) -> Result<()> {

@@ -155,7 +155,7 @@ impl Linker<'_> {
     fn declare(&mut self, origin @ (position, theirs): Origin) -> Symbol {
         let mut data = self.translated(origin);
         let is_internal = std::mem::replace(&mut data.linkage, Linkage::Imported) == Linkage::Internal;
-        data.is_replaceable = false;
+        (data.is_replaceable, data.is_discardable) = (false, false);
         if let SymbolKind::Variable(variable) = &mut data.kind {
             variable.initializer = None;
         }
@@ -210,6 +210,7 @@ impl Linker<'_> {
         // What the module itself exports stays visible.
         let linkage = if is_private && old.linkage == Linkage::Imported { Linkage::Internal } else { data.linkage };
         old.is_replaceable = data.is_replaceable && linkage == Linkage::Weak;
+        old.is_discardable &= data.is_discardable;
         (old.linkage, old.loc, old.kind) = (linkage, data.loc, data.kind);
         if !std::mem::replace(&mut self.used[position], true) {
             self.module.decls.module_asm.extend(&self.libraries[position].decls().module_asm);

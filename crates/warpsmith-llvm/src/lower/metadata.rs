@@ -141,7 +141,7 @@ pub trait Metadata<'t, 'm> {
                     (b"llvm.loop.unroll.disable", _) | (b"llvm.loop.unroll.count", [Item::Integer(1)]) => {
                         Some(Unroll::Never)
                     }
-                    (b"llvm.loop.unroll.full", _) => Some(Unroll::Fully),
+                    (b"llvm.loop.unroll.full" | b"llvm.loop.unroll.enable", _) => Some(Unroll::Fully),
                     (b"llvm.loop.unroll.count", &[Item::Integer(count)]) => Some(Unroll::Times(count as u32)),
                     _ => unroll,
                 };

@@ -20,10 +20,11 @@ pub enum Binding {
     External,
     Internal,
     Common,
-    /// Other modules may have a definition that means the same.
-    Repeatable,
-    /// Another module may have a different definition, which then counts.
-    Replaceable,
+    /// `weak` and `linkonce`, which mean the same in each module if they are `_odr`.
+    Weak {
+        is_odr: bool,
+        is_discardable: bool,
+    },
     /// `available_externally`: a copy of a definition in another module.
     Copied,
 }
@@ -99,13 +100,17 @@ pub fn unnamed(number: u32) -> Vec<u8> {
 }
 
 impl Binding {
+    pub fn is_replaceable(self) -> bool {
+        matches!(self, Self::Weak { is_odr: false, .. })
+    }
+
     fn linkage(self, is_defined: bool) -> Linkage {
         match self {
             _ if !is_defined => Linkage::Imported,
             Self::External => Linkage::Exported,
             Self::Internal | Self::Copied => Linkage::Internal,
             Self::Common => Linkage::Common,
-            Self::Repeatable | Self::Replaceable => Linkage::Weak,
+            Self::Weak { .. } => Linkage::Weak,
         }
     }
 }
@@ -114,12 +119,22 @@ impl Lowering<'_> {
     /// A new symbol, which is an empty variable until it is known to be something else.
     fn declare(&mut self, name: &[u8], space: Space, binding: Binding, is_defined: bool) -> Result<Symbol> {
         let (loc, linkage) = (self.b.loc, binding.linkage(is_defined));
-        let is_replaceable = is_defined && binding == Binding::Replaceable;
+        let is_replaceable = is_defined && binding.is_replaceable();
+        let is_discardable = is_defined && matches!(binding, Binding::Weak { is_discardable: true, .. });
         let name = String::from_utf8(name.to_vec()).map_err(|_| Error::new(loc, "a name is not UTF-8"))?;
         let home = if space == Space::GENERIC { Space::GLOBAL } else { space };
         let kind = SymbolKind::Variable(Variable { space: home, ..Variable::default() });
         self.globals.push(Global { space, header: None, refusal: None, is_dormant: false, forwards_to: None });
-        let data = SymbolData { name, loc, linkage, is_replaceable, address_taken: false, is_retained: false, kind };
+        let data = SymbolData {
+            name,
+            loc,
+            linkage,
+            is_replaceable,
+            is_discardable,
+            address_taken: false,
+            is_retained: false,
+            kind,
+        };
         Ok(self.module.decls.symbols.push(data))
     }
 

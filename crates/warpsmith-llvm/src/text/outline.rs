@@ -163,8 +163,9 @@ impl<'t> Parser<'t, '_> {
             b"external" | b"extern_weak" => Some((Binding::External, true)),
             b"private" | b"internal" | b"appending" => Some((Binding::Internal, false)),
             b"available_externally" => Some((Binding::Copied, false)),
-            b"weak_odr" | b"linkonce_odr" => Some((Binding::Repeatable, false)),
-            b"weak" | b"linkonce" => Some((Binding::Replaceable, false)),
+            b"weak" | b"weak_odr" | b"linkonce" | b"linkonce_odr" => {
+                Some((Binding::Weak { is_odr: word.ends_with(b"_odr"), is_discardable: word.starts_with(b"l") }, false))
+            }
             b"common" => Some((Binding::Common, false)),
             _ => None,
         });
@@ -245,10 +246,7 @@ impl<'t> Parser<'t, '_> {
         self.skip_constant()?;
         self.variable_options()?;
         pending.aliases.extend(symbol.map(|symbol| (symbol, target)));
-        self.define(
-            name,
-            symbol.filter(|_| binding == Binding::Replaceable).map_or(Global::Alias(target), Global::Symbol),
-        )
+        self.define(name, symbol.filter(|_| binding.is_replaceable()).map_or(Global::Alias(target), Global::Symbol))
     }
 
     fn is_at_untyped_aliasee(&self) -> bool {
