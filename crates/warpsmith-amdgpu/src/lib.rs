@@ -10,6 +10,7 @@ mod dead_code;
 mod expand;
 mod finish;
 mod intrinsics;
+mod listing;
 mod machine;
 mod mir;
 mod options;
@@ -22,7 +23,7 @@ pub use options::{Format, Options};
 pub use warpsmith_amdisa::Gpu;
 use warpsmith_ir::analysis::Loops;
 use warpsmith_ir::{Declarations, Function, Module, Op, Result};
-use warpsmith_passes as passes;
+use warpsmith_passes::{self as passes, Trace};
 
 use self::abi::{Budget, Plan, Start, Usage};
 use self::intrinsics::Intrinsics;
@@ -30,13 +31,17 @@ use self::output::Compiled;
 use self::select::{Context, Flow};
 
 /// Appends the module's code to `out`. The module is left as it was selected.
-pub fn compile(module: &mut Module, options: &Options, out: &mut Vec<u8>) -> Result<()> {
+pub fn compile(module: &mut Module, options: &Options, trace: &Trace, out: &mut Vec<u8>) -> Result<()> {
     let options = &options.for_module(module)?;
     let intrinsics = Intrinsics::resolve(&mut module.decls, options.gpu)?;
+    if options.optimize {
+        passes::optimize(module, trace, &|decls, func| prepare::bound_item_ids(decls, &intrinsics, func))?;
+    }
     // Otherwise every generic pointer comes from the host, and points to global memory.
     let may_cast = |func: &Function| !module.decls.of(func).is_kernel || func.mentions(|op| op == Op::SpaceCast);
     let has_casts = intrinsics.has_casts() || module.functions.iter().any(may_cast);
-    let flows = module.functions.iter_mut().map(|func| lower(&module.decls, &intrinsics, options, has_casts, func));
+    let flows =
+        module.functions.iter_mut().map(|func| lower(&module.decls, &intrinsics, options, trace, has_casts, func));
     let flows = flows.collect::<Result<Vec<_>>>()?;
     let (plan, budgets) = (Plan::of(module, &intrinsics, options)?, Budget::of_module(module, options)?);
 
@@ -54,7 +59,7 @@ pub fn compile(module: &mut Module, options: &Options, out: &mut Vec<u8>) -> Res
             usages: &usages,
             unknown_callee,
         };
-        let function = generate(cx, &module.functions[index], &flows[index], index, budgets.of(&plan, index))?;
+        let function = generate(cx, trace, &module.functions[index], &flows[index], index, budgets.of(&plan, index))?;
         if function.start.is_none() {
             // No unknown callee destroys more vector registers than was settled.
             unknown_callee = Usage { vgprs: unknown_callee.vgprs, ..unknown_callee.max(function.usage) };
@@ -63,7 +68,8 @@ pub fn compile(module: &mut Module, options: &Options, out: &mut Vec<u8>) -> Res
         compiled.push((index, function));
     }
     compiled.sort_unstable_by_key(|&(index, _)| index);
-    output::module(&module.decls, &plan, compiled.into_iter().map(|(_, function)| function).collect(), options, out)
+    let functions = compiled.into_iter().map(|(_, function)| function).collect();
+    trace.time("emit", || output::module(&module.decls, &plan, functions, options, out))
 }
 
 /// The passes over the IR.
@@ -71,11 +77,12 @@ fn lower(
     decls: &Declarations,
     intrinsics: &Intrinsics,
     options: &Options,
+    trace: &Trace,
     has_casts: bool,
     func: &mut Function,
 ) -> Result<Flow> {
     let improve = options.improve;
-    passes::steps! { decls, func;
+    passes::steps! { trace, decls, func;
         intrinsics.expand(decls, func)?;
         prepare::retype_resources(func)?;
         passes::fix_allocas(func);
@@ -100,27 +107,39 @@ fn lower(
         passes::remove_dead_code(decls, func);
         passes::normalize_flow(func);
     }
-    let loops = Loops::of(func);
-    prepare::mark_unwritten_loads(decls, &loops, func);
-    Ok(select::analyse(decls, intrinsics, func, loops))
+    let loops = trace.time("find_loops", || Loops::of(func));
+    trace.time("mark_unwritten_loads", || prepare::mark_unwritten_loads(decls, &loops, func));
+    Ok(trace.time("analyse", || select::analyse(decls, intrinsics, func, loops)))
 }
 
 /// The passes over machine code.
-fn generate(cx: Context, func: &Function, flow: &Flow, index: usize, budget: Budget) -> Result<Compiled> {
+fn generate(
+    cx: Context,
+    trace: &Trace,
+    func: &Function,
+    flow: &Flow,
+    index: usize,
+    budget: Budget,
+) -> Result<Compiled> {
     let (gpu, needs) = (cx.options.gpu, &cx.plan.needs[index]);
     let start = cx.decls.of(func).is_kernel.then(|| Start::of(cx.decls, func, needs, cx.options)).transpose()?;
-    let (mut code, callees) = select::select(cx, func, flow, index, start.as_ref())?;
-    dead_code::remove(&mut code);
-    let frame = registers::allocate(&mut code, cx.options, budget, cx.plan.stack_align, start.is_some())?;
+    let (mut code, callees, frame);
+    passes::traced! { trace, code;
+        (code, callees) = select::select(cx, func, flow, index, start.as_ref())?;
+        dead_code::remove(&mut code);
+        frame = registers::allocate(&mut code, cx.options, budget, cx.plan.stack_align, start.is_some())?;
+    }
     let mut usage = Usage::of(&frame, callees);
     usage.check(code.loc, (needs.is_unknown && cx.plan.common.calls_unknown).then_some(cx.unknown_callee.vgprs))?;
 
-    finish::lower(&mut code, cx.options, &frame, start.as_ref(), usage);
-    finish::tidy_branches(&mut code);
-    finish::insert_waits(&mut code, gpu, start.is_some());
-    finish::await_scalar_writes(&mut code, gpu, start.is_some());
-    finish::separate_hazards(&mut code, gpu);
-    finish::relax_branches(&mut code, cx.decls, gpu)?;
+    passes::traced! { trace, code;
+        finish::lower(&mut code, cx.options, &frame, start.as_ref(), usage);
+        finish::tidy_branches(&mut code);
+        finish::insert_waits(&mut code, gpu, start.is_some());
+        finish::await_scalar_writes(&mut code, gpu, start.is_some());
+        finish::separate_hazards(&mut code, gpu);
+        finish::relax_branches(&mut code, cx.decls, gpu)?;
+    }
     usage.sgprs = usage.sgprs.max(abi::reserved::in_use(&code, gpu));
     let is_linkable = cx.options.format != Format::CodeObject
         && abi::linking::is_linkable(cx.decls, cx.plan, func, usage, cx.options);

@@ -24,6 +24,8 @@ pub struct Options {
     pub flat_for_global: Option<bool>,
     /// Whether to run the passes that only make the code better.
     pub improve: bool,
+    /// Whether to run the optimiser first.
+    pub optimize: bool,
     pub merges_loads: bool,
     /// Whether scalar registers are spilled to the lanes of vector ones, and not to memory.
     pub spills_to_lanes: bool,

@@ -179,7 +179,8 @@ impl Function {
         }
     }
 
-    fn retain_preds(&mut self, block: Block, keep: impl Fn(&Self, Block) -> bool) {
+    /// Drops the predecessors that `keep` rejects, and what the phis took from them.
+    pub fn retain_preds(&mut self, block: Block, keep: impl Fn(&Self, Block) -> bool) {
         let preds = self.preds(block).iter().copied().enumerate();
         let (kept, preds): (Vec<usize>, Vec<Block>) = preds.filter(|&(_, pred)| keep(self, pred)).unzip();
         self.blocks[block].preds = EntityList::from_slice(&preds, &mut self.edge_pool);

@@ -1,4 +1,4 @@
-//! Passes from IR to IR, for every back end: clean-up, memory and legalisation.
+//! Passes from IR to IR, for every back end: clean-up, optimisation, memory and legalisation.
 //!
 //! They know a GPU only through [`Machine`]. Each takes and leaves a function that passes the verifier, and runs in
 //! time that is about linear in the function's size; SSA construction, in the size of the variables' live ranges.
@@ -10,9 +10,11 @@ mod fuse;
 mod legalize;
 mod memory;
 mod numbering;
+mod optimize;
 mod rewrite;
 mod simplify;
 mod ssa;
+mod trace;
 
 pub use counters::test_counters_after_step;
 pub use dead_code::remove_dead_code;
@@ -23,16 +25,7 @@ pub use memory::{
     expand_memory_intrinsics, fix_allocas, hoist_constant_offsets, infer_address_spaces, mark_invariant_loads,
     merge_accesses, promote_slots, share_slots, split_accesses,
 };
+pub use optimize::optimize;
 pub use rewrite::{rewrite, try_rewrite};
 pub use simplify::simplify;
-
-/// Runs each step on the function, and in a debug build verifies it after each.
-#[macro_export]
-macro_rules! steps {
-    ($decls:expr, $func:expr; $($step:expr;)*) => {$(
-        $step;
-        if cfg!(debug_assertions) && let Err(error) = warpsmith_ir::verify($decls, $func) {
-            panic!("after {}: {error}\n{}", stringify!($step), $func.display($decls));
-        }
-    )*};
-}
+pub use trace::{Log, Trace};

@@ -12,7 +12,7 @@ mod prepare;
 
 pub use gpu::{Gpu, Version};
 use warpsmith_ir::{Declarations, Function, Loc, Module, Result, Space, ensure};
-use warpsmith_passes::{self as passes, FloatRules};
+use warpsmith_passes::{self as passes, FloatRules, Trace};
 
 use self::intrinsics::Intrinsics;
 
@@ -23,6 +23,8 @@ pub struct Options {
     pub version: Option<Version>,
     /// Whether to run the passes that only make the code better.
     pub improve: bool,
+    /// Whether to run the optimiser first.
+    pub optimize: bool,
     /// Whether neighbouring loads and stores become vectors.
     pub merges_accesses: bool,
     pub float_rules: FloatRules,
@@ -52,7 +54,7 @@ pub enum Division {
 }
 
 /// Appends the module's PTX to `out`. The module is left as it was emitted.
-pub fn compile(module: &mut Module, options: &Options, out: &mut Vec<u8>) -> Result<()> {
+pub fn compile(module: &mut Module, options: &Options, trace: &Trace, out: &mut Vec<u8>) -> Result<()> {
     let is_too_wide = |space| module.decls.pointers.pointer(Space(space)).bits() > 64;
     ensure!(
         !(0..=u8::MAX).any(is_too_wide),
@@ -60,16 +62,25 @@ pub fn compile(module: &mut Module, options: &Options, out: &mut Vec<u8>) -> Res
         "the data layout has pointers of more than 64 bits, which PTX has not"
     );
     let intrinsics = Intrinsics::resolve(&mut module.decls)?;
+    if options.optimize {
+        passes::optimize(module, trace, &|decls, func| prepare::fold_reflect(decls, &intrinsics, options, func))?;
+    }
     prepare::pass_byval_in_words(module)?;
     for func in &mut module.functions {
-        lower(&module.decls, &intrinsics, options, func)?;
+        lower(&module.decls, &intrinsics, options, trace, func)?;
     }
-    emit::module(module, &intrinsics, options, out)
+    trace.time("emit", || emit::module(module, &intrinsics, options, out))
 }
 
-fn lower(decls: &Declarations, intrinsics: &Intrinsics, options: &Options, func: &mut Function) -> Result<()> {
+fn lower(
+    decls: &Declarations,
+    intrinsics: &Intrinsics,
+    options: &Options,
+    trace: &Trace,
+    func: &mut Function,
+) -> Result<()> {
     let improve = options.improve;
-    passes::steps! { decls, func;
+    passes::steps! { trace, decls, func;
         prepare::fold_reflect(decls, intrinsics, options, func)?;
         passes::fix_allocas(func);
         passes::expand_memory_intrinsics(decls, func);

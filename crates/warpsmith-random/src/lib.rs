@@ -26,8 +26,18 @@ pub type Compile<'c> = dyn FnMut(&Kernel) -> Result<Vec<u8>, String> + 'c;
 
 /// warpsmith, for the GPU and at the level that the kernel's seed chose.
 pub fn compile(compiler: &mut Compiler, kernel: &Kernel) -> Result<Vec<u8>, String> {
-    let mut target: Target = kernel.gpu.parse().map_err(|error| format!("{error}"))?;
+    compile_with(compiler, kernel, Options::default())
+}
+
+/// Likewise, behind the optimiser.
+pub fn optimize_and_compile(compiler: &mut Compiler, kernel: &Kernel) -> Result<Vec<u8>, String> {
     let mut options = Options::default();
+    options.optimize = true;
+    compile_with(compiler, kernel, options)
+}
+
+fn compile_with(compiler: &mut Compiler, kernel: &Kernel, mut options: Options) -> Result<Vec<u8>, String> {
+    let mut target: Target = kernel.gpu.parse().map_err(|error| format!("{error}"))?;
     if kernel.vendor == Vendor::Amd {
         let AmdModes { has_wide_waves, cu_mode, spills_to_memory } = kernel.modes;
         (target.amd.wave_size, target.amd.cu_mode) = (has_wide_waves.then_some(64), cu_mode);

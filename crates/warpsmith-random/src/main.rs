@@ -6,7 +6,7 @@ use std::process::{Command, ExitCode, Stdio};
 
 use clap::Parser;
 use warpsmith::Compiler;
-use warpsmith_random::{Kernel, check, compile, shrink};
+use warpsmith_random::{Kernel, check, compile, optimize_and_compile, shrink};
 
 /// Check compiled random kernels against the interpreter
 #[derive(Parser)]
@@ -20,6 +20,9 @@ struct Args {
     /// The GPU, such as gfx942 [default: one of NVIDIA's for each seed]
     #[arg(long, conflicts_with = "llc")]
     gpu: Option<String>,
+    /// Run the optimiser first
+    #[arg(long, conflicts_with = "llc")]
+    optimize: bool,
     /// Go on after a failure, and shrink nothing
     #[arg(long)]
     keep_going: bool,
@@ -49,6 +52,7 @@ fn main() -> ExitCode {
     }
     let mut compile = |kernel: &Kernel| match &args.llc {
         Some(llc) => compile_with_llc(llc, kernel).unwrap_or_else(|error| Err(format!("cannot run llc: {error}"))),
+        None if args.optimize => optimize_and_compile(&mut compiler, kernel),
         None => compile(&mut compiler, kernel),
     };
     let mut failed = 0;

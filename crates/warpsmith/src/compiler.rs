@@ -1,9 +1,10 @@
 //! The call that does the job.
 
 use std::borrow::Cow;
+use std::time::Duration;
 
 use warpsmith_ir::{Flags, Module};
-use warpsmith_passes::FloatRules;
+use warpsmith_passes::{FloatRules, Log, Trace};
 
 use crate::{AmdGpu, Contraction, Emit, Error, Gpu, NvidiaGpu, Options, Target, library};
 
@@ -19,6 +20,10 @@ pub struct Compiler {
 #[non_exhaustive]
 pub struct Output {
     pub bytes: Vec<u8>,
+    /// What [`Options::print_after`] asked for.
+    pub printed: String,
+    /// With [`Options::time_passes`], the time in each pass over all functions, in the order in which they first ran.
+    pub times: Vec<(&'static str, Duration)>,
 }
 
 impl Output {
@@ -36,21 +41,38 @@ impl Compiler {
     /// Compiles a module of LLVM IR, given as text or as bitcode.
     pub fn compile(&mut self, source: &[u8], target: &Target, options: &Options) -> Result<Output, Error> {
         check(target, options)?;
+        let is_traced = options.time_passes || !options.print_after.is_empty();
+        let trace = if is_traced { Trace::new(options.print_after.clone()) } else { Trace::default() };
         let mut bytes = Vec::with_capacity(source.len().min(1 << 20));
+        self.run(source, target, options, &trace, &mut bytes).map_err(|error| self.locate(&error, source, options))?;
+        if options.emit == Emit::Ir {
+            bytes = self.module.to_string().into_bytes();
+        }
+        let Log { printed, times } = trace.into_log();
+        if !self.module.functions.is_empty() {
+            check_pass_names(&options.print_after, &times)?;
+        }
+        Ok(Output { bytes, printed, times: if options.time_passes { times } else { Vec::new() } })
+    }
+
+    fn run(
+        &mut self,
+        source: &[u8],
+        target: &Target,
+        options: &Options,
+        trace: &Trace,
+        out: &mut Vec<u8>,
+    ) -> warpsmith_ir::Result<()> {
         let linked = library::arrange(&mut self.libraries, &options.libraries);
-        self.read(source, &reader_options(target, options), linked)
-            .and_then(|()| match target.gpu {
-                Gpu::Nvidia(gpu) => {
-                    warpsmith_ptx::compile(&mut self.module, &ptx_options(gpu, target, options), &mut bytes)
-                }
-                Gpu::Amd(gpu) => {
-                    warpsmith_amdgpu::compile(&mut self.module, &amd_options(gpu, target, options), &mut bytes)
-                }
-            })
-            .map_err(|error| self.locate(&error, source, options))?;
-        match options.emit {
-            Emit::Assembly | Emit::Object | Emit::Relocatable => Ok(Output { bytes }),
-            Emit::Ir => Ok(Output { bytes: self.module.to_string().into_bytes() }),
+        trace.time("read", || self.read(source, &reader_options(target, options), linked))?;
+        let module = &mut self.module;
+        if options.optimize {
+            let named = module.decls.symbols.values_mut().filter(|symbol| options.only.contains(&symbol.name));
+            named.for_each(|symbol| symbol.is_retained = true);
+        }
+        match target.gpu {
+            Gpu::Nvidia(gpu) => warpsmith_ptx::compile(module, &ptx_options(gpu, target, options), trace, out),
+            Gpu::Amd(gpu) => warpsmith_amdgpu::compile(module, &amd_options(gpu, target, options), trace, out),
         }
     }
 
@@ -92,6 +114,14 @@ fn check(target: &Target, options: &Options) -> Result<(), Error> {
     Ok(())
 }
 
+fn check_pass_names(wanted: &[String], times: &[(&str, Duration)]) -> Result<(), Error> {
+    let names: Vec<&str> = times.iter().map(|&(name, _)| name).collect();
+    match wanted.iter().find(|&name| name != "all" && !names.contains(&name.as_str())) {
+        Some(name) => Err(Error::in_options(format!("no pass is named `{name}`: there are {}", names.join(", ")))),
+        None => Ok(()),
+    }
+}
+
 fn float_rules(options: &Options) -> FloatRules {
     let float = &options.float;
     FloatRules { never_fuse: float.contraction == Contraction::Off, inexact_like_llc: float.inexact_like_llc }
@@ -113,6 +143,7 @@ fn amd_options(gpu: AmdGpu, target: &Target, options: &Options) -> warpsmith_amd
         cu_mode: target.amd.cu_mode,
         flat_for_global: target.amd.flat_for_global,
         improve: !options.unoptimized,
+        optimize: options.optimize,
         merges_loads: !options.separate_accesses,
         spills_to_lanes: !options.spill_scalars_to_memory,
         flush_denormals: options.float.flush_denormals,
@@ -142,6 +173,7 @@ fn ptx_options(gpu: NvidiaGpu, target: &Target, options: &Options) -> warpsmith_
     warpsmith_ptx::Options {
         gpu,
         version: target.ptx_version,
+        optimize: options.optimize,
         merges_accesses: !options.separate_accesses,
         improve: !options.unoptimized,
         float_rules: float_rules(options),

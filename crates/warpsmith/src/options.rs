@@ -74,6 +74,12 @@ impl FromStr for Target {
 pub struct Options {
     pub emit: Emit,
     pub float: FloatOptions,
+    /// Runs the optimiser, for IR that no other has seen, like `opt -O3`.
+    pub optimize: bool,
+    /// Puts the code after each pass with one of these names, or after `all`, into [`Output::printed`](crate::Output).
+    pub print_after: Vec<String>,
+    /// Fills [`Output::times`](crate::Output).
+    pub time_passes: bool,
     /// Leaves out the passes that only make the code better, like `llc -O0`.
     pub unoptimized: bool,
     /// Reads no source lines, so neither the output nor an error has them.

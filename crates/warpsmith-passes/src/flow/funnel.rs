@@ -4,7 +4,7 @@ use warpsmith_ir::{Block, Builder, Function, IntCond, Op, Type, Value, ValueList
 
 /// Sends each edge through a new block, which passes it on to its old target. If the targets differ, the edges must
 /// have different sources. Calls for [`Function::sort_blocks`].
-pub(super) fn funnel(func: &mut Function, edges: &[(Block, Block)]) {
+pub(crate) fn funnel(func: &mut Function, edges: &[(Block, Block)]) {
     let mut targets: Vec<Block> = edges.iter().map(|&(_, target)| target).collect();
     targets.sort_unstable();
     targets.dedup();

@@ -10,7 +10,7 @@ pub use switches::expand_switches;
 use warpsmith_ir::analysis::Dominators;
 use warpsmith_ir::{Block, Builder, EntityRef, Function, Op, ValueList};
 
-use self::funnel::funnel;
+pub(crate) use self::funnel::funnel;
 
 /// Needs no switches. Leaves at most one return, no `Unreachable`, and loops that have one header, one preheader and one
 /// latch: what [`Loops`](warpsmith_ir::analysis::Loops) needs.

@@ -14,7 +14,7 @@ enum Object {
 
 /// Where a pointer may point.
 #[derive(Clone, Copy)]
-pub(super) struct Pointee {
+pub(crate) struct Pointee {
     pub pointer: Value,
     object: Object,
 }
@@ -34,6 +34,10 @@ impl Pointee {
             _ => Object::Unknown,
         };
         Self { pointer, object }
+    }
+
+    pub fn is_in_slot(self, func: &Function) -> bool {
+        matches!(self.object, Object::Distinct(root) if matches!(func[root].op, Op::Slot(_)))
     }
 
     pub fn may_overlap(self, func: &Function, other: Self) -> bool {

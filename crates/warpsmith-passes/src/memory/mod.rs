@@ -9,6 +9,7 @@ mod slots;
 mod spaces;
 mod split;
 
+pub(crate) use alias::Pointee;
 pub use intrinsics::expand_memory_intrinsics;
 pub use merge::merge_accesses;
 pub use offsets::hoist_constant_offsets;
@@ -32,12 +33,12 @@ fn value_count(func: &Function, inst: Value) -> usize {
 }
 
 /// The values that a load gives or a store takes.
-fn moved_values(func: &Function, inst: Value) -> ValueList {
+pub(crate) fn moved_values(func: &Function, inst: Value) -> ValueList {
     if matches!(func[inst].op, Op::Store(_)) { func.args(inst)[1..].into() } else { func.results(inst).collect() }
 }
 
 /// The bytes that a load or store touches, counted from its address operand.
-fn extent(func: &Function, inst: Value, access: Access) -> Range<i64> {
+pub(crate) fn extent(func: &Function, inst: Value, access: Access) -> Range<i64> {
     access.offset.into()..i64::from(access.offset) + i64::from(access.width) * value_count(func, inst) as i64
 }
 

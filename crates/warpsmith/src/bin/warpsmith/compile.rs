@@ -1,11 +1,13 @@
 //! `warpsmith compile`.
 
+use std::io::Write;
 use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use anyhow::{Result, bail};
 use clap::ValueEnum;
-use warpsmith::{Compiler, Contraction, Division, Emit, Library, Options, PtxVersion, Target};
+use warpsmith::{Compiler, Contraction, Division, Emit, Library, Options, Output, PtxVersion, Target};
 
 use crate::files;
 
@@ -36,6 +38,9 @@ pub struct Args {
     /// Answer __nvvm_reflect(NAME) with VALUE
     #[arg(long, value_name = "NAME=VALUE", value_parser = reflect_answer)]
     reflect: Vec<(String, i32)>,
+    /// Optimise first, for IR straight from a front end
+    #[arg(long)]
+    optimize: bool,
     /// Take what the module lacks from this library, such as libdevice.10.bc
     #[arg(long, value_name = "FILE")]
     link: Vec<PathBuf>,
@@ -45,6 +50,12 @@ pub struct Args {
     /// Leave out source lines
     #[arg(long)]
     strip_debug: bool,
+    /// Print the code after this pass, or after all, to standard error
+    #[arg(long, value_name = "PASS")]
+    print_after: Vec<String>,
+    /// Print the time in each pass to standard error
+    #[arg(long)]
+    time_passes: bool,
     /// Do the whole job N times, for timing
     #[arg(long, value_name = "N", default_value = "1")]
     repeat: NonZeroU32,
@@ -117,6 +128,8 @@ impl Args {
         let mut options = Options::default();
         options.reflect.clone_from(&self.reflect);
         options.only.clone_from(&self.only);
+        options.print_after.clone_from(&self.print_after);
+        (options.optimize, options.time_passes) = (self.optimize, self.time_passes);
         options.strip_debug = self.strip_debug;
         options.emit = match self.emit {
             Format::Asm => Emit::Assembly,
@@ -146,6 +159,17 @@ fn library(path: &Path) -> Result<Library> {
     files::read(path, &mut input).map(|()| Library::new(&files::name(path), input))
 }
 
+fn report(output: &Output) -> std::io::Result<()> {
+    let mut stream = std::io::stderr().lock();
+    stream.write_all(output.printed.as_bytes())?;
+    let total: Duration = output.times.iter().map(|&(_, time)| time).sum();
+    for &(name, time) in output.times.iter().chain((!output.times.is_empty()).then_some(&("total", total))) {
+        let share = 100.0 * time.div_duration_f64(total.max(Duration::from_nanos(1)));
+        writeln!(stream, "{:10.3} ms {share:5.1}%  {name}", 1e3 * time.as_secs_f64())?;
+    }
+    Ok(())
+}
+
 pub fn main(args: Args) -> Result<()> {
     let (mut options, mut target) = (args.options()?, args.target);
     (target.ptx_version, target.short_pointers) = (args.ptx_version, args.short_pointers);
@@ -159,6 +183,9 @@ pub fn main(args: Args) -> Result<()> {
         options.libraries = args.link.iter().map(|path| library(path)).collect::<Result<_>>()?;
         let output = compiler.compile(&source, &target, &options);
         let output = output.map_err(|error| files::located(error, &args.file, &source))?;
+        if round == args.repeat.get() {
+            report(&output)?;
+        }
         if round == 1 || !files::is_standard(&args.output) {
             files::write(&args.output, &output.bytes)?;
         }

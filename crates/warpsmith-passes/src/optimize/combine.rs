@@ -1,0 +1,146 @@
+//! Applies the rewrite rules, in one walk that also works out [`Facts`] and follows what branches have decided.
+
+use smallvec::SmallVec;
+use warpsmith_ir::analysis::{Dominators, known_zeros};
+use warpsmith_ir::{Block, Builder, Declarations, Effects, EntityRef, Flags, Function, Op, Type, Value};
+
+use super::facts::Facts;
+use super::globals::constant_load;
+use super::rules::{self, Knowledge};
+use crate::rewrite;
+
+/// Rules that undid each other would stop here.
+const MOST_REWRITES_PER_VALUE: usize = 4;
+
+#[derive(Clone, Copy, Default)]
+struct Note {
+    facts: Option<Facts>,
+    /// An estimate, and 0 for a value that is newer than the walk.
+    uses: u32,
+    /// For a condition: a block in which, and below which, it is false, and one for true.
+    decided_in: [Option<Block>; 2],
+}
+
+struct Combiner<'d> {
+    decls: &'d Declarations,
+    dominators: Dominators,
+    /// By value.
+    notes: Vec<Note>,
+    fuel: usize,
+}
+
+pub(super) fn combine(decls: &Declarations, func: &mut Function) {
+    let mut notes = vec![Note::default(); func.value_count()];
+    func.insts().flat_map(|inst| func.args(inst)).for_each(|arg| notes[arg.index()].uses += 1);
+    let fuel = MOST_REWRITES_PER_VALUE * func.value_count();
+    let mut combiner = Combiner { decls, dominators: Dominators::of(func), notes, fuel };
+    rewrite(func, |b, inst| combiner.visit(b, inst));
+}
+
+fn width(ty: Type) -> Option<u32> {
+    Some(ty.bits()).filter(|&bits| ty.is_int() && bits <= 64)
+}
+
+impl Knowledge for Combiner<'_> {
+    fn facts(&self, func: &Function, value: Value) -> Option<Facts> {
+        let bits = width(func.ty(value))?;
+        Some(match func.signed_constant(value) {
+            Some(number) => Facts::exactly(bits, number as i64),
+            None => self.notes.get(value.index()).and_then(|note| note.facts).unwrap_or(Facts::unknown(bits)),
+        })
+    }
+
+    fn is_used_once(&self, value: Value) -> bool {
+        self.notes.get(value.index()).is_none_or(|note| note.uses <= 1)
+    }
+}
+
+impl Combiner<'_> {
+    fn note(&mut self, value: Value) -> &mut Note {
+        if value.index() >= self.notes.len() {
+            self.notes.resize(value.index() + 1, Note::default());
+        }
+        &mut self.notes[value.index()]
+    }
+
+    fn visit(&mut self, b: &mut Builder, inst: Value) {
+        let op = b[inst].op;
+        if op == Op::Phi {
+            return self.note(inst).facts = self.of_phi(b, inst);
+        }
+        if self.use_decisions(b, inst) && b.refold(inst) {
+            return;
+        }
+        match op {
+            Op::Branch => return self.decide(b, inst),
+            Op::Load(_) if let Some(values) = constant_load(self.decls, b, inst) => return b.replace(inst, &values),
+            _ => {}
+        }
+        let facts = self.of_result(b, inst);
+        self.note(inst).facts = facts;
+        if self.decls.effects(&b[inst]) != Effects::Pure || b.results(inst).len() != 1 || self.fuel == 0 {
+            return;
+        }
+        let ty = b.ty(inst);
+        let constant = facts.filter(|it| it.min == it.max).map(|it| b.literal(ty, it.min));
+        if let Some(value) = constant.or_else(|| rules::apply(b, self, inst)) {
+            let uses = self.note(inst).uses;
+            self.note(value).uses += uses;
+            self.fuel -= 1;
+            b.replace(inst, &[value]);
+        }
+    }
+
+    /// Also gives the instruction the promises that its operands prove.
+    fn of_result(&self, func: &mut Function, inst: Value) -> Option<Facts> {
+        let (op, bits) = (func[inst].op, width(func.ty(inst))?);
+        let operands: Option<SmallVec<[Facts; 3]>> = func.args(inst).iter().map(|&arg| self.facts(func, arg)).collect();
+        let facts = operands.map_or(Facts::unknown(bits), |operands| {
+            func[inst].flags |= Facts::promises(op, &operands);
+            Facts::after(op, func[inst].flags, bits, &operands)
+        });
+        Some(facts.with_zeros(known_zeros(func, inst) as u64))
+    }
+
+    /// A counter that cannot wrap around stays on one side of its start.
+    fn of_phi(&self, func: &Function, phi: Value) -> Option<Facts> {
+        let all = Facts::unknown(width(func.ty(phi))?);
+        let (mut starts, mut falls, mut rises) = (None, false, false);
+        for arg in func.args(phi).iter().map(|&arg| func.resolve(arg)) {
+            let is_step = func[arg].op == Op::Add && func[arg].flags.contains(Flags::NSW) && func.arg(arg, 0) == phi;
+            let facts = self.facts(func, if is_step { func.resolve(func.arg(arg, 1)) } else { arg })?;
+            if is_step {
+                (falls, rises) = (falls || facts.min < 0, rises || facts.max > 0);
+            } else {
+                starts = Some(facts.or(starts.unwrap_or(facts)));
+            }
+        }
+        let starts = starts?;
+        let (min, max) = (if falls { all.min } else { starts.min }, if rises { all.max } else { starts.max });
+        Some(if falls || rises { Facts::within(all.bits, (min.into(), max.into())) } else { starts })
+    }
+
+    fn decide(&mut self, func: &Function, branch: Value) {
+        let (block, condition) = (func.block_of(branch).expect("the branch ends a block"), func.arg(branch, 0));
+        let [if_true, if_false] = *func.succs(block) else { return };
+        for (outcome, target) in [(0, if_false), (1, if_true)] {
+            if if_true != if_false && func.preds(target) == [block] && !func[condition].op.is_leaf() {
+                self.note(condition).decided_in[outcome] = Some(target);
+            }
+        }
+    }
+
+    /// Puts constants in the place of the conditions that are decided here. Tells whether there were any.
+    fn use_decisions(&self, b: &mut Builder, inst: Value) -> bool {
+        let mut has_changed = false;
+        for index in 0..b.args(inst).len() {
+            let Some(note) = self.notes.get(b.arg(inst, index).index()) else { continue };
+            let holds = |block: &Option<Block>| block.is_some_and(|block| self.dominators.dominates(block, b.block()));
+            if let Some(outcome) = note.decided_in.iter().position(holds) {
+                b.args_mut(inst)[index] = b.constant(Type::I1, outcome as u128);
+                has_changed = true;
+            }
+        }
+        has_changed
+    }
+}

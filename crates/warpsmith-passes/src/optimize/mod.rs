@@ -1,0 +1,107 @@
+//! The optimiser, for IR that comes straight from a front end.
+//!
+//! Functions are first tidied and inlined from the bottom of the call graph up. Only those that are left get the rest.
+//! Every loop here has a fixed number of rounds.
+
+mod combine;
+mod copy;
+mod costs;
+mod facts;
+mod flow;
+mod forward;
+mod globals;
+mod inline;
+mod loops;
+mod places;
+mod rules;
+
+use warpsmith_ir::{Declarations, Function, Module, Result};
+
+use self::combine::combine;
+use self::flow::{simplify_branches, thread_jumps};
+use self::forward::forward_accesses;
+use self::globals::remove_dead_globals;
+use self::inline::Inliner;
+use self::loops::{Unroller, hoist_invariants, rotate_loops};
+use crate::{
+    Trace, expand_memory_intrinsics, fix_allocas, hoist_constant_offsets, infer_address_spaces, mark_invariant_loads,
+    promote_slots, remove_dead_code, simplify, steps,
+};
+
+/// Each round threads jumps through one more level of nested scopes, and unrolls one more level of loops.
+const MOST_ROUNDS: usize = 4;
+
+/// Needs the effects of intrinsics to be known. `specialize` gives a function what the back end knows about its
+/// intrinsics, and may meet the same code again once that is inlined.
+pub fn optimize(
+    module: &mut Module,
+    trace: &Trace,
+    specialize: &dyn Fn(&Declarations, &mut Function) -> Result<()>,
+) -> Result<()> {
+    trace.time("remove_dead_globals", || remove_dead_globals(module));
+    let mut inliner = Inliner::new(module);
+    for index in inliner.callees_first(module) {
+        let (mut body, decls) = (std::mem::take(&mut module.functions[index]), &module.decls);
+        let func = &mut body;
+        steps! { trace, decls, func;
+            inliner.inline_calls(decls, &module.functions, func);
+            fix_allocas(func);
+            expand_memory_intrinsics(decls, func);
+            promote_slots(decls, func);
+            specialize(decls, func)?;
+            combine(decls, func);
+            simplify(decls, func);
+            remove_dead_code(decls, func);
+        }
+        inliner.offer(index, func);
+        module.functions[index] = body;
+    }
+    trace.time("remove_dead_globals", || remove_dead_globals(module));
+    for func in &mut module.functions {
+        straighten(trace, &module.decls, func);
+        refine(trace, &module.decls, func);
+    }
+    trace.time("remove_dead_globals", || remove_dead_globals(module));
+    Ok(())
+}
+
+/// Takes out the control flow that constants decide, which lets arrays into registers.
+fn straighten(trace: &Trace, decls: &Declarations, func: &mut Function) {
+    let mut unroller = Unroller::new(func);
+    for _ in 0..MOST_ROUNDS {
+        let (has_threaded, has_unrolled);
+        steps! { trace, decls, func;
+            promote_slots(decls, func);
+            has_threaded = thread_jumps(decls, func);
+            if has_threaded { simplify(decls, func) };
+            has_unrolled = unroller.unroll_loops(decls, func);
+            if has_unrolled { simplify(decls, func) };
+            if has_unrolled { combine(decls, func) };
+        }
+        if !has_threaded && !has_unrolled {
+            break;
+        }
+    }
+}
+
+fn refine(trace: &Trace, decls: &Declarations, func: &mut Function) {
+    steps! { trace, decls, func;
+        promote_slots(decls, func);
+        infer_address_spaces(func);
+        mark_invariant_loads(decls, func);
+        simplify_branches(decls, func);
+        rotate_loops(decls, func);
+        hoist_constant_offsets(func);
+        simplify(decls, func);
+        forward_accesses(decls, func);
+        simplify(decls, func);
+        remove_dead_code(decls, func);
+        combine(decls, func);
+        hoist_invariants(decls, func);
+        simplify(decls, func);
+        remove_dead_code(decls, func);
+        simplify_branches(decls, func);
+        combine(decls, func);
+        remove_dead_code(decls, func);
+    }
+}

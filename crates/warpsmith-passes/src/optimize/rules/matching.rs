@@ -1,0 +1,233 @@
+//! Matches patterns and builds replacements.
+
+use warpsmith_ir::{Builder, Flags, Function, IntCond, Op, Sign, Type, Value, ValueList};
+
+use super::{Facts, Head, Knowledge, NAMES, Rule, SUBJECTS, Term};
+
+const KINDS: usize = 24;
+
+/// Sorts the operations with which a pattern can start.
+const fn kind(op: Op) -> Option<usize> {
+    use Op::*;
+    Some(match op {
+        Add => 0,
+        Sub => 1,
+        Mul => 2,
+        Div(_) => 3,
+        Rem(_) => 4,
+        Min(_) => 5,
+        Max(_) => 6,
+        Abs => 7,
+        And => 8,
+        Or => 9,
+        Xor => 10,
+        Shl => 11,
+        Shr(_) => 12,
+        Trunc => 13,
+        Extend(_) => 14,
+        Select => 15,
+        ICmp(_) => 16,
+        FAdd => 17,
+        FSub => 18,
+        FMul => 19,
+        FDiv => 20,
+        Fma | FMulAdd => 21,
+        FAbs => 22,
+        FNeg => 23,
+        _ => return None,
+    })
+}
+
+pub(super) struct Subject {
+    pub rules: &'static [Rule],
+    /// For each kind, a bit for each rule that starts with it.
+    by_kind: [u64; KINDS],
+}
+
+impl Subject {
+    pub const fn new(rules: &'static [Rule]) -> Self {
+        let (mut by_kind, mut index) = ([0; KINDS], 0);
+        while index < rules.len() {
+            let Term::Apply(Head { mut ops, .. }, _) = *rules[index].pattern.bare() else {
+                panic!("a pattern starts with an operation")
+            };
+            while let [op, rest @ ..] = ops {
+                by_kind[kind(*op).expect("the operation needs a kind")] |= 1 << index;
+                ops = rest;
+            }
+            index += 1;
+        }
+        Self { rules, by_kind }
+    }
+}
+
+impl Term {
+    /// Without its name and its conditions.
+    pub(super) const fn bare(&self) -> &Self {
+        match *self {
+            Self::Named(_, inner) | Self::Once(inner) | Self::Word(inner) => inner.bare(),
+            _ => self,
+        }
+    }
+
+    /// The type of a replacement, where the values in it fix that.
+    pub(super) fn ty(&self, of_name: &impl Fn(usize) -> Type) -> Option<Type> {
+        match *self {
+            Self::Value(name) | Self::Constant(name) => Some(of_name(name)),
+            Self::Apply(Head { ops, .. }, operands) => match ops[0] {
+                Op::Trunc | Op::Extend(_) => None,
+                Op::ICmp(_) => Some(Type::I1),
+                op => operands[usize::from(op == Op::Select)..].iter().find_map(|operand| operand.ty(of_name)),
+            },
+            _ => None,
+        }
+    }
+}
+
+/// The type of an operand in a replacement, given that of the result.
+pub(super) fn operand_type(
+    op: Op,
+    ty: Type,
+    operands: &[Term],
+    index: usize,
+    of_name: &impl Fn(usize) -> Type,
+) -> Type {
+    match op {
+        Op::Select if index == 0 => Type::I1,
+        Op::Trunc | Op::Extend(_) | Op::ICmp(_) => {
+            operands.iter().find_map(|operand| operand.ty(of_name)).expect("a value in the rule fixes the type")
+        }
+        _ => ty,
+    }
+}
+
+/// The replacement of the first rule that matches.
+pub(in crate::optimize) fn apply(b: &mut Builder, knowledge: &impl Knowledge, inst: Value) -> Option<Value> {
+    let kind = kind(b[inst].op)?;
+    for subject in SUBJECTS {
+        let mut candidates = subject.by_kind[kind];
+        while candidates != 0 {
+            let rule = &subject.rules[candidates.trailing_zeros() as usize];
+            candidates &= candidates - 1;
+            if let Some(found) = find(b, knowledge, rule, inst) {
+                return Some(found.build(b, &rule.replacement, b.ty(inst)));
+            }
+        }
+    }
+    None
+}
+
+/// Tries each way to turn the operations that commute.
+#[inline]
+fn find(func: &Function, knowledge: &impl Knowledge, rule: &Rule, inst: Value) -> Option<Match> {
+    let (mut swaps, mut choices) = (0, 0);
+    while swaps < 1 << choices {
+        let mut found = Match { values: [None; NAMES], family: None, float_flags: Flags::all(), swaps, choices: 0 };
+        if found.bind(func, knowledge, &rule.pattern, inst)
+            && rule.guard.is_none_or(|it| found.passes(func, knowledge, it))
+        {
+            return Some(found);
+        }
+        (swaps, choices) = (swaps + 1, choices.max(found.choices));
+    }
+    None
+}
+
+struct Match {
+    values: [Option<Value>; NAMES],
+    family: Option<Op>,
+    /// What the outermost operation allows, which a float operation in the replacement takes over.
+    float_flags: Flags,
+    /// A bit for each choice: whether to exchange the operands.
+    swaps: u32,
+    choices: u32,
+}
+
+fn number(func: &mut Function, ty: Type, number: f64) -> Value {
+    func.constant(ty, number_bits(ty, number))
+}
+
+fn number_bits(ty: Type, number: f64) -> u128 {
+    if ty.is_float() { ty.encode_float(number) } else { number as i128 as u128 & ty.mask() }
+}
+
+impl Match {
+    fn bind(&mut self, func: &Function, knowledge: &impl Knowledge, term: &Term, value: Value) -> bool {
+        let ty = func.ty(value);
+        match *term {
+            Term::Constant(_) if func.constant_bits(value).is_none() => false,
+            Term::Value(name) | Term::Constant(name) => *self.values[name].get_or_insert(value) == value,
+            Term::Number(number) => func.constant_bits(value).is_some_and(|bits| bits == number_bits(ty, number)),
+            Term::Named(name, inner) => {
+                self.bind(func, knowledge, inner, value) && self.bind(func, knowledge, name, value)
+            }
+            Term::Once(inner) => knowledge.is_used_once(value) && self.bind(func, knowledge, inner, value),
+            Term::Word(inner) => matches!(ty, Type::I32 | Type::I64) && self.bind(func, knowledge, inner, value),
+            Term::Apply(head, operands) => {
+                self.bind_head(func, head, value) && {
+                    let (args, op) = (func.args(value), func[value].op);
+                    let commutes = op.is_commutative() || matches!(op, Op::ICmp(IntCond::Eq | IntCond::Ne));
+                    // The builder has put a constant second.
+                    let is_choice = commutes && !matches!(operands[1], Term::Constant(_) | Term::Number(_));
+                    let swap = if is_choice { (self.swaps >> self.choices & 1) as usize } else { 0 };
+                    self.choices += u32::from(is_choice);
+                    let arg = |index: usize| args[if index < 2 { index ^ swap } else { index }];
+                    operands.iter().enumerate().all(|(index, operand)| self.bind(func, knowledge, operand, arg(index)))
+                }
+            }
+        }
+    }
+
+    fn bind_head(&mut self, func: &Function, head: Head, value: Value) -> bool {
+        let (op, ty, flags) = (func[value].op, func.ty(value), func[value].flags);
+        if !head.ops.contains(&op) || !flags.contains(head.flags) || ty.is_pair() {
+            return false;
+        }
+        if self.float_flags.is_all() {
+            self.float_flags = flags;
+        }
+        let fits = match op {
+            Op::Shl | Op::Shr(_) => func.ty(func.arg(value, 1)) == ty,
+            // Equal pointers may still point into different objects.
+            Op::ICmp(_) => func.ty(func.arg(value, 0)).is_int(),
+            _ => true,
+        };
+        fits && (head.ops.len() == 1 || *self.family.get_or_insert(op) == op)
+    }
+
+    fn passes(&self, func: &Function, knowledge: &impl Knowledge, guard: fn(&[Facts; NAMES]) -> bool) -> bool {
+        let mut all = [Facts::exactly(1, 0); NAMES];
+        for (facts, value) in all.iter_mut().zip(self.values) {
+            match value.map(|value| knowledge.facts(func, value)) {
+                Some(None) => return false,
+                known => *facts = known.flatten().unwrap_or(*facts),
+            }
+        }
+        guard(&all)
+    }
+
+    fn value(&self, name: usize) -> Value {
+        self.values[name].expect("the pattern binds what the replacement names")
+    }
+
+    fn build(&self, b: &mut Builder, term: &Term, ty: Type) -> Value {
+        let (head, operands) = match *term.bare() {
+            Term::Value(name) | Term::Constant(name) => return self.value(name),
+            Term::Number(it) => return number(b, ty, it),
+            Term::Apply(head, operands) => (head, operands),
+            _ => unreachable!("the term is bare"),
+        };
+        let op = if let [only] = *head.ops { only } else { self.family.expect("the pattern has the family") };
+        let mut args = ValueList::new();
+        for (index, operand) in operands.iter().enumerate() {
+            let ty = operand_type(op, ty, operands, index, &|name| b.ty(self.value(name)));
+            args.push(self.build(b, operand, ty));
+        }
+        match op {
+            Op::Trunc => b.resize(Sign::Unsigned, ty, args[0]),
+            Op::Extend(sign) => b.resize(sign, ty, args[0]),
+            _ if ty.is_float() && op != Op::Select => b.flagged(op, ty, self.float_flags, &args),
+            _ => b.flagged(op, ty, head.flags, &args),
+        }
+    }
+}
