@@ -43,6 +43,7 @@ CASES = {
         None,
     ),
     "two copies of an inline function": (triple("linkonce_odr", "v1 v2 v3"), triple("linkonce_odr") + DIRECT, None),
+    "a replaced weak function": (triple(), triple("weak") + DIRECT, "duplicate"),
     "too many registers": (triple(clobbers="v58"), IMPORT, "undefined"),
     "another denormal mode": (triple(attributes='"denormal-fp-math"="preserve-sign"'), IMPORT, "undefined"),
     "a pointer to a function": (

@@ -84,7 +84,7 @@ impl Image {
         };
         let binding = |symbol| match unit.decls.symbols[symbol].linkage {
             Linkage::Internal => elf::STB_LOCAL,
-            Linkage::Weak | Linkage::Common => elf::STB_WEAK,
+            _ if unit.is_weak(symbol) => elf::STB_WEAK,
             _ => elf::STB_GLOBAL,
         };
         for function in &unit.functions {

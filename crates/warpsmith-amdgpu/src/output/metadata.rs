@@ -96,7 +96,11 @@ fn kernel(unit: &Unit, function: &Compiled, start: &Start) -> Result<Node> {
         (!start.is_version_4, ".uses_dynamic_stack", Node::Flag(descriptor.dynamic_stack)),
         (gpu.has(Features::AGPRS), ".agpr_count", number(function.usage.agprs)),
         (gpu.has(Features::WAVE32), ".workgroup_processor_mode", number(descriptor.workgroup_processor_mode)),
-        (declaration.attribute("uniform-work-group-size") == Some("true"), ".uniform_work_group_size", number(1u8)),
+        (
+            matches!(declaration.attribute("uniform-work-group-size"), Some("true" | "")),
+            ".uniform_work_group_size",
+            number(1u8),
+        ),
         (declaration.attribute("device-init").is_some(), ".kind", text("init")),
         (declaration.attribute("device-fini").is_some(), ".kind", text("fini")),
         (opencl.is_some(), ".language", text("OpenCL C")),

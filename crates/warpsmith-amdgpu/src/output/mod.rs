@@ -64,6 +64,14 @@ struct Unit<'a> {
 }
 
 impl Unit<'_> {
+    /// Whether another module's definition may take its place. Calls were compiled for this module's, so a function that
+    /// could be replaced by a different one is not, and a second definition fails to link.
+    fn is_weak(&self, symbol: Symbol) -> bool {
+        let data = &self.decls.symbols[symbol];
+        matches!(data.linkage, Linkage::Weak | Linkage::Common)
+            && !(data.is_replaceable && linking::is_callee(data, Linkage::Weak))
+    }
+
     /// What follows the symbol's name where the module refers to it.
     fn suffix(&self, symbol: Symbol) -> &str {
         match &self.decls.symbols[symbol] {

@@ -150,7 +150,7 @@ fn declare(unit: &Unit, symbol: Symbol, suffix: &str, out: &mut Vec<u8>) -> Stri
     let (name, data) = (quoted(&unit.names[symbol.index()], suffix), &unit.decls.symbols[symbol]);
     match data.linkage {
         Linkage::Internal if !data.function().is_some_and(|function| function.is_kernel) => {}
-        Linkage::Weak | Linkage::Common => line!(out, "\t.protected\t{name}\n\t.weak\t{name}"),
+        _ if unit.is_weak(symbol) => line!(out, "\t.protected\t{name}\n\t.weak\t{name}"),
         _ => line!(out, "\t.protected\t{name}\n\t.globl\t{name}"),
     }
     line!(out, "\t.type\t{name},@{}", if data.function().is_some() { "function" } else { "object" });
