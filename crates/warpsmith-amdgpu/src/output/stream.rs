@@ -49,16 +49,18 @@ pub(crate) fn machine_inst(gpu: Gpu, opcode: Opcode, inst: &Inst) -> isa::Inst {
     let (info, mut out) =
         (opcode.info(), isa::Inst::new(opcode, &inst.defs.map(register)[..opcode.info().dst.len()], &[]));
     out.imm = inst.offset as u32;
+    let mut first_literal = None;
     for ((source, &arg), param) in out.src.iter_mut().zip(&inst.args).zip(info.src) {
         *source = match arg.constant().and_then(|bits| isa::Operand::constant(gpu, param.ty, bits)) {
-            Some((_, _)) if param.class == isa::Class::LITERAL => {
-                out.imm = arg.constant().unwrap_or(0) as u32;
-                isa::Operand::LITERAL
+            Some((constant, literal)) if constant == isa::Operand::LITERAL || param.class == isa::Class::LITERAL => {
+                out.imm = if param.class == isa::Class::LITERAL { arg.constant().unwrap_or(0) as u32 } else { literal };
+                if *first_literal.get_or_insert(out.imm) == out.imm {
+                    isa::Operand::LITERAL
+                } else {
+                    isa::Operand::NONE
+                }
             }
-            Some((constant, literal)) => {
-                out.imm = if constant == isa::Operand::LITERAL { literal } else { out.imm };
-                constant
-            }
+            Some((inline, _)) => inline,
             None => arg.regs().map_or(isa::Operand::NONE, register),
         };
     }

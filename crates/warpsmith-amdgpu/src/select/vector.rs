@@ -91,7 +91,12 @@ impl Selector<'_> {
             let (ty, mut arg) = (opcode.info().src[index].ty, args[index]);
             let width = u16::from(ty.dwords(self.gpu));
             if let Some(bits) = arg.constant() {
-                arg = if width == 1 { Operand::word(bits as u32) } else { arg };
+                // Operands share the literal only if they would encode it alike.
+                arg = match width {
+                    1 if ty.is_16_bit() => Operand::word((bits as u16).into()),
+                    1 => Operand::word(bits as u32),
+                    _ => arg,
+                };
                 if self.is_inline(ty, bits) {
                     continue;
                 }

@@ -1,6 +1,6 @@
-//! Floating point.
+//! Arithmetic.
 
-use crate::check_with;
+use crate::{check, check_with};
 
 #[test]
 fn a_kernel_that_flushes_denormals_still_divides_and_takes_roots_exactly() {
@@ -24,4 +24,11 @@ fn a_kernel_that_flushes_denormals_still_divides_and_takes_roots_exactly() {
     check("fdiv float %a, 3.0", |a| a / 3.0);
     check("call float @divide(float %a, float 3.0)", |a| a / 3.0);
     check("call float @llvm.sqrt.f32(float %a)", f32::sqrt);
+}
+
+/// The amount has 16 bits on some GPUs.
+#[test]
+fn one_constant_may_be_operands_of_two_widths() {
+    let body = "%y = call i32 @llvm.fshr.i32(i32 %x, i32 u0x5ec2c9e9, i32 u0x5ec2c9e9)";
+    check("", body, |x| x << 23 | 0x5ec2_c9e9 >> 9);
 }
