@@ -100,6 +100,16 @@ impl Gpu {
         if self.sm == 101 { 110 } else { self.sm }
     }
 
+    #[cold]
+    fn is_in_families(self, firsts: &[u8]) -> bool {
+        self.variant != Variant::Plain && firsts.contains(&(self.number() / 10 * 10))
+    }
+
+    #[cold]
+    fn is_specifically(self, sms: &[u8]) -> bool {
+        self.variant == Variant::Specific && sms.contains(&self.number())
+    }
+
     /// The first version of PTX that knows it.
     pub fn first_version(self) -> Version {
         self.first_version
@@ -211,10 +221,8 @@ impl Needs {
         asked.is_none_or(|version| version >= self.version_on(gpu))
             && match self.generations {
                 Generations::From(first) => gpu.sm >= first,
-                Generations::Families(firsts) => {
-                    gpu.variant != Variant::Plain && firsts.contains(&(gpu.number() / 10 * 10))
-                }
-                Generations::Only(sms) => gpu.variant == Variant::Specific && sms.contains(&gpu.number()),
+                Generations::Families(firsts) => gpu.is_in_families(firsts),
+                Generations::Only(sms) => gpu.is_specifically(sms),
                 Generations::Between(first, end) => (first..end).contains(&gpu.sm),
             }
     }

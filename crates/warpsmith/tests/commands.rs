@@ -90,7 +90,7 @@ fn every_listed_target_compiles() {
     let list = piped("targets", "").unwrap();
     let names: Vec<_> = list.lines().filter_map(|line| line.split(' ').next()).collect();
     assert!(["sm_20", "sm_100a", "sm_121f", "gfx942"].iter().all(|name| names.contains(name)), "{list}");
-    for name in names.into_iter().filter(|name| name.starts_with("sm_")) {
+    for name in names {
         let code = piped(&format!("compile - --target {name}"), "define void @f() { ret void }").unwrap();
         assert!(code.contains(name), "{code}");
     }

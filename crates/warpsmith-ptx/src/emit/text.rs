@@ -186,12 +186,14 @@ pub(super) struct Register {
 
 impl Register {
     pub fn new(class: Class, number: u32) -> Self {
-        let (mut buffer, mut register) = (itoa::Buffer::new(), Self { text: [0; 15], length: 0 });
-        for byte in Class::SPELLINGS[class as usize].1.bytes().chain(buffer.format(number).bytes()) {
-            register.text[usize::from(register.length)] = byte;
-            register.length += 1;
+        let (prefix, mut text) = (Class::SPELLINGS[class as usize].1.as_bytes(), [0; 15]);
+        // Each prefix is `%` and one or two letters.
+        text[..3].copy_from_slice(&[b'%', prefix[1], prefix[prefix.len() - 1]]);
+        let (length, mut rest) = (prefix.len() + 1 + number.max(1).ilog10() as usize, number);
+        for digit in text[prefix.len()..length].iter_mut().rev() {
+            (*digit, rest) = (b'0' + (rest % 10) as u8, rest / 10);
         }
-        register
+        Self { text, length: length as u8 }
     }
 }
 

@@ -118,6 +118,12 @@ const COMBINATIONS: &[(&str, &str, Needs)] = &[
     ("tcgen05.mma", ".block32", needs(100, 88)),
 ];
 
+/// The first letter rules out nearly every row, with no call of `memcmp`.
+#[inline(always)]
+fn starts(word: &str, start: &str) -> bool {
+    word.as_bytes().first() == start.as_bytes().first() && word.starts_with(start)
+}
+
 /// What the instructions in some assembly need, as far as the tables know them, each with its mnemonic.
 pub(crate) fn needs_of_asm(text: &[u8]) -> Vec<(String, Needs)> {
     let text = String::from_utf8_lossy(text);
@@ -125,11 +131,10 @@ pub(crate) fn needs_of_asm(text: &[u8]) -> Vec<(String, Needs)> {
     let words = code.flat_map(|line| line.split(|c: char| !c.is_ascii_alphanumeric() && !"._:%$".contains(c)));
     let mut found = Vec::new();
     for word in words.filter(|word| word.len() > 4 && word.contains('.')) {
-        let instructions = INSTRUCTIONS.iter().filter(|(start, _)| word.starts_with(start));
+        let instructions = INSTRUCTIONS.iter().filter(|(start, _)| starts(word, start));
         let qualifiers =
-            word.split('.').flat_map(|part| QUALIFIERS.iter().filter(move |(start, _)| part.starts_with(start)));
-        let combinations =
-            COMBINATIONS.iter().filter(|(start, part, _)| word.starts_with(start) && word.contains(part));
+            word.split('.').flat_map(|part| QUALIFIERS.iter().filter(move |(start, _)| starts(part, start)));
+        let combinations = COMBINATIONS.iter().filter(|(start, part, _)| starts(word, start) && word.contains(part));
         let all = instructions.chain(qualifiers).map(|it| it.1).chain(combinations.map(|it| it.2));
         found.extend(all.map(|needs| (word.to_owned(), needs)));
     }
