@@ -66,7 +66,9 @@ def main() -> None:
                 failures += 1
     print(f"{len(jobs) - failures} of {len(jobs)} files pass")
     if ratios:
-        print(f"bitcode takes {prod(ratios) ** (1 / len(ratios)):.2f} of text's instructions, at most {max(ratios):.2f}")
+        print(
+            f"bitcode takes {prod(ratios) ** (1 / len(ratios)):.2f} of text's instructions, at most {max(ratios):.2f}"
+        )
     sys.exit(failures > 0)
 
 

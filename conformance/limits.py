@@ -58,7 +58,11 @@ def cases() -> Iterator[tuple[str, str, str]]:
     yield "parameters", SCALARS, lines(1000, "define void @f@@([65 x [1000 x i8]], [@@ x i8]) { ret void }")
     yield "products", SCALARS, function("%v0 = load i8192, ptr %p\n" + lines(1000, "%v@@ = mul i8192 %v@-, %v0"))
     masked = f"call void @llvm.masked.store.v65535i32.p0({HUGE} %v0, ptr align 4 %p, <65535 x i1> %m)"
-    yield "masks", SCALARS, function(f"%v0 = load {HUGE}, ptr %p\n%m = trunc {HUGE} %v0 to <65535 x i1>\n{lines(99, masked)}")
+    yield (
+        "masks",
+        SCALARS,
+        function(f"%v0 = load {HUGE}, ptr %p\n%m = trunc {HUGE} %v0 to <65535 x i1>\n{lines(99, masked)}"),
+    )
     hints = f"!0 = !{{}}\n!1 = !{{{', '.join(['!0'] * 50_000)}}}\n"
     yield "metadata", SCALARS, function(lines(5000, "br label %b@@, !llvm.loop !1\nb@@:"), hints)
 

@@ -10,13 +10,13 @@ use std::sync::Arc;
 #[derive(Clone)]
 pub struct Library {
     pub(crate) name: Arc<str>,
-    pub(crate) input: Arc<[u8]>,
+    pub(crate) input: Arc<Vec<u8>>,
 }
 
 impl Library {
     /// `name` stands for it in errors.
-    pub fn new(name: &str, input: impl Into<Arc<[u8]>>) -> Self {
-        Self { name: name.into(), input: input.into() }
+    pub fn new(name: &str, input: impl Into<Vec<u8>>) -> Self {
+        Self { name: name.into(), input: Arc::new(input.into()) }
     }
 
     pub(crate) fn is(&self, index: &warpsmith_llvm::Library) -> bool {

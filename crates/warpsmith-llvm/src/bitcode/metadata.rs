@@ -142,7 +142,7 @@ impl<'t> Reader<'t, '_> {
                     let id = record.next()?;
                     table.kinds.extend(Kind::named(&text(record.operands), self.ir.is_amd()).map(|kind| (id, kind)));
                 }
-                NAME => name = Named::named(&text(record.operands)),
+                NAME => name = Named::called(&text(record.operands)),
                 NAMED_NODE => table.named.extend(record.operands.iter().filter_map(|&node| Some((name?, node)))),
                 STRINGS => self.strings(record)?,
                 GLOBAL_ATTACHMENT | INDEX_OFFSET | INDEX => {}

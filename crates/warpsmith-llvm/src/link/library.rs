@@ -9,7 +9,7 @@ use crate::Options;
 
 /// Keeps its symbols and the bodies that were asked for, so that linking the same functions again reads nothing.
 pub struct Library {
-    input: Arc<[u8]>,
+    input: Arc<Vec<u8>>,
     /// Those that `module` was read with, which name the bodies. `None` before it is read.
     options: Option<Options>,
     module: Module,
@@ -19,11 +19,11 @@ pub struct Library {
 }
 
 impl Library {
-    pub fn new(input: Arc<[u8]>) -> Self {
+    pub fn new(input: Arc<Vec<u8>>) -> Self {
         Self { input, options: None, module: Module::default(), exports: FxHashMap::default(), start: Loc(u32::MAX) }
     }
 
-    pub fn input(&self) -> &Arc<[u8]> {
+    pub fn input(&self) -> &Arc<Vec<u8>> {
         &self.input
     }
 

@@ -111,6 +111,11 @@ fn raise(b: &mut Builder, flags: Flags, mut square: Value, power: Value) -> Valu
 
 /// Each of `llvm.is.fpclass`'s ten classes is a range of bit patterns, the two kinds of NaN once the sign is cleared.
 fn is_in_class(b: &mut Builder, x: Value, classes: u32) -> Value {
+    const NAN: u32 = 0b11;
+    const ALL: u32 = 0x3ff;
+    if classes == NAN || classes == ALL - NAN {
+        return b.fcmp(if classes == NAN { FloatCond::UNORDERED } else { !FloatCond::UNORDERED }, x, x);
+    }
     let ty = b.ty(x);
     let (normal, infinity, sign) = (1 << ty.fraction_bits(), ty.infinity(), ty.sign_bit());
     let quiet = infinity + normal / 2;
@@ -125,8 +130,15 @@ fn is_in_class(b: &mut Builder, x: Value, classes: u32) -> Value {
             tests.extend([(negative, bits, sign + range.start..sign + range.end), (positive, bits, range)]);
         }
     }
+    tests.retain(|(class, ..)| classes & class != 0);
+    tests.sort_by_key(|(_, bits, range)| (*bits, range.start));
+    tests.dedup_by(|(_, bits, range), (_, earlier_bits, earlier)| {
+        let continues = bits == earlier_bits && range.start == earlier.end;
+        earlier.end = if continues { range.end } else { earlier.end };
+        continues
+    });
     let none = b.constant(Type::I1, 0);
-    tests.into_iter().filter(|(class, ..)| classes & class != 0).fold(none, |found, (_, bits, range)| {
+    tests.into_iter().fold(none, |found, (_, bits, range)| {
         let distance = b.sub(bits, range.start);
         let is_inside = b.icmp(IntCond::Lt(Sign::Unsigned), distance, range.end - range.start);
         b.or(found, is_inside)

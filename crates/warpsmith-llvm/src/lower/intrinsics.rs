@@ -51,10 +51,10 @@ pub enum Builtin {
 
 /// What comes before the labels and the first type, which is mangled, as in `v4f32` or `p0i8`, or spelled out.
 fn without_types(name: &str) -> &str {
-    let is_type = |word: &str| match word.as_bytes() {
-        [b'i' | b'u' | b's' | b'f' | b'p' | b'v' | b'a', b'0'..=b'9', ..] | [b'b', b'f', b'0'..=b'9', ..] => true,
-        [b'<', ..] | [b's', b'l', b'_', ..] | b"half" | b"bfloat" | b"float" | b"double" => true,
-        _ => false,
+    let is_type = |word: &str| {
+        matches!(word.as_bytes(), [b'i' | b'u' | b's' | b'f' | b'p' | b'v' | b'a', b'0'..=b'9', ..])
+            || ["bf16", "sl_", "<"].iter().any(|start| word.starts_with(start))
+            || ["half", "bfloat", "float", "double"].contains(&word)
     };
     let name = name.split('!').next().unwrap_or_default();
     let length: usize = name.split('.').take_while(|word| !is_type(word)).map(|word| word.len() + 1).sum();

@@ -70,7 +70,7 @@ pub enum Named {
 }
 
 impl Named {
-    pub fn named(name: &[u8]) -> Option<Self> {
+    pub fn called(name: &[u8]) -> Option<Self> {
         match name {
             b"llvm.module.flags" => Some(Self::Flags),
             b"nvvm.annotations" => Some(Self::Annotations),

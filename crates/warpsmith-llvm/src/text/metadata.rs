@@ -36,7 +36,7 @@ impl<'t> Parser<'t, '_> {
                 self.metadata_nodes.insert(id.into(), loc);
                 None
             }
-            Name::Text(name) => Named::named(&name).map(|named| (named, loc)),
+            Name::Text(name) => Named::called(&name).map(|named| (named, loc)),
         })
     }
 

@@ -133,6 +133,32 @@ fn powers_and_fractions() {
 }
 
 #[test]
+fn each_float_is_in_its_own_class_only() {
+    // In the order of the classes' bits: the two kinds of NaN, and then upwards from minus infinity.
+    let floats = [
+        0xff80_0001,
+        0x7fc0_0000,
+        0xff80_0000,
+        0xff7f_ffff,
+        0x8000_0001,
+        1 << 31,
+        0,
+        0x007f_ffff,
+        0x0080_0000,
+        0x7f80_0000,
+    ];
+    for classes in [0x003, 0x3fc, 0x207, 0x1f8, 0x0f0, 0x03c, 0x3c1, 0x155, 0x3ff] {
+        let body = format!(
+            "%v = load <10 x float>, ptr %p, align 4
+             %is = call <10 x i1> @llvm.is.fpclass.v10f32(<10 x float> %v, i32 {classes})
+             %r = zext <10 x i1> %is to <10 x i32>
+             store <10 x i32> %r, ptr %p, align 4"
+        );
+        check("", &body, floats.map(u32::cast_signed), std::array::from_fn(|class| classes >> class & 1));
+    }
+}
+
+#[test]
 fn fences_and_constraints_keep_a_product_from_being_fused() {
     // Fused, this gives 2^-24.
     let x = float(1.0 + 2f32.powi(-12));

@@ -50,3 +50,20 @@ fn check<const N: usize>(items: &str, body: &str, before: [i32; N], after: [i32;
 fn refusal(source: &str, options: &Options) -> String {
     Compiler::new().compile(source.as_bytes(), &"sm_90".parse().unwrap(), options).unwrap_err().to_string()
 }
+
+#[test]
+fn an_interpreted_fault_names_its_source_line() {
+    let metadata = "!0 = !DIFile(filename: \"a.cu\", directory: \"\")
+                    !1 = distinct !DISubprogram(file: !0, line: 1)
+                    !2 = !DILocation(line: 12, column: 5, scope: !1)";
+    let program = Program::from_llvm(kernel(metadata, "store i64 0, ptr %p, !dbg !2")).unwrap();
+    let fault = program.run(&Launch::new("k", [1; 3], [1; 3]), &mut [Arg::Buffer(&mut [0; 4])]).unwrap_err();
+    assert!(fault.to_string().contains("= from a.cu:12:5"), "{fault}");
+}
+
+#[test]
+fn an_error_in_bitcode_names_its_function() {
+    let bitcode = include_bytes!("../../../warpsmith-llvm/tests/samples/old.7.bc");
+    let error = Compiler::new().compile(bitcode, &"gfx942".parse().unwrap(), &Options::default()).unwrap_err();
+    assert!(error.to_string().contains(", in `kernel`: `llvm.nvvm.read.ptx.sreg.tid.x`"), "{error}");
+}
