@@ -33,7 +33,7 @@ def instructions(folder: Path, tool: str, file: Path, gpu: str) -> int:
     """Executed by the compiler. Unlike a time, that does not depend on what else the machine is doing."""
     log = folder / "counts"
     compile_to(folder / "out", tool, file, gpu, "valgrind", "-q", "--tool=callgrind", f"--callgrind-out-file={log}")
-    return int(re.findall(r"^summary: (\d+)", log.read_text(), re.M)[0])
+    return int(re.findall(r"^summary: (\d+)", log.read_text(), re.MULTILINE)[0])
 
 
 def main() -> None:
