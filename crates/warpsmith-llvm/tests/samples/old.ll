@@ -43,7 +43,7 @@ never:
   unreachable
 done:
   %bytes = bitcast %node* %slot to i8*
-  call void @llvm.memcpy.p0i8.p0i8.i64(i8* align 8 %bytes, i8* addrspacecast (i8 addrspace(4)* getelementptr ([3 x i8], [3 x i8] addrspace(4)* @0, i32 0, i32 1) to i8*), i64 2, i1 false)
+  call void @llvm.memcpy.p0i8.p0i8.i64(i8* align 8 %bytes, i8* addrspacecast (i8 addrspace(4)* getelementptr inbounds ([3 x i8], [3 x i8] addrspace(4)* @0, i32 0, i32 1) to i8*), i64 2, i1 false)
   %r = call signext i8 @first(%node* byval align 8 %slot)
   fence seq_cst
   ret void
