@@ -92,7 +92,7 @@ impl Compiler {
             let index = self.libraries.iter().find(|index| library.is(index))?;
             let error = warpsmith_ir::Error::new(index.locate(error.loc())?, error.message());
             Some(Error {
-                library: Some(library.name.to_string()),
+                library: Some(library.name.as_ref().into()),
                 ..Error::in_source(&error, &library.input, index.decls())
             })
         });

@@ -24,9 +24,9 @@ pub struct Error {
     /// The line of the program's own source, if the IR has one for that place.
     pub origin: Option<SourcePlace>,
     /// In bitcode, the function or variable at that place.
-    pub symbol: Option<String>,
+    pub symbol: Option<Box<str>>,
     /// The name of the library that the place is in, if it is not in the module.
-    pub library: Option<String>,
+    pub library: Option<Box<str>>,
 }
 
 impl Error {
@@ -42,7 +42,7 @@ impl Error {
             message: error.message().into(),
             location: Some(Location { line, column, offset }),
             origin: decls.lines.place(loc),
-            symbol: if place.is_none() { decls.name_at(loc).map(String::from) } else { None },
+            symbol: if place.is_none() { decls.name_at(loc).map(Box::from) } else { None },
             library: None,
         }
     }

@@ -76,7 +76,7 @@ fn replace(path: &Path, bytes: &[u8], permissions: Option<fs::Permissions>) -> i
 pub fn located(error: warpsmith::Error, path: &Path, source: &[u8]) -> anyhow::Error {
     let Some(location) = error.location else { return error.into() };
     if location.line == 0 || error.library.is_some() {
-        let file = error.library.map_or(name(path), Cow::Owned);
+        let file = error.library.as_deref().map_or(name(path), Cow::Borrowed);
         let place = match location {
             Location { line: 0, offset, .. } => format!(", byte {offset}"),
             Location { line, column, .. } => format!(":{line}:{column}"),
