@@ -2,6 +2,7 @@
 
 import argparse
 import re
+import statistics
 import subprocess
 import tempfile
 from collections.abc import Callable, Iterable
@@ -16,6 +17,9 @@ from launches import Argument, Buffer, Buffers, Launch, Shared, Value
 INTERPRETER = "none"
 GPU_TOLERANCE = 1e-5
 """On a GPU, `ptxas` may fuse and approximate differently for two compilers' code."""
+
+RAW_FOLDERS = {"applications": "raw", "triton": "raw-triton"}
+"""Where the corpus has the same kernels as no optimiser has seen them."""
 
 Suite = Callable[..., Iterable[Launch]]
 """Makes launches from the corpus folder, with inputs that grow with a scale, for its own target or a given one."""
@@ -42,6 +46,8 @@ class Runner:
     rounds: int = 1
     constants_are_global: bool = False
     """Moves constant memory to global memory first: the CUDA driver cannot pass a pointer to constant memory."""
+    optimizes: bool = False
+    """Gives warpsmith the raw IR, to link and optimise."""
     compiled: dict[tuple[Path, str], Path] = field(default_factory=dict)
 
     def code(self, launch: Launch, compiler: str) -> Path:
@@ -52,8 +58,12 @@ class Runner:
         return self.compiled[launch.ir, compiler]
 
     def compile(self, ir: Path, target: str, compiler: str) -> Path:
+        flags = []
+        if self.optimizes and compiler != "llc":
+            ir = ir.parents[2] / RAW_FOLDERS[ir.parents[1].name] / ir.parent.name / ir.name
+            flags = ["--optimize", *(f"--link={library}" for library in device_libraries(target))]
         if target.startswith("gfx"):
-            return self.compile_for_amd(ir, target, compiler)
+            return self.compile_for_amd(ir, target, compiler, flags)
         ptx = self.folder / f"{ir.stem}.{target}.{compiler}.ptx"
         if self.constants_are_global or self.device == "cuda":
             text = re.sub(r"(?<=[.\d])p4(?=[.(])", "p1", ir.read_text().replace("addrspace(4)", "addrspace(1)"))
@@ -64,17 +74,17 @@ class Runner:
             # `debug` would keep the driver from optimising.
             ptx.write_text(ptx.read_text().replace(f".target {target}, debug", f".target {target}"))
         else:
-            call(self.tool, "compile", ir, "--target", target, "-o", ptx)
+            call(self.tool, "compile", ir, "--target", target, *flags, "-o", ptx)
         return ptx
 
-    def compile_for_amd(self, ir: Path, target: str, compiler: str) -> Path:
+    def compile_for_amd(self, ir: Path, target: str, compiler: str, flags: list[str]) -> Path:
         code = self.folder / f"{ir.stem}.{target}.{compiler}.hsaco"
         if compiler == "llc":
             unlinked = code.with_suffix(".o")
             call("llc-22", "-O3", "-mtriple=amdgcn-amd-amdhsa", f"-mcpu={target}", "-filetype=obj", ir, "-o", unlinked)
             call("ld.lld-22", "-shared", unlinked, "-o", code)
         else:
-            call(self.tool, "compile", ir, "--target", target, "--emit", "obj", "-o", code)
+            call(self.tool, "compile", ir, "--target", target, *flags, "--emit", "obj", "-o", code)
         return code
 
     def run(self, launch: Launch, compiler: str) -> Result:
@@ -121,6 +131,12 @@ def cuda_file(relative: str) -> Path:
     return Path(str(distribution("nvidia-cuda-nvcc-cu12").locate_file(f"nvidia/cuda_nvcc/{relative}")))
 
 
+def device_libraries(target: str) -> list[Path]:
+    """Triton's copies."""
+    names = ["amd/lib/ocml.bc", "amd/lib/ockl.bc"] if target.startswith("gfx") else ["nvidia/lib/libdevice.10.bc"]
+    return [Path(str(distribution("triton").locate_file(f"triton/backends/{name}"))) for name in names]
+
+
 def commas(numbers: Iterable[int]) -> str:
     return ",".join(map(str, numbers))
 
@@ -150,19 +166,27 @@ def check(description: str | None, suite: Suite) -> int:
     compilers = ["warpsmith", "llc", INTERPRETER]
     parser.add_argument("--compiler", choices=compilers, default="warpsmith", help="`none` interprets the IR")
     parser.add_argument("--target", help="the corpus's folder for a GPU, such as gfx942; NVIDIA's by default")
+    parser.add_argument("--optimize", action="store_true", help="give warpsmith the raw IR, and llc the optimised")
+    parser.add_argument("--count", action="store_true", help="also print the executed instructions, beside llc's")
     args = parser.parse_args()
     witness = INTERPRETER if args.compiler == "llc" else "llc"
     everything = suite(args.corpus, 1, args.target) if args.target else suite(args.corpus, 1)
     launches = [launch for launch in everything if re.search(args.only, launch.name)]
-    failed = 0
+    failed, ratios = 0, []
     with tempfile.TemporaryDirectory() as folder:
-        runner = Runner(args.tool, args.device, Path(folder))
+        runner = Runner(args.tool, args.device, Path(folder), optimizes=args.optimize)
         for launch in launches:
             try:
-                reference = runner.run(launch, witness) if launch.needs_reference else None
-                runner.judge(launch, runner.run(launch, args.compiler), reference)
+                reference = runner.run(launch, witness) if launch.needs_reference or args.count else None
+                result = runner.run(launch, args.compiler)
+                runner.judge(launch, result, reference)
+                if args.count and result.instructions and reference and reference.instructions:
+                    ratios.append(result.instructions / reference.instructions)
+                    print(f"{launch.name:50} {result.instructions:10}/{reference.instructions:<10} {ratios[-1]:.2f}")
             except Failure as failure:
                 print(f"FAIL {launch.name}: {failure}", flush=True)
                 failed += 1
+    if ratios:
+        print(f"executed instructions: {statistics.geometric_mean(ratios):.3f} times llc's")
     print(f"{len(launches) - failed} passed, {failed} failed")
     return int(failed > 0 or not launches)
