@@ -63,7 +63,10 @@ pub fn compile(module: &mut Module, options: &Options, trace: &Trace, out: &mut 
     );
     let intrinsics = Intrinsics::resolve(&mut module.decls)?;
     if options.optimize {
-        passes::optimize(module, trace, &|decls, func| prepare::fold_reflect(decls, &intrinsics, options, func))?;
+        passes::optimize(module, trace, &|decls, func| {
+            prepare::bound_special_registers(decls, func);
+            prepare::fold_reflect(decls, &intrinsics, options, func)
+        })?;
     }
     prepare::pass_byval_in_words(module)?;
     for func in &mut module.functions {

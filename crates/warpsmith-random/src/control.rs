@@ -6,6 +6,17 @@ use crate::writer::{HASH, Writer, effect, value};
 /// How many backward branches one visit to a region may take.
 const FUEL: u32 = 3;
 
+/// What a loop's latch may ask for.
+const HINTS: [&str; 5] = ["", "", ", !llvm.loop !0", ", !llvm.loop !1", ", !llvm.loop !2"];
+pub const HINT_METADATA: &str = r#"
+!0 = distinct !{!0, !3}
+!1 = distinct !{!1, !4}
+!2 = distinct !{!2, !5}
+!3 = !{!"llvm.loop.unroll.disable"}
+!4 = !{!"llvm.loop.unroll.count", i32 2}
+!5 = !{!"llvm.loop.unroll.count", i32 3}
+"#;
+
 /// The end of an edge: the block that it leaves, the fuel there, and the values of the variables that have phis.
 struct Departure {
     block: String,
@@ -62,6 +73,13 @@ impl Writer<'_> {
             let entering = this.depart(carried, "0".into());
             effect!(this, "br label %{header}");
             let (before, counter) = (std::mem::take(&mut this.text), this.arrive(&header, carried));
+            // These go by the label, which is as good as chance.
+            let (tests_first, hint) = (this.names.is_multiple_of(3), HINTS[this.names as usize % HINTS.len()]);
+            if tests_first {
+                let (goes_on, body) = (value!(this, "icmp ule i32 {counter}, {last}"), this.fresh("round"));
+                effect!(this, "br i1 {goes_on}, label %{body}, label %{exit}\n{body}:");
+                this.block = body;
+            }
             let count = this.rng.u32(1..5);
             this.statements(count);
             let next = value!(this, "add nuw nsw i32 {counter}, 1");
@@ -70,9 +88,16 @@ impl Writer<'_> {
             } else {
                 value!(this, "icmp ugt i32 {next}, {last}")
             };
-            effect!(this, "br i1 {is_last}, label %{exit}, label %{header}");
+            if tests_first {
+                effect!(this, "br label %{header}{hint}");
+            } else {
+                effect!(this, "br i1 {is_last}, label %{exit}, label %{header}{hint}");
+            }
             let head = this.head(&header, carried, &[&entering, &this.depart(carried, next)]);
             this.text = format!("{before}{head}{}{exit}:\n", this.text);
+            if tests_first {
+                this.arrive(&header, carried);
+            }
             this.block = exit;
         });
     }

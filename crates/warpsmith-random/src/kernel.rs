@@ -113,6 +113,7 @@ impl Kernel {
             text += &functions(&mut plan, rng.fork(), index);
         }
         text += &kernel(&mut plan, rng.fork());
+        text += crate::control::HINT_METADATA;
         let modes = AmdModes {
             has_wide_waves: rng.u8(..4) == 0,
             cu_mode: rng.u8(..4) == 0,

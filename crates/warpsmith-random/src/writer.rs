@@ -63,7 +63,7 @@ pub struct Writer<'p> {
     pub is_uniform: bool,
     pub is_kernel: bool,
     pub depth: u32,
-    names: u32,
+    pub names: u32,
 }
 
 impl<'p> Writer<'p> {

@@ -1,7 +1,7 @@
 //! A short run of random kernels, and a check that such a run can fail.
 
 use warpsmith::Compiler;
-use warpsmith_random::{Failure, Kernel, check, compile, shrink};
+use warpsmith_random::{Failure, Kernel, check, compile, optimize_and_compile, shrink};
 
 #[test]
 fn compiled_kernels_agree_with_the_interpreter() {
@@ -18,6 +18,16 @@ fn amd_kernels_agree_with_the_interpreter() {
     for (seed, gpu) in (0..40).zip(["gfx701", "gfx803", "gfx942", "gfx1100"].into_iter().cycle()) {
         let kernel = Kernel::generate_for(seed, Some(gpu));
         assert_eq!(check(&kernel, &mut |kernel| compile(&mut compiler, kernel)), Ok(()), "seed {seed} on {gpu}");
+    }
+}
+
+/// In a debug build this also verifies the IR after each pass.
+#[test]
+fn optimised_kernels_agree_with_the_interpreter() {
+    let mut compiler = Compiler::new();
+    for (seed, gpu) in (200..260).zip([None, None, None, Some("gfx942")].into_iter().cycle()) {
+        let kernel = Kernel::generate_for(seed, gpu);
+        assert_eq!(check(&kernel, &mut |kernel| optimize_and_compile(&mut compiler, kernel)), Ok(()), "seed {seed}");
     }
 }
 

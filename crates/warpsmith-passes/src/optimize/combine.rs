@@ -5,7 +5,7 @@ use warpsmith_ir::analysis::{Dominators, known_zeros};
 use warpsmith_ir::{Block, Builder, Declarations, Effects, EntityRef, Flags, Function, Op, Type, Value};
 
 use super::facts::Facts;
-use super::globals::constant_load;
+use super::packs::regroup;
 use super::rules::{self, Knowledge};
 use crate::rewrite;
 
@@ -71,10 +71,8 @@ impl Combiner<'_> {
         if self.use_decisions(b, inst) && b.refold(inst) {
             return;
         }
-        match op {
-            Op::Branch => return self.decide(b, inst),
-            Op::Load(_) if let Some(values) = constant_load(self.decls, b, inst) => return b.replace(inst, &values),
-            _ => {}
+        if op == Op::Branch {
+            return self.decide(b, inst);
         }
         let facts = self.of_result(b, inst);
         self.note(inst).facts = facts;
@@ -83,11 +81,18 @@ impl Combiner<'_> {
         }
         let ty = b.ty(inst);
         let constant = facts.filter(|it| it.min == it.max).map(|it| b.literal(ty, it.min));
-        if let Some(value) = constant.or_else(|| rules::apply(b, self, inst)) {
+        if let Some(value) = constant.or_else(|| self.improve(b, inst)) {
             let uses = self.note(inst).uses;
             self.note(value).uses += uses;
             self.fuel -= 1;
             b.replace(inst, &[value]);
+        }
+    }
+
+    fn improve(&self, b: &mut Builder, inst: Value) -> Option<Value> {
+        match b[inst].op {
+            Op::Pack => regroup(b, inst),
+            _ => self.redundant_select(b, inst).or_else(|| rules::apply(b, self, inst)),
         }
     }
 
@@ -99,7 +104,8 @@ impl Combiner<'_> {
             func[inst].flags |= Facts::promises(op, &operands);
             Facts::after(op, func[inst].flags, bits, &operands)
         });
-        Some(facts.with_zeros(known_zeros(func, inst) as u64))
+        let may_have_range = matches!(op, Op::Load(_) | Op::Intrinsic(_) | Op::Call(_));
+        Some(if may_have_range { facts.with_zeros(known_zeros(func, inst) as u64) } else { facts })
     }
 
     /// A counter that cannot wrap around stays on one side of its start.
@@ -118,6 +124,23 @@ impl Combiner<'_> {
         let starts = starts?;
         let (min, max) = (if falls { all.min } else { starts.min }, if rises { all.max } else { starts.max });
         Some(if falls || rises { Facts::within(all.bits, (min.into(), max.into())) } else { starts })
+    }
+
+    /// The phi that a select takes on one side, if a branch on the same condition has given it the other side too.
+    fn redundant_select(&self, func: &Function, select: Value) -> Option<Value> {
+        let (Op::Select, &[condition, if_true, if_false]) = (func[select].op, func.args(select)) else { return None };
+        let has_other = |&(phi, other, side): &(Value, Value, usize)| {
+            let Some(join) = func.block_of(phi).filter(|_| func[phi].op == Op::Phi) else { return false };
+            let Some(fork) = self.dominators.parent(join).filter(|_| func.preds(join).len() == 2) else { return false };
+            let branch = func.terminator(fork);
+            func[branch].op == Op::Branch && func.arg(branch, 0) == condition && {
+                let arm = func.succs(fork)[side];
+                let is_in_arm = |pred| arm != join && func.preds(arm) == [fork] && self.dominators.dominates(arm, pred);
+                let is_other = |pred, arg| !self.dominators.dominates(join, pred) && func.resolve(arg) == other;
+                func.preds(join).iter().zip(func.args(phi)).all(|(&pred, &arg)| is_in_arm(pred) || is_other(pred, arg))
+            }
+        };
+        [(if_true, if_false, 0), (if_false, if_true, 1)].into_iter().find(has_other).map(|(phi, ..)| phi)
     }
 
     fn decide(&mut self, func: &Function, branch: Value) {

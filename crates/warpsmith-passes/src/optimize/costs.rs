@@ -1,13 +1,31 @@
 //! What may be done with an instruction, and roughly what it costs on any GPU.
 
-use warpsmith_ir::{Block, Declarations, Effects, Function, Op, Sign, Value};
+use warpsmith_ir::{Block, Declarations, Effects, Function, Op, Sign, SymbolKind, Value};
+
+use super::globals::is_final;
+
+/// The attribute of a function in which nothing is convergent.
+const NOT_CONVERGENT: &str = "warpsmith-not-convergent";
 
 /// Whether it may matter which lanes run the instruction together. Back ends mark some such intrinsics as only
-/// reading, and nothing is known of a callee or of assembly, so all of those count.
+/// reading, and nothing is known of assembly or of an unseen callee, so all of those count.
 pub(super) fn is_convergent(decls: &Declarations, func: &Function, inst: Value) -> bool {
     match func[inst].op {
         Op::Intrinsic(id) => decls.intrinsics[id].effects != Effects::Pure,
+        Op::Call(_) if let Op::Symbol(callee) = func[func.arg(inst, 0)].op => {
+            decls.symbols[callee].function().is_none_or(|callee| callee.attribute(NOT_CONVERGENT).is_none())
+        }
         op => matches!(op, Op::Call(_) | Op::Asm(_)),
+    }
+}
+
+/// Lets [`is_convergent`] see through calls of the function.
+pub(super) fn note_convergence(decls: &mut Declarations, func: &Function) {
+    if is_final(&decls.symbols[func.symbol])
+        && !func.insts().any(|inst| is_convergent(decls, func, inst))
+        && let SymbolKind::Function(function) = &mut decls.symbols[func.symbol].kind
+    {
+        function.attributes.push([(NOT_CONVERGENT.into(), String::new())].into());
     }
 }
 

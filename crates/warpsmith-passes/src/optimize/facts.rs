@@ -60,6 +60,20 @@ impl Facts {
         self.umax() <= mask(other.bits)
     }
 
+    pub fn ends_with_zeros(self, count: Self) -> bool {
+        u64::from(self.ones().trailing_zeros()) >= count.umax()
+    }
+
+    /// Whether two constants of one width are both powers of two.
+    pub fn is_one_bit_like(self, other: Self) -> bool {
+        self.bits == other.bits && self.ones().is_power_of_two() && other.ones().is_power_of_two()
+    }
+
+    /// Whether two constants add up to their width.
+    pub fn complements(self, other: Self) -> bool {
+        self.ones().checked_add(other.ones()) == Some(self.bits.into())
+    }
+
     /// Whether it is an amount by which `other` can be shifted.
     pub fn shifts(self, other: Self) -> bool {
         self.umax() < other.bits.into()
@@ -138,7 +152,7 @@ impl Facts {
             }
             _ => (least, greatest),
         };
-        Self::within(bits, span)
+        Self::within(bits, span).with_zeros(zeros_after(op, operands))
     }
 
     /// The promises that an operation can make, given its operands.
@@ -156,6 +170,20 @@ impl Facts {
             }
             _ => Flags::NONE,
         }
+    }
+}
+
+/// The zeros that a range does not show.
+fn zeros_after(op: Op, operands: &[Facts]) -> u64 {
+    let low = |count: u32| !u64::MAX.unbounded_shl(count);
+    match (op, operands) {
+        (Op::Add, &[x, y]) if x.ones() & y.ones() == 0 => x.zeros & y.zeros,
+        (Op::Add | Op::Sub, &[x, y]) => low((x.ones() | y.ones()).trailing_zeros()),
+        (Op::Mul, &[x, y]) => low(x.ones().trailing_zeros() + y.ones().trailing_zeros()),
+        (Op::Shl, &[x, y]) if y.min == y.max && y.shifts(x) => !(x.ones() << y.umax()),
+        (Op::Shr(Sign::Unsigned), &[x, y]) if y.min == y.max && y.shifts(x) => !(x.ones() >> y.umax()),
+        (Op::Extend(Sign::Signed), &[x]) => x.zeros & mask(x.bits),
+        _ => 0,
     }
 }
 
@@ -183,5 +211,56 @@ fn always(cond: IntCond, x: Facts, y: Facts) -> bool {
         IntCond::Le(_) => b <= c,
         IntCond::Gt(_) => a > d,
         IntCond::Ge(_) => a >= d,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::optimize::witness::{Outcome, Witness, signed};
+
+    const BITS: u32 = 3;
+
+    fn admits(facts: Facts, number: u8) -> bool {
+        (facts.min..=facts.max).contains(&signed(facts.bits, number)) && u64::from(number) & !facts.ones() == 0
+    }
+
+    /// Every range, alone and with its lowest bit known, each with the numbers that it admits.
+    fn all_facts() -> Vec<(Facts, Vec<u8>)> {
+        let ranges = (-4..4).flat_map(|min| (min..4).map(move |max| Facts::within(BITS, (min, max))));
+        let all = ranges.flat_map(|facts| [facts, facts.with_zeros(1)]);
+        all.map(|facts| (facts, (0..1 << BITS).filter(|&number| admits(facts, number)).collect())).collect()
+    }
+
+    fn check(op: Op, flags: Flags, bits: u32, operand_count: usize) {
+        let (witness, all) = (Witness::new(op, flags, BITS, bits), all_facts());
+        for ((x, xs), (y, ys)) in all.iter().flat_map(|x| all.iter().map(move |y| (x, y))) {
+            let operands = &[*x, *y][..operand_count];
+            let (facts, promises) = (Facts::after(op, flags, bits, operands), Facts::promises(op, operands));
+            let promising = if promises.is_empty() { witness } else { Witness::new(op, flags | promises, BITS, bits) };
+            for (&a, &b) in xs.iter().flat_map(|a| ys.iter().map(move |b| (a, b))) {
+                let (a, b) = (Outcome::Bits(a), Outcome::Bits(b));
+                let Outcome::Bits(result) = witness.of(a, b) else { continue };
+                let holds = admits(facts, result) && promising.of(a, b) == Outcome::Bits(result);
+                assert!(holds, "{op:?} of {a:?} in {x:?} and {b:?} in {y:?} is not {promises:?} in {facts:?}");
+            }
+        }
+    }
+
+    #[test]
+    fn facts_and_promises_hold_for_every_range() {
+        for op in [Op::Add, Op::Sub, Op::Mul, Op::Shl] {
+            [Flags::NONE, Flags::NSW].into_iter().for_each(|flags| check(op, flags, BITS, 2));
+        }
+        [Op::And, Op::Or, Op::Xor].into_iter().for_each(|op| check(op, Flags::NONE, BITS, 2));
+        [Op::CountOnes, Op::LeadingZeros].into_iter().for_each(|op| check(op, Flags::NONE, BITS, 1));
+        check(Op::Trunc, Flags::NONE, 2, 1);
+        for sign in [Sign::Signed, Sign::Unsigned] {
+            [Op::Min, Op::Max, Op::Div, Op::Rem, Op::Shr].iter().for_each(|op| check(op(sign), Flags::NONE, BITS, 2));
+            for cond in [IntCond::Eq, IntCond::Lt(sign), IntCond::Le(sign)] {
+                [cond, cond.negated()].into_iter().for_each(|it| check(Op::ICmp(it), Flags::NONE, 1, 2));
+            }
+            check(Op::Extend(sign), Flags::NONE, 5, 1);
+        }
     }
 }

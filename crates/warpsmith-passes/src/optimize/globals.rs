@@ -6,6 +6,8 @@ use warpsmith_ir::{
     ValueList,
 };
 
+use crate::rewrite;
+
 /// Whether the module may do without the symbol once nothing in it refers to it.
 pub(super) fn is_discardable(symbol: &SymbolData) -> bool {
     (symbol.linkage == Linkage::Internal || symbol.is_discardable)
@@ -63,9 +65,17 @@ fn words_in_assembly(decls: &Declarations) -> FxHashSet<&[u8]> {
     words.flat_map(|word| word.split(|&byte| byte == b'.').chain([word])).collect()
 }
 
-/// The results of a load from a fixed place in a constant variable.
-pub(super) fn constant_load(decls: &Declarations, b: &mut Builder, load: Value) -> Option<ValueList> {
-    let (Op::Load(access), Op::Symbol(symbol)) = (b[load].op, b[b.arg(load, 0)].op) else { return None };
+/// Replaces the loads from fixed places in constant variables.
+pub(super) fn read_constants(decls: &Declarations, func: &mut Function) {
+    if func.mentions(|op| matches!(op, Op::Symbol(it) if decls.symbols[it].variable().is_some_and(|it| it.is_constant)))
+    {
+        rewrite(func, |b, inst| _ = constant_load(decls, b, inst).map(|values| b.replace(inst, &values)));
+    }
+}
+
+fn constant_load(decls: &Declarations, b: &mut Builder, load: Value) -> Option<ValueList> {
+    let Op::Load(access) = b[load].op else { return None };
+    let Op::Symbol(symbol) = b[b.arg(load, 0)].op else { return None };
     let data = Some(&decls.symbols[symbol]).filter(|data| is_final(data))?;
     let variable = data.variable().filter(|it| it.is_constant && decls.effects(&b[load]) == Effects::Reads)?;
     let initializer = variable.initializer.as_ref().filter(|it| it.addresses.is_empty())?;

@@ -10,6 +10,7 @@ use super::copy::Original;
 use super::costs::function_size;
 use super::globals::{bodies, is_discardable, is_final};
 use crate::memory::Pointee;
+use crate::rewrite;
 
 /// A callee of up to this size is inlined wherever it is called.
 const SMALL: usize = 800;
@@ -31,13 +32,22 @@ pub(super) struct Inliner {
     /// By body: how many calls name it.
     calls: Vec<usize>,
     budget: usize,
+    copies: Copies,
+}
+
+/// By the callee's values and blocks. Each is written before it is read, so nothing is cleared between calls.
+#[derive(Default)]
+struct Copies {
+    values: Vec<Value>,
+    blocks: Vec<Block>,
 }
 
 impl Inliner {
     pub fn new(module: &Module) -> Self {
         let (count, size) = (module.functions.len(), module.functions.iter().map(Function::value_count).sum::<usize>());
         let budget = MOST_GROWTH * size + LARGEST_CALLER;
-        let mut inliner = Self { bodies: bodies(module), sizes: vec![None; count], calls: vec![0; count], budget };
+        let (sizes, calls) = (vec![None; count], vec![0; count]);
+        let mut inliner = Self { bodies: bodies(module), sizes, calls, budget, copies: Copies::default() };
         module.functions.iter().for_each(|func| inliner.count_calls(func));
         inliner
     }
@@ -80,22 +90,24 @@ impl Inliner {
         }
     }
 
-    pub fn inline_calls(&mut self, decls: &Declarations, functions: &[Function], func: &mut Function) {
+    /// Tells whether it inlined any.
+    pub fn inline_calls(&mut self, decls: &Declarations, functions: &[Function], func: &mut Function) -> bool {
         let (mut caller_size, mut has_inlined) = (func.value_count(), false);
         for (call, index) in self.calls_in(func) {
             let (callee, Some(size)) = (&functions[index], self.sizes[index]) else { continue };
             let fits = size <= self.budget && caller_size + size <= LARGEST_CALLER;
             func.resolve_args(call);
             if fits && self.is_worthwhile(decls, func, call, callee, size) && may_inline(decls, func, call, callee) {
-                inline(decls, func, call, callee);
+                inline(decls, func, call, callee, &mut self.copies);
                 (self.budget, caller_size, has_inlined) = (self.budget - size, caller_size + size, true);
                 self.count_calls(callee);
             }
         }
         if has_inlined {
             func.sort_blocks();
-            crate::rewrite(func, |_, _| {});
+            rewrite(func, |_, _| {});
         }
+        has_inlined
     }
 
     fn is_worthwhile(
@@ -141,22 +153,25 @@ fn may_inline(decls: &Declarations, func: &Function, call: Value, callee: &Funct
 struct Inlining<'c, 'f> {
     callee: &'c Function,
     b: Builder<'f>,
-    values: FxHashMap<Value, Value>,
-    blocks: FxHashMap<Block, Block>,
+    values: &'c mut [Value],
+    blocks: &'c [Block],
     /// The caller's slot for each of the callee's, and whether the callee starts its lifetime.
     slots: FxHashMap<Slot, (Slot, bool)>,
 }
 
-fn inline(decls: &Declarations, func: &mut Function, call: Value, callee: &Function) {
+fn inline(decls: &Declarations, func: &mut Function, call: Value, callee: &Function, copies: &mut Copies) {
     let tail = func.block_of(call).expect("the call is in a block");
     let head = func.split_before(call);
     let mut b = Builder::at_end(func, head);
     b.loc = b.func.loc(call);
     let (arguments, mut slots) = pass_arguments(decls, &mut b, call);
-    let blocks = callee.blocks().map(|block| (block, b.create_block())).collect();
-    let values = callee.params.iter().copied().zip(arguments).collect();
+    let Copies { values, blocks } = copies;
+    values.resize(values.len().max(callee.value_count()), call);
+    blocks.resize(blocks.len().max(callee.block_count()), head);
+    callee.blocks().for_each(|block| blocks[block.index()] = b.create_block());
+    callee.params.iter().zip(arguments).for_each(|(param, argument)| values[param.index()] = argument);
     let mut inlining = Inlining { callee, b, values, blocks, slots: FxHashMap::default() };
-    inlining.b.terminate(Op::Jump, &[], &[inlining.blocks[&callee.entry()]]);
+    inlining.b.terminate(Op::Jump, &[], &[inlining.blocks[callee.entry().index()]]);
     let returns = inlining.copy_blocks(tail);
     inlining.connect_phis();
 
@@ -208,13 +223,13 @@ impl Inlining<'_, '_> {
     fn copy_blocks(&mut self, tail: Block) -> Vec<ValueList> {
         let (callee, mut returns) = (self.callee, Vec::new());
         for block in callee.blocks() {
-            let copy = self.blocks[&block];
+            let copy = self.blocks[block.index()];
             self.b.insert_block(copy, Some(tail));
             self.b.set_unroll(copy, callee.unroll(block));
             self.b.move_to_end(copy);
             for phi in callee.phis(block) {
                 self.b.loc = callee.loc(phi);
-                self.values.insert(phi, self.b.phi(copy, callee.ty(phi)));
+                self.values[phi.index()] = self.b.phi(copy, callee.ty(phi));
             }
             for inst in callee.body(block) {
                 let args: ValueList = callee.args(inst).iter().map(|&arg| self.value(arg)).collect();
@@ -227,7 +242,8 @@ impl Inlining<'_, '_> {
                         continue;
                     }
                     op if op.is_terminator() => {
-                        let targets: Vec<Block> = callee.succs(block).iter().map(|it| self.blocks[it]).collect();
+                        let targets: Vec<Block> =
+                            callee.succs(block).iter().map(|it| self.blocks[it.index()]).collect();
                         self.b.terminate(*op, &args, &targets);
                         continue;
                     }
@@ -235,7 +251,8 @@ impl Inlining<'_, '_> {
                     Op::LifetimeEnd(slot) => *slot = self.slot(*slot, false),
                     _ => {}
                 }
-                self.values.extend(callee.results(inst).zip(original.build(&mut self.b, &args)));
+                let results = callee.results(inst).zip(original.build(&mut self.b, &args));
+                results.for_each(|(old, new)| self.values[old.index()] = new);
             }
         }
         returns
@@ -245,11 +262,12 @@ impl Inlining<'_, '_> {
         let callee = self.callee;
         for block in callee.blocks().filter(|&block| callee.first_phi(block).is_some()) {
             let positions: FxHashMap<Block, usize> =
-                callee.preds(block).iter().map(|pred| self.blocks[pred]).zip(0..).collect();
-            let order: Vec<usize> = self.b.preds(self.blocks[&block]).iter().map(|pred| positions[pred]).collect();
+                callee.preds(block).iter().map(|pred| self.blocks[pred.index()]).zip(0..).collect();
+            let order: Vec<usize> =
+                self.b.preds(self.blocks[block.index()]).iter().map(|pred| positions[pred]).collect();
             for phi in callee.phis(block) {
                 let args: ValueList = order.iter().map(|&position| self.value(callee.arg(phi, position))).collect();
-                self.b.set_args(self.values[&phi], &args);
+                self.b.set_args(self.values[phi.index()], &args);
             }
         }
     }
@@ -263,7 +281,7 @@ impl Inlining<'_, '_> {
                 let slot = self.slot(slot, false);
                 self.b.leaf(Op::Slot(slot), ty)
             }
-            _ => self.values[&value],
+            _ => self.values[value.index()],
         }
     }
 

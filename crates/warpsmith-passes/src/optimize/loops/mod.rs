@@ -3,9 +3,11 @@
 mod hoist;
 mod nest;
 mod rotate;
+mod strength;
 mod unroll;
 
 pub(super) use hoist::hoist_invariants;
 pub(super) use nest::Nest;
 pub(super) use rotate::rotate_loops;
+pub(super) use strength::reduce_strength;
 pub(super) use unroll::Unroller;

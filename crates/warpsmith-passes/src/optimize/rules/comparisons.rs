@@ -22,7 +22,9 @@ rules! {
     (equality (once (add x c)) d) => (equality x (sub d c));
     (equality (once (xor x c)) d) => (equality x (xor d c));
     (equality (once (srem x c)) 0) => (equality (and x (add c ones)) 0) if c.ones().is_power_of_two();
+    (cmp x (or x c)) => (cmp 0 c) if x.ones() & c.ones() == 0 && c.is_non_negative();
+    (cmp (or x c) (or x d)) => (cmp c d) if x.ones() & (c.ones() | d.ones()) == 0;
     (signed_cmp (add_nsw x y) x) => (signed_cmp y 0);
     (signed_cmp x (add_nsw x y)) => (signed_cmp 0 y);
-    (signed_cmp (add_nsw x z) (add_nsw y z)) => (signed_cmp x y);
+    (signed_cmp (once (add_nsw x z)) (once (add_nsw y z))) => (signed_cmp x y);
 }

@@ -38,26 +38,48 @@ const fn kind(op: Op) -> Option<usize> {
     })
 }
 
+/// A bit for each kind, one more for a constant, and one for anything.
+type Kinds = u32;
+
+const fn kinds(op: Op) -> Kinds {
+    match (op, kind(op)) {
+        (Op::Const(_), _) => 1 << KINDS,
+        (_, Some(kind)) => 1 << kind,
+        _ => 0,
+    }
+}
+
+const MOST_RULES: usize = u64::BITS as usize;
+
 pub(super) struct Subject {
     pub rules: &'static [Rule],
     /// For each kind, a bit for each rule that starts with it.
     by_kind: [u64; KINDS],
+    /// For each rule and operand, the kinds that can match it. Most rules are ruled out by these alone.
+    operands: [[Kinds; 3]; MOST_RULES],
 }
 
 impl Subject {
     pub const fn new(rules: &'static [Rule]) -> Self {
-        let (mut by_kind, mut index) = ([0; KINDS], 0);
+        let (mut by_kind, mut operands, mut index) = ([0; KINDS], [[Kinds::MAX; 3]; MOST_RULES], 0);
         while index < rules.len() {
-            let Term::Apply(Head { mut ops, .. }, _) = *rules[index].pattern.bare() else {
+            let Term::Apply(_, terms) = *rules[index].pattern.bare() else {
                 panic!("a pattern starts with an operation")
             };
-            while let [op, rest @ ..] = ops {
-                by_kind[kind(*op).expect("the operation needs a kind")] |= 1 << index;
-                ops = rest;
+            let mut starts = rules[index].pattern.kinds();
+            assert!(starts != 0, "the operation needs a kind");
+            while starts != 0 {
+                by_kind[starts.trailing_zeros() as usize] |= 1 << index;
+                starts &= starts - 1;
+            }
+            let mut position = 0;
+            while position < terms.len() {
+                operands[index][position] = terms[position].kinds();
+                position += 1;
             }
             index += 1;
         }
-        Self { rules, by_kind }
+        Self { rules, by_kind, operands }
     }
 }
 
@@ -67,6 +89,20 @@ impl Term {
         match *self {
             Self::Named(_, inner) | Self::Once(inner) | Self::Word(inner) => inner.bare(),
             _ => self,
+        }
+    }
+
+    const fn kinds(&self) -> Kinds {
+        match *self.bare() {
+            Self::Constant(_) | Self::Number(_) => kinds(Op::Const(0)),
+            Self::Apply(Head { mut ops, .. }, _) => {
+                let mut all = 0;
+                while let [op, rest @ ..] = ops {
+                    (all, ops) = (all | kinds(*op), rest);
+                }
+                all
+            }
+            _ => Kinds::MAX,
         }
     }
 
@@ -104,12 +140,16 @@ pub(super) fn operand_type(
 /// The replacement of the first rule that matches.
 pub(in crate::optimize) fn apply(b: &mut Builder, knowledge: &impl Knowledge, inst: Value) -> Option<Value> {
     let kind = kind(b[inst].op)?;
+    let present = b.args(inst).iter().fold(1 << (KINDS + 1), |all, &arg| all | kinds(b[arg].op));
     for subject in SUBJECTS {
         let mut candidates = subject.by_kind[kind];
         while candidates != 0 {
-            let rule = &subject.rules[candidates.trailing_zeros() as usize];
+            let index = candidates.trailing_zeros() as usize;
+            let rule = &subject.rules[index];
             candidates &= candidates - 1;
-            if let Some(found) = find(b, knowledge, rule, inst) {
+            if subject.operands[index].iter().all(|wanted| wanted & present != 0)
+                && let Some(found) = find(b, knowledge, rule, inst)
+            {
                 return Some(found.build(b, &rule.replacement, b.ty(inst)));
             }
         }

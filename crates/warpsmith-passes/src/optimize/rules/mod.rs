@@ -16,8 +16,6 @@
 //! The builder folds a replacement, so arithmetic on constants is written like any other. Identities that need no
 //! more than a constant operand are the builder's own, and those that ranges prove are in [`Facts`].
 
-#[cfg(test)]
-mod exhaustive;
 mod matching;
 mod words;
 
@@ -91,6 +89,8 @@ mod arithmetic;
 mod bits;
 mod comparisons;
 mod conversions;
+#[cfg(test)]
+mod exhaustive;
 mod floats;
 mod selects;
 

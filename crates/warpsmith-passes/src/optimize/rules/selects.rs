@@ -16,6 +16,12 @@ rules! {
     (select (slt x 0) (sub 0 x) x) => (abs x);
     (select (signed_more x 0) x (sub 0 x)) => (abs x);
 
+    (z @ (select p 1 0)) => (zext p) if !z.is_bool();
+    (select p (once (zext q)) 0) => (zext (select p q 0)) if q.is_bool();
+    // A bit that moves to another place.
+    (select (eq (z @ (and x c)) 0) 0 d) => (mul z (udiv d c)) if c.is_one_bit_like(d) && c.ones() <= d.ones();
+    (select (eq (z @ (and x c)) 0) 0 d) => (udiv z (udiv c d)) if c.is_one_bit_like(d) && c.ones() > d.ones();
+
     (select p (select p x y) z) => (select p x z);
     (select p x (select p y z)) => (select p x z);
     (select p (once (select q x y)) y) => (select (select p q 0) x y) if !x.is_bool();

@@ -45,6 +45,7 @@ heads! {
     abs: Abs;
     and: And;
     or: Or;
+    or_disjoint: Or => DISJOINT;
     xor: Xor;
     shl: Shl;
     shl_nsw: Shl => NSW;

@@ -1,0 +1,49 @@
+; RUN: warpsmith compile %s --target sm_90 --optimize --emit ir | FileCheck %s
+
+; A store to shared memory, or through another `noalias` pointer, leaves what is known of global memory.
+; CHECK-LABEL: kernel "forwarded"
+; CHECK-NOT: load
+; CHECK: return
+define ptx_kernel void @forwarded(ptr addrspace(1) noalias %a, ptr addrspace(1) noalias %b, ptr addrspace(3) %s, i32 %x) {
+entry:
+  store i32 %x, ptr addrspace(1) %a
+  %c = icmp eq i32 %x, 0
+  br i1 %c, label %then, label %join
+then:
+  store i32 1, ptr addrspace(3) %s
+  store i32 2, ptr addrspace(1) %b
+  br label %join
+join:
+  %y = load i32, ptr addrspace(1) %a
+  store i32 %y, ptr addrspace(3) %s
+  ret void
+}
+
+; CHECK-LABEL: kernel "may_alias"
+; CHECK: store
+; CHECK: store
+; CHECK: load
+define ptx_kernel void @may_alias(ptr addrspace(1) %a, ptr addrspace(1) %b, ptr addrspace(3) %s) {
+  store i32 1, ptr addrspace(1) %a
+  store i32 2, ptr addrspace(1) %b
+  %y = load i32, ptr addrspace(1) %a
+  store i32 %y, ptr addrspace(3) %s
+  ret void
+}
+
+; Other threads read and write at a barrier. Only the store of 2 is dead.
+; CHECK-LABEL: kernel "barrier"
+; CHECK: store{{.*}}, 1{{$}}
+; CHECK-NEXT: barrier0
+; CHECK-NEXT: [[Y:v[0-9]+]]: i32 = load
+; CHECK-NEXT: [[Z:v[0-9]+]]: i32 = add [[Y]], 1
+; CHECK-NEXT: store{{.*}}, [[Z]]
+define ptx_kernel void @barrier(ptr addrspace(3) %s) {
+  store i32 1, ptr addrspace(3) %s
+  call void @llvm.nvvm.barrier0()
+  %y = load i32, ptr addrspace(3) %s
+  store i32 2, ptr addrspace(3) %s
+  %z = add i32 %y, 1
+  store i32 %z, ptr addrspace(3) %s
+  ret void
+}
