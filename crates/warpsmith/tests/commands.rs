@@ -105,3 +105,19 @@ fn a_link_named_llc_is_llc() {
     assert!(run(&link, folder.path(), "-march=nvptx", KERNEL).unwrap().contains(".address_size 32"));
     assert!(run(&link, folder.path(), "--version", "").unwrap().contains("LLVM version 22"));
 }
+
+#[test]
+fn passes_are_printed_and_timed() {
+    let mut options = warpsmith::Options::default();
+    (options.optimize, options.time_passes) = (true, true);
+    options.print_after = vec!["combine".into(), "insert_waits".into()];
+    let source = "define amdgpu_kernel void @k() {\n  ret void\n}";
+    let output = warpsmith::Compiler::new().compile(source.as_bytes(), &"gfx942".parse().unwrap(), &options).unwrap();
+    assert!(output.printed.starts_with("; after combine\nkernel \"k\"()"));
+    assert!(output.printed.split_once("; after insert_waits\n").unwrap().1.contains("s_endpgm"));
+    let names: Vec<&str> = output.times.iter().map(|&(name, _)| name).collect();
+    assert!(["read", "inline_calls", "legalize", "allocate", "emit"].iter().all(|name| names.contains(name)));
+
+    let error = piped("compile - --target sm_90 --print-after combine", KERNEL).unwrap_err();
+    assert!(error.starts_with("error: no pass is named `combine`: there are read, fold_reflect, "), "{error}");
+}
