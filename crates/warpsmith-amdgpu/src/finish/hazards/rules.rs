@@ -79,11 +79,10 @@ impl Rules {
             Unit::Vector if info.has(Flags::MATRIX) => {
                 note(Cause::MatrixWrite(opcode, machine_inst(gpu, opcode, inst).passes(gpu)), result)
             }
-            Unit::Vector if self.is_rdna() => {
-                if info.has(Flags::TRANSCENDENTAL) && gpu.has(Features::TRANSCENDENTAL_HAZARD) {
-                    note(Cause::Transcendental, result);
-                }
+            _ if info.has(Flags::TRANSCENDENTAL) && gpu.has(Features::TRANSCENDENTAL_HAZARD) => {
+                note(Cause::Transcendental, result)
             }
+            _ if self.is_rdna() => {}
             Unit::Vector => {
                 inst.results().for_each(|regs| note(Cause::VectorWrite, regs));
                 let is_partial = inst.select & Modifiers::DST_HIGH != 0
@@ -102,7 +101,6 @@ impl Rules {
                     _ => {}
                 }
             }
-            _ if self.is_rdna() => {}
             Unit::VectorMemory if gpu.generation > Generation::Gfx6 => {
                 inst.args[1].regs().filter(|data| data.len > 2).inspect(|&data| note(Cause::WideStore, data));
             }
