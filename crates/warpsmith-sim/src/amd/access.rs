@@ -258,8 +258,12 @@ impl Buffer {
         }
         let index = index + if self.flags & Buffer::ADD_LANE != 0 { wave.lane as u64 } else { 0 };
         let offset = u64::from((offset as u32).wrapping_add(inst.imm));
-        // Each dword is swizzled and checked by itself.
-        let piece = if inst.opcode.info().atomic.is_some() { size } else { size.min(4) };
+        // Each dword is swizzled and checked by itself. From gfx9 on, the bytes of a misaligned one find their rows too.
+        let piece = match inst.opcode.info().atomic {
+            Some(_) => size,
+            None if self.swizzled && offset % 4 != 0 && wave.gpu.generation >= Generation::Gfx9 => 1,
+            None => size.min(4),
+        };
         for offset in (offset..).step_by(piece).take(size / piece) {
             let address = if !self.swizzled {
                 self.holds(inst, wave, index, offset + piece as u64)

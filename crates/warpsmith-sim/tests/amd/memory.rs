@@ -79,6 +79,19 @@ fn the_scratch_resource_needs_the_waves_offset() {
     kernel("0", 12).assert_faults(OutOfBounds, "offset -4 of the declared scratch");
 }
 
+#[test]
+fn a_swizzled_access_may_cross_a_dword_from_gfx9_on() {
+    let kernel = |gpu| {
+        let text = "v_lshlrev_b32 v1, 8, v0; buffer_store_dword v1, off, s[0:3], s5 offset:3
+                    buffer_load_ubyte v2, off, s[0:3], s5 offset:4; s_waitcnt 0
+                    v_cmp_ne_u32 vcc, v0, v2; s_cbranch_vccz same; s_trap 2; same:";
+        with_scratch(Kernel::bare(gpu, text))
+            .with(|k| (k.descriptor.user_sgprs, k.descriptor.user_sgpr_count) = (UserSgprs::PRIVATE_SEGMENT_BUFFER, 4))
+    };
+    kernel("gfx900").assert_passes();
+    kernel("gfx803").assert_faults(Misaligned, "crosses the end of a dword");
+}
+
 /// A kernel of a GPU that must set up `flat_scratch`, which it does if `sets_up`.
 fn with_flat_scratch(gpu: &str, sets_up: bool, text: &str) -> Kernel {
     let setup = match gpu {
