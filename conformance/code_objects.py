@@ -26,15 +26,15 @@ TRIPLE = "amdgcn-amd-amdhsa"
 REL64, REL32_LO, REL32_HI = 5, 10, 11
 DESCRIPTOR_BYTES = 64
 FIXED_FIELDS = {
-    "LDS size": (0, 0xFFFF_FFFF),
     "argument size": (8, 0xFFFF_FFFF),
     "float and group modes": (48, 0xFFFF_F000),
     "exceptions": (52, 0xFF00_6000),
     "wave size and preloaded arguments": (56, 0xFFFF_0400),
 }
-"""The offset and bits in a descriptor. The others count registers and scratch, or ask for inputs that the code uses."""
+"""The offset and bits in a descriptor. The others count registers and memory, or ask for inputs that the code uses."""
 OWN_KEYS = {".sgpr_count", ".vgpr_count", ".agpr_count", ".sgpr_spill_count", ".vgpr_spill_count"}
-OWN_KEYS |= {".private_segment_fixed_size"}
+OWN_KEYS |= {".private_segment_fixed_size", ".group_segment_fixed_size"}
+"""llc moves some allocas to shared memory, so warpsmith may need less of that."""
 
 
 @dataclass

@@ -109,8 +109,12 @@ impl Encoder {
 /// The bytes that an instruction takes, or at most takes if it is assembly that only another assembler knows.
 pub(crate) fn size_of(code: &Code, decls: &Declarations, gpu: Gpu, inst: &Inst) -> Result<u32> {
     const LONGEST: usize = 20;
-    if let Op::Machine(opcode) = inst.op {
-        return Ok(isa::encoded_size(gpu, &stream::machine_inst(gpu, opcode, inst)).unwrap_or(LONGEST) as u32);
+    match inst.op {
+        Op::Label(_) => return Ok(0),
+        Op::Machine(opcode) => {
+            return Ok(isa::encoded_size(gpu, &stream::machine_inst(gpu, opcode, inst)).unwrap_or(LONGEST) as u32);
+        }
+        _ => {}
     }
     let mut encoder = Encoder::new(gpu);
     match (stream::emit(code, decls, gpu, inst, &mut encoder), inst.op) {

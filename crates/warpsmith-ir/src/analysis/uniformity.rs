@@ -12,7 +12,7 @@ use crate::{Block, EntityRef, Function, Op, Value};
 
 /// A loop whose phis have not settled after this many walks gets divergent ones, which bounds the analysis.
 const MOST_WALKS: u8 = 6;
-/// Loops within so many others are taken for divergent at once, since every walk of an outer loop visits them.
+/// A deeper nest of loops is taken for divergent at once, since every walk of an outer loop visits the inner ones.
 const DEEPEST: u32 = 24;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -73,9 +73,12 @@ impl Uniformity {
                     .left_between(block, target)
                     .for_each(|header| this.passages[header.index()].exits.push(loops.position(target)));
             }
-            if loops.depth(block) > DEEPEST && loops.header(block) == Some(block) {
-                let passage = &mut this.passages[block.index()];
-                (passage.walks, passage.scatters, scattered[block.index()]) = (MOST_WALKS, true, true);
+            for header in loops.left_between(block, func.entry()).take_while(|_| loops.depth(block) > DEEPEST) {
+                if std::mem::replace(&mut scattered[header.index()], true) {
+                    break;
+                }
+                let passage = &mut this.passages[header.index()];
+                (passage.walks, passage.scatters) = (MOST_WALKS, true);
             }
         }
         let mut position = 0;
