@@ -47,3 +47,25 @@ define ptx_kernel void @barrier(ptr addrspace(3) %s) {
   store i32 %z, ptr addrspace(3) %s
   ret void
 }
+
+; The second store repeats the first, but it is all that the new lifetime has.
+; CHECK-LABEL: kernel "reborn"
+; CHECK: store{{.*}} slot0, 1{{$}}
+; CHECK: load
+; CHECK: store{{.*}} slot0, 1{{$}}
+; CHECK: load
+define ptx_kernel void @reborn(ptr addrspace(1) %out, i32 %i, i32 %j) {
+  %array = alloca [8 x i32]
+  call void @llvm.lifetime.start.p0(ptr %array)
+  store i32 1, ptr %array
+  %first = getelementptr inbounds i32, ptr %array, i32 %i
+  %x = load i32, ptr %first
+  call void @llvm.lifetime.end.p0(ptr %array)
+  call void @llvm.lifetime.start.p0(ptr %array)
+  store i32 1, ptr %array
+  %second = getelementptr inbounds i32, ptr %array, i32 %j
+  %y = load i32, ptr %second
+  %sum = add i32 %x, %y
+  store i32 %sum, ptr addrspace(1) %out
+  ret void
+}

@@ -6,8 +6,9 @@
 
 use std::rc::Rc;
 
-use warpsmith_ir::{Access, Block, Builder, Declarations, Effects, EntityRef, Function, Op, Value, ValueList};
+use warpsmith_ir::{Access, Block, Builder, Declarations, Effects, EntityRef, Function, Op, Space, Value, ValueList};
 
+use super::flow::positions;
 use super::loops::Nest;
 use super::places::{Place, Writes, plain_access, writes_anything};
 use crate::memory::moved_values;
@@ -26,10 +27,12 @@ struct Content {
     value: Value,
 }
 
+/// In the order of their numbers.
+type Contents = Rc<Vec<Content>>;
+
 struct Forwarder<'d> {
     decls: &'d Declarations,
-    /// In the order of their numbers.
-    contents: Rc<Vec<Content>>,
+    contents: Contents,
     next_number: usize,
     /// The stores of this block that nothing may have read yet.
     unread: Vec<(Value, Place)>,
@@ -38,43 +41,43 @@ struct Forwarder<'d> {
 
 pub(super) fn forward_accesses(decls: &Declarations, func: &mut Function) {
     let loops = Nest::of(func).map(|nest| (Writes::in_loops(decls, func, &nest), nest));
-    let mut at_end: Vec<Option<Rc<Vec<Content>>>> = vec![None; func.block_count()];
+    let order = positions(func);
+    // For the blocks still to come: what all the edges so far agree on.
+    let mut arriving: Vec<Option<Contents>> = vec![None; func.block_count()];
     let mut forwarder =
         Forwarder { decls, contents: Rc::default(), next_number: 0, unread: Vec::new(), dead_stores: Vec::new() };
     let mut current = func.entry();
     rewrite(func, |b, inst| {
+        let is_ahead = |block: Block, of: Block| order[block.index()] > order[of.index()];
         if std::mem::replace(&mut current, b.block()) != b.block() {
-            forwarder.contents = at_start(b, current, &at_end, loops.as_ref()).unwrap_or_default();
+            forwarder.contents = arriving[current.index()].take().unwrap_or_default();
+            if !b.preds(current).iter().all(|&pred| is_ahead(current, pred)) {
+                let writes = writes_around(loops.as_ref(), current);
+                Rc::make_mut(&mut forwarder.contents).retain(|it| !writes.may_change(b, &it.place));
+            }
         }
         forwarder.visit(b, inst);
         if b[inst].op.is_terminator() {
-            at_end[current.index()] = Some(forwarder.contents.clone());
+            let onward = b.succs(current).iter().filter(|&&target| is_ahead(target, current));
+            onward.for_each(|target| meet(&mut arriving[target.index()], &forwarder.contents));
         }
     });
     forwarder.dead_stores.into_iter().for_each(|store| func.remove(store));
 }
 
-/// `None` at the entry of an irreducible cycle.
-fn at_start(
-    func: &Function,
-    block: Block,
-    at_end: &[Option<Rc<Vec<Content>>>],
-    loops: Option<&(Vec<Writes>, Nest)>,
-) -> Option<Rc<Vec<Content>>> {
-    if let Some((writes, nest)) = loops
-        && let Some(index) = nest.innermost(block).filter(|&index| nest.loops[index].header == block)
-    {
-        let before = at_end[nest.loops[index].preheader.index()].as_ref()?;
-        return Some(Rc::new(before.iter().filter(|it| !writes[index].may_change(func, &it.place)).cloned().collect()));
+/// What may be written on the way back to a block. Of an irreducible cycle, nothing is known.
+fn writes_around(loops: Option<&(Vec<Writes>, Nest)>, block: Block) -> &Writes {
+    let of_loop = loops.and_then(|(writes, nest)| {
+        nest.innermost(block).filter(|&index| nest.loops[index].header == block).map(|index| &writes[index])
+    });
+    of_loop.unwrap_or(&Writes::Anything)
+}
+
+fn meet(known: &mut Option<Contents>, other: &Contents) {
+    let common = known.get_or_insert_with(|| other.clone());
+    if !Rc::ptr_eq(common, other) {
+        Rc::make_mut(common).retain(|it| other.binary_search_by_key(&it.number, |it| it.number).is_ok());
     }
-    let mut common = at_end[func.preds(block)[0].index()].clone()?;
-    for pred in &func.preds(block)[1..] {
-        let other = at_end[pred.index()].as_ref()?;
-        if !Rc::ptr_eq(&common, other) {
-            Rc::make_mut(&mut common).retain(|it| other.binary_search_by_key(&it.number, |it| it.number).is_ok());
-        }
-    }
-    Some(common)
 }
 
 impl Forwarder<'_> {
@@ -136,7 +139,9 @@ impl Forwarder<'_> {
 
     fn store(&mut self, b: &mut Builder, store: Value, access: Access) {
         let place = Place::of(self.decls, b, store, access);
-        if self.known(&place, access).is_some_and(|values| values[..] == b.args(store)[1..]) {
+        // A slot's lifetime may have ended and started again since, and then only this store defines it.
+        let has_no_lifetime = matches!(b.ty(place.pointee.pointer).space(), Some(Space::GLOBAL | Space::SHARED));
+        if has_no_lifetime && self.known(&place, access).is_some_and(|values| values[..] == b.args(store)[1..]) {
             return b.remove(store);
         }
         self.dead_stores.extend(self.unread.extract_if(.., |(_, stored)| place.covers(stored)).map(|(dead, _)| dead));

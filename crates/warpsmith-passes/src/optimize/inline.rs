@@ -90,8 +90,7 @@ impl Inliner {
         }
     }
 
-    /// Tells whether it inlined any.
-    pub fn inline_calls(&mut self, decls: &Declarations, functions: &[Function], func: &mut Function) -> bool {
+    pub fn inline_calls(&mut self, decls: &Declarations, functions: &[Function], func: &mut Function) {
         let (mut caller_size, mut has_inlined) = (func.value_count(), false);
         for (call, index) in self.calls_in(func) {
             let (callee, Some(size)) = (&functions[index], self.sizes[index]) else { continue };
@@ -107,7 +106,6 @@ impl Inliner {
             func.sort_blocks();
             rewrite(func, |_, _| {});
         }
-        has_inlined
     }
 
     fn is_worthwhile(

@@ -152,16 +152,23 @@ fn speculation_cost(decls: &Declarations, func: &Function, from: Block, arm: Blo
     insts.map(|inst| is_speculable(decls, func, inst).then(|| cost(func, inst))).sum()
 }
 
+/// The value that will do for both. An integer does not stand in for an undefined one: it may be poison, and the rules
+/// would then trust bits of it that are not there.
+fn either(func: &Function, x: Value, y: Value) -> Option<Value> {
+    match (func[x].op, func[y].op) {
+        _ if x == y => Some(x),
+        (Op::Undef, _) if !func.ty(y).is_int() => Some(y),
+        (_, Op::Undef) if !func.ty(x).is_int() => Some(x),
+        _ => None,
+    }
+}
+
 fn count_selects(func: &Function, [first, second]: &[ValueList; 2]) -> usize {
-    first.iter().zip(second).filter(|&(&x, &y)| x != y && func[x].op != Op::Undef && func[y].op != Op::Undef).count()
+    first.iter().zip(second).filter(|&(&x, &y)| either(func, x, y).is_none()).count()
 }
 
 fn build_selects(b: &mut Builder, condition: Value, [if_true, if_false]: [ValueList; 2]) -> ValueList {
-    let choose = |(x, y): (Value, Value)| match (b[x].op, b[y].op) {
-        (Op::Undef, _) => y,
-        (_, Op::Undef) => x,
-        _ => b.select(condition, x, y),
-    };
+    let choose = |(x, y)| either(b, x, y).unwrap_or_else(|| b.select(condition, x, y));
     if_true.into_iter().zip(if_false).map(choose).collect()
 }
 

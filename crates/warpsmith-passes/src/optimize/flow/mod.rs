@@ -17,9 +17,14 @@ pub(super) fn positions(func: &Function) -> Vec<usize> {
     positions
 }
 
-/// Whether the edges into the block are few enough to edit.
+/// How many edges into the block can be edited. Each edit rewrites all its phis.
+pub(super) fn most_preds(func: &Function, block: Block) -> usize {
+    const FEW: usize = 16;
+    if func.phis(block).nth(FEW).is_some() { FEW } else { MOST_EDGES }
+}
+
 pub(super) fn has_few_preds(func: &Function, block: Block) -> bool {
-    func.preds(block).len() <= MOST_EDGES
+    func.preds(block).len() <= most_preds(func, block)
 }
 
 /// What each phi of `block` takes from `pred`.

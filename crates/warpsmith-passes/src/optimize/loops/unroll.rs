@@ -11,7 +11,7 @@ use super::nest::Loop;
 use crate::memory::Pointee;
 use crate::optimize::copy::{Copier, evaluate};
 use crate::optimize::costs::{block_size, cost};
-use crate::optimize::flow::{MOST_EDGES, add_incoming, incoming, remove_edge, taken_target};
+use crate::optimize::flow::{add_incoming, incoming, most_preds, remove_edge, taken_target};
 
 /// What an unrolled loop may cost, leaving out what folds.
 const MOST_COST: usize = 400;
@@ -22,6 +22,8 @@ const LARGEST_LOOP: usize = 50_000;
 /// All copies in a function stay below this many times its size, and one largest loop.
 const MOST_GROWTH: usize = 8;
 const MOST_ROUNDS: usize = 1024;
+/// Of the phis that start as constants, this many are tried as counters.
+const MOST_COUNTERS: usize = 256;
 /// How many counters and exits are followed to count the rounds.
 const MOST_FOLLOWED: usize = 8;
 
@@ -67,22 +69,25 @@ impl Unroller {
     }
 
     fn plan(&mut self, decls: &Declarations, b: &mut Builder, nest: &Nest, it: &Loop, size: usize) -> Option<Plan> {
-        let hint = b.unroll(it.latch);
-        let leaves = |block: &&Block| b.succs(**block).iter().any(|&target| !nest.contains(it, target));
-        let exits = it.own_blocks.iter().filter(leaves).count();
-        // Each copy of an early exit is one more edge into the code behind the loop.
-        let room = (LARGEST_LOOP.min(self.budget) / size).min(if exits > 1 { MOST_EDGES / exits } else { MOST_ROUNDS });
-        let counters = counters(b, it);
+        let (hint, counters) = (b.unroll(it.latch), counters(b, it));
+        if hint == Some(Unroll::Never) || (hint.is_none() && (counters.is_empty() || size > MOST_COST_WITH_SLOT)) {
+            return None;
+        }
+        let blocks = nest.all_blocks(it);
+        let targets = blocks.iter().flat_map(|&block| b.succs(block));
+        let exits: Vec<Block> = targets.copied().filter(|&target| !nest.contains(it, target)).collect();
+        // Each copy of an exit that does not fold is one more edge into the code behind the loop.
+        let spare_edges = |&exit: &Block| most_preds(b, exit).saturating_sub(b.preds(exit).len()) / exits.len();
+        let with_exits = exits.iter().map(spare_edges).min().unwrap_or(MOST_ROUNDS);
+        let room = (LARGEST_LOOP.min(self.budget) / size).min(if exits.len() > 1 { with_exits } else { MOST_ROUNDS });
         let most_rounds = match hint {
-            Some(Unroll::Never) => return None,
-            Some(Unroll::Fully) => room,
             Some(Unroll::Times(times)) => room.min(times as usize + 1),
-            None if counters.is_empty() || size > MOST_COST_WITH_SLOT => return None,
-            None => room.min(affordable_rounds(decls, b, &nest.all_blocks(it), &counters)),
+            Some(_) => room,
+            None => room.min(affordable_rounds(decls, b, it, &blocks, &counters)),
         };
         let plan = match (count_rounds(b, nest, it, counters, most_rounds), hint) {
             (Some(rounds), _) => Plan::Whole(rounds),
-            (None, Some(Unroll::Times(times @ 2..))) if times as usize <= room.min(MOST_EDGES) => {
+            (None, Some(Unroll::Times(times @ 2..))) if times as usize <= room.min(with_exits) => {
                 Plan::Part(times as usize - 1)
             }
             _ => return None,
@@ -96,17 +101,21 @@ impl Unroller {
 /// The header's integer phis that start as constants, with those.
 fn counters(func: &Function, it: &Loop) -> Vec<(Value, Value)> {
     let starts = func.phis(it.header).zip(incoming(func, it.header, it.preheader));
-    starts.filter(|&(phi, start)| func.ty(phi).is_int() && func.constant_bits(start).is_some()).collect()
+    starts
+        .filter(|&(phi, start)| func.ty(phi).is_int() && func.constant_bits(start).is_some())
+        .take(MOST_COUNTERS)
+        .collect()
 }
 
-fn affordable_rounds(decls: &Declarations, b: &mut Builder, blocks: &[Block], counters: &[(Value, Value)]) -> usize {
-    let mut folds = FxHashSet::default();
-    let latch = b.preds(blocks[0]).iter().copied().find(|pred| blocks.contains(pred)).expect("a loop has a latch");
-    let steps: Vec<(Value, Value)> = b.phis(blocks[0]).zip(incoming(b, blocks[0], latch)).collect();
-    b.move_before_terminator(latch);
-    for &(phi, next) in steps.iter().filter(|(phi, _)| counters.iter().take(MOST_FOLLOWED).any(|it| it.0 == *phi)) {
-        folds.extend(evaluate(b, next, counters).map(|_| phi));
-    }
+fn affordable_rounds(
+    decls: &Declarations,
+    b: &mut Builder,
+    it: &Loop,
+    blocks: &[Block],
+    counters: &[(Value, Value)],
+) -> usize {
+    b.move_before_terminator(it.latch);
+    let mut folds: FxHashSet<Value> = step(b, it, counters).into_iter().map(|(phi, _)| phi).collect();
     let (mut total, mut indexes_slot) = (1, false);
     for inst in blocks.iter().flat_map(|&block| b.body(block)) {
         let is_constant = |arg: &Value| b.constant_bits(*arg).is_some() || folds.contains(arg);
@@ -125,13 +134,19 @@ fn affordable_rounds(decls: &Declarations, b: &mut Builder, blocks: &[Block], co
     1 + if indexes_slot { MOST_COST_WITH_SLOT } else { MOST_COST } / total
 }
 
+/// The counters that are still constant a round later.
+fn step(b: &mut Builder, it: &Loop, known: &[(Value, Value)]) -> Vec<(Value, Value)> {
+    let latch = usize::from(b.preds(it.header)[1] == it.latch);
+    let next = |&(phi, _): &(Value, Value)| Some((phi, evaluate(b, b.arg(phi, latch), known)?));
+    known.iter().filter_map(next).take(MOST_FOLLOWED).collect()
+}
+
 /// How often the header runs at most, found by stepping the counters until one of them leaves the loop.
 fn count_rounds(b: &mut Builder, nest: &Nest, it: &Loop, mut known: Vec<(Value, Value)>, most: usize) -> Option<usize> {
     let is_test = |&&block: &&Block| {
         nest.dominators.dominates(block, it.latch) && b.succs(block).iter().any(|&target| !nest.contains(it, target))
     };
     let tests: Vec<Block> = it.own_blocks.iter().filter(is_test).take(MOST_FOLLOWED).copied().collect();
-    let latch = b.preds(it.header).iter().position(|&pred| pred == it.latch)?;
     b.move_before_terminator(it.latch);
     for round in 1..=most {
         let mut is_counted = false;
@@ -142,8 +157,7 @@ fn count_rounds(b: &mut Builder, nest: &Nest, it: &Loop, mut known: Vec<(Value, 
                 target => is_counted |= target.is_some(),
             }
         }
-        let step = |&(phi, _): &(Value, Value)| Some((phi, evaluate(b, b.arg(phi, latch), &known)?));
-        known = Some(known.iter().filter_map(step).take(MOST_FOLLOWED).collect()).filter(|_| is_counted)?;
+        known = is_counted.then(|| step(b, it, &known))?;
     }
     None
 }
