@@ -15,7 +15,7 @@ use crate::rewrite;
 /// A callee of up to this size is inlined wherever it is called.
 const SMALL: usize = 800;
 /// Likewise if an argument points into the caller's frame, which inlining may let into registers.
-const SMALL_WITH_SLOT: usize = 3000;
+const SMALL_WITH_SLOT: usize = 8000;
 /// No caller grows past this, by any callee.
 const LARGEST_CALLER: usize = 200_000;
 /// All that is inlined in a module stays below this many times its size, and one largest caller.
