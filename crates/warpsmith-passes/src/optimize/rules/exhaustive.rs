@@ -188,7 +188,7 @@ fn integer_rules_hold() {
 }
 
 #[test]
-#[ignore = "takes a minute even when optimised"]
+#[ignore = "takes many minutes even when optimised"]
 fn rules_with_three_operands_hold_at_8_bits() {
     check_integer_rules(u32::MAX);
 }
