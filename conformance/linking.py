@@ -62,7 +62,7 @@ def outcome(tool: str, gpu: str, modules: list[str], as_text: bool, work: Path) 
         ir, text = work / "in.ll", work / "in.s"
         ir.write_text(module)
         flags = ["-mtriple=amdgcn-amd-amdhsa", f"-mcpu={gpu}"]
-        call(tool, "llc", *flags, ir, *(["-o", text] if as_text else ["-filetype=obj", "-o", unlinked]))
+        call(tool, "llc", *flags, ir, f"-filetype={'asm' if as_text else 'obj'}", "-o", text if as_text else unlinked)
         if as_text:
             call("llvm-mc-22", "-triple=amdgcn-amd-amdhsa", flags[1], "-filetype=obj", text, "-o", unlinked)
     code, out = work / "linked.hsaco", work / "arg0.npy"
