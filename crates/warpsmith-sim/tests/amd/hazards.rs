@@ -224,9 +224,9 @@ fn transcendental_results_on_rdna() {
 
 #[test]
 fn a_wide_multiply_add_must_not_work_in_place_on_gfx1100() {
-    let in_place = "v_mad_u64_u32 v[2:3], null, v0, v0, v[2:3]";
+    let in_place = "v_mad_u64_u32 v[2:3], null, v0, v3, v[4:5]";
     rdna(in_place).assert_faults(Hazard, "overlap");
-    rdna("v_mad_u64_u32 v[4:5], null, v0, v0, v[2:3]").assert_passes();
+    rdna("v_mad_u64_u32 v[2:3], null, v0, v0, v[2:3]").assert_passes();
     Kernel::new("gfx1150", in_place).assert_passes();
 }
 

@@ -145,12 +145,14 @@ impl Forwarding {
     }
 }
 
+/// llc lets the result overlap the addend.
 fn check_overlap(step: &Step) -> Outcome {
     let is_wide_mad = matches!(step.inst.opcode, Opcode::V_MAD_U64_U32 | Opcode::V_MAD_I64_I32);
-    if is_wide_mad && step.gpu.has(Features::MAD_FORWARDING_BUG) && step.writes.vectors().meets(&step.reads) {
+    let is_overwritten = |factor: &Operand| (0..2).any(|word| *factor == step.inst.dst[0].plus(word));
+    if is_wide_mad && step.gpu.has(Features::MAD_FORWARDING_BUG) && step.inst.src[..2].iter().any(is_overwritten) {
         return fault(
             FaultKind::Hazard,
-            "on this GPU the result of a 64-bit multiply-add must not overlap its sources",
+            "on this GPU the result of a 64-bit multiply-add must not overlap its factors",
         );
     }
     Ok(())
