@@ -170,6 +170,8 @@ SHAPES: list[Shape] = [
     functions,
     variables,
 ]
+MOST_ON_AMD: dict[Shape, int] = {counted_loops: 50_000, live_values: 100_000}
+"""With many more, the spills would not fit the 128 KiB of stack that the hardware gives a work-item."""
 
 
 def module(shape: Shape, count: int, target: str) -> str:
@@ -208,7 +210,8 @@ def main() -> int:
     holds = True
     with tempfile.TemporaryDirectory() as work:
         for shape in (shape for shape in SHAPES if re.search(args.only, shape.__name__)):
-            texts = (module(shape, count, args.target) for count in (args.instructions // GROWTH, args.instructions))
+            most = min(args.instructions, sys.maxsize if is_ptx(args.target) else MOST_ON_AMD.get(shape, sys.maxsize))
+            texts = (module(shape, count, args.target) for count in (most // GROWTH, most))
             try:
                 small, large = (cost(args.tool, text, args.target, args.rounds, Path(work)) for text in texts)
             except Failed as error:
