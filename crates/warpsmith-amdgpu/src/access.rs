@@ -70,6 +70,12 @@ impl Address {
     }
 }
 
+/// Fills 1, 2, 4 or 8 scalar registers.
+pub(crate) fn scalar_load(data: Regs, base: Regs, offset: i32) -> Inst {
+    let opcode = [S_LOAD_DWORD, S_LOAD_DWORDX2, S_LOAD_DWORDX4, S_LOAD_DWORDX8][data.len.ilog2() as usize];
+    Inst::machine(opcode, &[data], &[base.into()]).at(offset)
+}
+
 /// The loads and the stores of 1, 2, 4, 8 and 16 bytes.
 fn opcodes(format: Format) -> ([Opcode; 5], [Opcode; 5]) {
     match format {

@@ -88,6 +88,11 @@ impl Regs {
         (self.first.0..self.at(self.len).0).map(Reg)
     }
 
+    /// One more than the number of the last physical register. Unlike that of the next, it may be 256.
+    pub fn end(self) -> u16 {
+        self.first.number() + self.len
+    }
+
     pub fn indices(self) -> Range<usize> {
         self.first.index()..self.at(self.len).index()
     }

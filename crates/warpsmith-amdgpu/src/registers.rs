@@ -113,5 +113,5 @@ fn highest_named(code: &Code) -> u16 {
         .iter()
         .flat_map(|inst| inst.defs)
         .filter(|regs| regs.bank == Bank::Vector && !regs.first.is_virtual());
-    named.map(|regs| regs.first.number() + regs.len).max().unwrap_or(0)
+    named.map(Regs::end).max().unwrap_or(0)
 }

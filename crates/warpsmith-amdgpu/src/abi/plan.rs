@@ -17,7 +17,7 @@ pub(crate) struct Needs {
     /// For a kernel.
     pub lds: Lds,
     imports_functions: bool,
-    /// Whether it may be such a function.
+    /// Whether it may be called before it is compiled: through a pointer, or in a recursion.
     pub is_unknown: bool,
     calls_pointers: bool,
     pub(super) callees: Vec<usize>,

@@ -5,6 +5,7 @@ use warpsmith_amdisa::{Features, Generation, Gpu, HardwareRegister, UserSgprs};
 
 use super::lower::Lowering;
 use crate::abi::{Start, Usage, reserved};
+use crate::access::scalar_load;
 use crate::mir::{Inst, Op, Operand, Regs, Traffic};
 
 /// The last word of a scratch resource, which interleaves the words of the lanes and adds the lane's number.
@@ -75,10 +76,7 @@ impl Lowering<'_> {
         while done < preloaded.len {
             let most = if preloaded.at(done).0.is_multiple_of(4) { 8 } else { 2 };
             let size = (preloaded.len - done).min(most).ilog2();
-            let opcode = [S_LOAD_DWORD, S_LOAD_DWORDX2, S_LOAD_DWORDX4, S_LOAD_DWORDX8][size as usize];
-            self.out.push(
-                Inst::machine(opcode, &[preloaded.part(done, 1 << size)], &[arguments.into()]).at(4 * i32::from(done)),
-            );
+            self.out.push(scalar_load(preloaded.part(done, 1 << size), arguments, 4 * i32::from(done)));
             done += 1 << size;
         }
         self.out.extend([Op::Wait(Traffic::LOCAL), Op::EndOfHeader].map(Inst::bare));

@@ -82,6 +82,7 @@ impl Unit<'_> {
             _ => "",
         }
     }
+
     fn kernels(&self) -> impl Iterator<Item = &Compiled> {
         self.functions.iter().filter(|function| function.start.is_some())
     }

@@ -81,17 +81,7 @@ fn call_each_target(b: &mut Builder, intrinsics: &Intrinsics, call: Value) {
         ([], b.not(agrees))
     });
     b.move_before_terminator(round);
-    let (mut body, mut results) = (round, ValueList::new());
-    b.when(agrees, [], |b| {
-        (body, results) = (b.block(), b.multi(b[call].op, &types, b[call].flags, &args).collect());
-        []
-    });
-    for result in &mut results {
-        let (phi, undef) = (b.phi(round, b.ty(*result)), b.func.undef(b.func.ty(*result)));
-        let incoming: ValueList =
-            b.preds(round).iter().map(|&pred| if pred == body { *result } else { undef }).collect();
-        b.set_args(phi, &incoming);
-        *result = phi;
-    }
+    let undefined: ValueList = types.iter().map(|&ty| b.undef(ty)).collect();
+    let results = b.when_many(agrees, &undefined, |b| b.multi(b[call].op, &types, b[call].flags, &args).collect());
     b.replace(call, &results);
 }

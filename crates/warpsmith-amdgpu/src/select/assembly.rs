@@ -37,7 +37,7 @@ fn fixed_registers(operand: &AsmOperand) -> Option<Regs> {
 fn named_accumulators(asm: &InlineAsm) -> u16 {
     let named =
         asm.operands.iter().filter_map(fixed_registers).chain(asm.clobbers.iter().filter_map(|it| named_registers(it)));
-    named.filter(|regs| regs.bank == Bank::Accumulator).map(|regs| regs.first.number() + regs.len).max().unwrap_or(0)
+    named.filter(|regs| regs.bank == Bank::Accumulator).map(Regs::end).max().unwrap_or(0)
 }
 
 fn is_output(operand: &AsmOperand) -> bool {
@@ -121,7 +121,7 @@ impl Selector<'_> {
         self.code.insts.extend(kept.map(|(index, place)| Inst::new(Op::Keep, &[], &[place]).at(index)));
         let named = places.iter().filter_map(|place| place.regs()).chain(clobbered.iter().copied());
         for regs in named.filter(|regs| regs.bank == Bank::Accumulator) {
-            self.code.accumulators = self.code.accumulators.max(regs.first.number() + regs.len);
+            self.code.accumulators = self.code.accumulators.max(regs.end());
         }
         for (regs, values) in outputs.into_iter().zip(values) {
             self.take_output(regs, values);
@@ -204,11 +204,7 @@ impl Selector<'_> {
             _ => 256,
         };
         let (loc, taken) = (self.func.loc(inst), reserved::all(self.gpu));
-        ensure!(
-            regs.first.number() + regs.len <= size,
-            loc,
-            "the assembly needs registers that the function does not have"
-        );
+        ensure!(regs.end() <= size, loc, "the assembly needs registers that the function does not have");
         ensure!(!regs.overlaps(taken), loc, "the assembly names one of s32 to s{}, which are reserved", 31 + taken.len);
         Ok(regs)
     }

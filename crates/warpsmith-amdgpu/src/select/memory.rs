@@ -6,8 +6,8 @@ use warpsmith_ir::{Access, Error, Op, Result, Value};
 
 use super::Selector;
 use super::ordering::Role;
-use crate::access::{Address, atomic_opcode};
-use crate::mir::{Bank, Bits, Inst, Operand, Regs};
+use crate::access::{Address, atomic_opcode, scalar_load};
+use crate::mir::{Bank, Bits, Operand, Regs};
 
 impl Selector<'_> {
     pub(super) fn load(&mut self, inst: Value, access: Access) -> Result<()> {
@@ -33,9 +33,8 @@ impl Selector<'_> {
     }
 
     pub(super) fn load_scalars(&mut self, base: Regs, offset: i32, words: u16) -> Regs {
-        let opcode = [S_LOAD_DWORD, S_LOAD_DWORDX2, S_LOAD_DWORDX4, S_LOAD_DWORDX8][words.ilog2() as usize];
         let data = self.code.new_regs(Bank::Scalar, words);
-        self.push(Inst::machine(opcode, &[data], &[base.into()]).at(offset).with(Bits::PURE));
+        self.push(scalar_load(data, base, offset).with(Bits::PURE));
         data
     }
 
