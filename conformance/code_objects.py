@@ -20,7 +20,7 @@ from elftools.elf.elffile import ELFFile
 from elftools.elf.relocation import RelocationSection
 from elftools.elf.sections import NoteSection, SymbolTableSection
 
-from harness import Failure, call
+from harness import Failure, call, report
 
 TRIPLE = "amdgcn-amd-amdhsa"
 REL64, REL32_LO, REL32_HI = 5, 10, 11
@@ -135,22 +135,20 @@ def problems(tool: str, ir: Path, work: Path) -> Iterator[str]:
     yield from against_llc(ours, made_by("llc-22", "-O3", f"-mtriple={TRIPLE}", *flags, ir))
 
 
+def all_problems(tool: str, ir: Path, work: Path) -> list[str]:
+    try:
+        return list(problems(tool, ir, work))
+    except Failure as error:
+        return [str(error)]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("files", nargs="+", type=Path)
     parser.add_argument("--tool", default="target/release/warpsmith")
     args = parser.parse_args()
-    failed = 0
     with tempfile.TemporaryDirectory() as work:
-        for ir in args.files:
-            try:
-                found = list(problems(args.tool, ir, Path(work)))
-            except Failure as error:
-                found = [str(error)]
-            print("".join(f"FAIL {ir}: {problem}\n" for problem in found), end="", flush=True)
-            failed += bool(found)
-    print(f"{len(args.files) - failed} passed, {failed} failed")
-    sys.exit(failed > 0)
+        sys.exit(report((ir, all_problems(args.tool, ir, Path(work))) for ir in args.files))
 
 
 if __name__ == "__main__":

@@ -151,6 +151,17 @@ def call(*command: str | Path) -> str:
     return done.stdout
 
 
+def report(cases: Iterable[tuple[object, list[str]]]) -> int:
+    """Prints the problems of each named case as they come, and the totals. Returns the exit status."""
+    passed = failed = 0
+    for name, problems in cases:
+        for problem in problems:
+            print(f"FAIL {name}: {problem}", flush=True)
+        passed, failed = passed + (not problems), failed + bool(problems)
+    print(f"{passed} passed, {failed} failed")
+    return int(failed > 0)
+
+
 def options(description: str | None, device: str) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("corpus", type=Path, help="the folder that holds triton/ and applications/")

@@ -4,11 +4,12 @@
 import argparse
 import sys
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 
-from harness import Failure, call
+from harness import Failure, call, report
 
 KERNEL = """
 define amdgpu_kernel void @k(ptr addrspace(1) %out) {{
@@ -75,21 +76,21 @@ def outcome(tool: str, gpu: str, modules: list[str], as_text: bool, work: Path) 
     return None if np.array_equal(np.load(out), 4 * np.arange(64)) else "wrong results"
 
 
+def cases(tool: str, gpu: str, work: Path) -> Iterator[tuple[str, list[str]]]:
+    for name, (first, second, complaint) in CASES.items():
+        for as_text in (False, True):
+            problem = outcome(tool, gpu, [first, second], as_text, work)
+            is_expected = complaint in (problem or "") if complaint else problem is None
+            yield name + ", as text" * as_text, [] if is_expected else [problem or "it links"]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tool", default="target/release/warpsmith")
     parser.add_argument("--target", default="gfx942")
     args = parser.parse_args()
-    failed = 0
     with tempfile.TemporaryDirectory() as work:
-        for name, (first, second, complaint) in CASES.items():
-            for as_text in (False, True):
-                problem = outcome(args.tool, args.target, [first, second], as_text, Path(work))
-                if not (complaint in (problem or "") if complaint else problem is None):
-                    print(f"FAIL {name}{', as text' * as_text}: {problem or 'it links'}")
-                    failed += 1
-    print(f"{2 * len(CASES) - failed} passed, {failed} failed")
-    sys.exit(failed > 0)
+        sys.exit(report(cases(args.tool, args.target, Path(work))))
 
 
 if __name__ == "__main__":
