@@ -17,6 +17,7 @@ mod options;
 mod output;
 mod prepare;
 mod registers;
+mod schedule;
 mod select;
 
 pub use options::{Format, Options};
@@ -34,6 +35,9 @@ use self::select::{Context, Flow};
 pub fn compile(module: &mut Module, options: &Options, trace: &Trace, out: &mut Vec<u8>) -> Result<()> {
     let options = &options.for_module(module)?;
     let intrinsics = Intrinsics::resolve(&mut module.decls, options.gpu)?;
+    if options.improve {
+        prepare::align_shared_variables(&mut module.decls);
+    }
     if options.optimize {
         passes::optimize(module, trace, &|decls, func| prepare::bound_item_ids(decls, &intrinsics, func))?;
     }
@@ -96,10 +100,10 @@ fn lower(
         prepare::widen_rare_pointers(decls, func)?;
         passes::simplify(decls, func);
         if improve { passes::mark_invariant_loads(decls, func) };
-        passes::split_accesses(decls, func);
+        passes::split_accesses(decls, func, options);
         passes::remove_dead_code(decls, func);
         passes::share_slots(decls, func);
-        if improve && options.merges_loads { passes::merge_accesses(decls, func) };
+        if improve && options.merges_loads { passes::merge_accesses(decls, func, options) };
         if improve && !options.float_rules.never_fuse { passes::fuse_multiply_adds(func, options) };
         if has_casts { prepare::route_generic_accesses(decls, intrinsics, options, func) };
         passes::expand_switches(func);
@@ -127,6 +131,7 @@ fn generate(
     passes::traced! { trace, code;
         (code, callees) = select::select(cx, func, flow, index, start.as_ref())?;
         dead_code::remove(&mut code);
+        if cx.options.improve { schedule::schedule(&mut code, gpu, budget) };
         frame = registers::allocate(&mut code, cx.options, budget, cx.plan.stack_align, start.is_some())?;
     }
     let mut usage = Usage::of(&frame, callees);

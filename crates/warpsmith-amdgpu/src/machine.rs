@@ -2,14 +2,28 @@
 
 use warpsmith_amdisa::opcodes::*;
 use warpsmith_amdisa::{Features, Format, Generation};
-use warpsmith_ir::{AtomicOp, Builder, Flags, MathFn, Op, Rounding, Scope, Space, Type, Value};
-use warpsmith_passes::Machine;
+use warpsmith_ir::{Align, AtomicOp, Builder, Flags, MathFn, Op, Rounding, Scope, Space, Type, Value};
+use warpsmith_passes::{Machine, WIDEST_ACCESS};
 
 use crate::Options;
 use crate::access::atomic_opcode;
 
 impl Machine for Options {
     const NARROWEST_INT: u32 = 16;
+    const LONGEST_ACCESS: u32 = WIDEST_ACCESS;
+
+    /// Only the local data share needs more than a word's alignment, and HSA lets global memory do without any. A
+    /// constant that is less aligned may still suit the scalar cache on its own.
+    #[inline]
+    fn widest_access(&self, space: Space, align: Align) -> u32 {
+        match (space, align.bytes()) {
+            (Space::GLOBAL, _) if self.is_hsa && self.gpu.generation > Generation::Gfx6 && !self.needs_alignment => {
+                WIDEST_ACCESS
+            }
+            (Space::GLOBAL | Space::CONSTANT | Space::PRIVATE, 4..) => WIDEST_ACCESS,
+            (_, bytes) => bytes.min(WIDEST_ACCESS.into()) as u32,
+        }
+    }
 
     #[inline]
     fn has(&self, op: Op, ty: Type, operand: Type, flags: Flags) -> bool {

@@ -239,14 +239,14 @@ bitflags::bitflags! {
         const SLC = Options::SLC.bits();
         const DLC = Options::DLC.bits();
         /// On RDNA 4, how far an access is coherent.
- const SCOPE_SE = Options::SCOPE_SE.bits();
- const SCOPE_DEV = Options::SCOPE_DEV.bits();
- /// A load writes to the local data share.
- const LDS = Options::LDS.bits();
- /// A buffer's address operand is an offset, an index, or a whole address.
+        const SCOPE_SE = Options::SCOPE_SE.bits();
+        const SCOPE_DEV = Options::SCOPE_DEV.bits();
+        /// A load writes to the local data share.
+        const LDS = Options::LDS.bits();
+        /// A buffer's address operand is an offset, an index, or a whole address.
         const OFFEN = Options::OFFEN.bits();
         const IDXEN = Options::IDXEN.bits();
- const ADDR64 = Options::ADDR64.bits();
+        const ADDR64 = Options::ADDR64.bits();
         const CLAMP = Options::CLAMP.bits();
         /// The first operand comes from other lanes, as `offset` says.
         const DPP = 1 << 13;
@@ -256,6 +256,9 @@ bitflags::bitflags! {
         const EARLY = 1 << 15;
     }
 }
+
+/// In [`Inst::select`], for the first operand of a packed instruction: the high result takes the low half.
+pub(crate) const HIGH_FROM_LOW: u8 = 1 << 4;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Inst {

@@ -22,6 +22,8 @@ pub struct Options {
     pub cu_mode: bool,
     /// Whether GPUs without `global_*` instructions reach global memory with `flat_*` ones, and not as a buffer.
     pub flat_for_global: Option<bool>,
+    /// Whether global memory is to be accessed as if the hardware's unaligned mode were off, which HSA turns on.
+    pub needs_alignment: bool,
     /// Whether to run the passes that only make the code better.
     pub improve: bool,
     /// Whether to run the optimiser first.
@@ -73,6 +75,8 @@ impl Options {
         Ok(Self {
             gpu: gpu.with_wave_size(lanes).ok_or_else(missing)?,
             cu_mode,
+            needs_alignment: self.needs_alignment
+                || module.functions.iter().any(|func| has(func, "-unaligned-access-mode")),
             code_object_version: Some(version as u8),
             ..self.clone()
         })

@@ -404,6 +404,11 @@ impl Function {
         Some((x, self.constant_bits(c)?))
     }
 
+    /// Notes that only so many low bits of the value can be set.
+    pub fn bound(&mut self, value: Value, bits: u8) {
+        self.significant_bits.entry(value).and_modify(|known| *known = bits.min(*known)).or_insert(bits);
+    }
+
     /// Notes that the uses of `old` are to become uses of `new`, which [`Self::resolve_args`] carries out.
     #[inline]
     pub fn replace_uses(&mut self, old: Value, new: Value) {
@@ -515,6 +520,13 @@ impl Function {
     #[inline]
     pub fn phis(&self, block: Block) -> impl Iterator<Item = Value> {
         std::iter::successors(self.first_phi(block), |&phi| self.next(phi))
+    }
+
+    /// Whether the edge at this position gives the block's phis so many constants that they are better set only once it
+    /// is taken, as the sums are that a skipped loop leaves.
+    pub fn has_many_constants(&self, block: Block, position: usize) -> bool {
+        const MANY: usize = 4;
+        self.phis(block).filter(|&phi| matches!(self[self.arg(phi, position)].op, Op::Const(_))).count() >= MANY
     }
 
     #[inline]

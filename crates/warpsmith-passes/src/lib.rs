@@ -13,6 +13,7 @@ mod numbering;
 mod optimize;
 mod rewrite;
 mod simplify;
+mod sink;
 mod ssa;
 mod trace;
 
@@ -22,10 +23,11 @@ pub use flow::{close_loops, expand_switches, normalize_flow};
 pub use fuse::{extract_bits, fuse_multiply_adds, widen_multiply};
 pub use legalize::{FloatRules, Machine, legalize};
 pub use memory::{
-    expand_memory_intrinsics, fix_allocas, hoist_constant_offsets, infer_address_spaces, mark_invariant_loads,
-    merge_accesses, promote_slots, share_slots, split_accesses,
+    WIDEST_ACCESS, expand_memory_intrinsics, fix_allocas, hoist_constant_offsets, infer_address_spaces,
+    mark_invariant_loads, merge_accesses, promote_slots, share_slots, split_accesses,
 };
 pub use optimize::optimize;
 pub use rewrite::{rewrite, try_rewrite};
 pub use simplify::simplify;
+pub use sink::sink;
 pub use trace::{Log, Trace};

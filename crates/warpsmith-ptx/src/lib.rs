@@ -94,10 +94,10 @@ fn lower(
         passes::simplify(decls, func);
         if improve { passes::test_counters_after_step(func) };
         if improve { passes::mark_invariant_loads(decls, func) };
-        passes::split_accesses(decls, func);
+        passes::split_accesses(decls, func, options);
         passes::remove_dead_code(decls, func);
         passes::share_slots(decls, func);
-        if improve && options.merges_accesses { passes::merge_accesses(decls, func) };
+        if improve && options.merges_accesses { passes::merge_accesses(decls, func, options) };
         if improve && !options.float_rules.never_fuse { passes::fuse_multiply_adds(func, options) };
         prepare::fit_asm_operands(decls, func)?;
         passes::legalize(decls, func, options, options.float_rules)?;

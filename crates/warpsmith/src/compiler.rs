@@ -142,6 +142,7 @@ fn amd_options(gpu: AmdGpu, target: &Target, options: &Options) -> warpsmith_amd
         code_object_version: target.amd.code_object_version,
         cu_mode: target.amd.cu_mode,
         flat_for_global: target.amd.flat_for_global,
+        needs_alignment: target.amd.needs_alignment,
         improve: !options.unoptimized,
         optimize: options.optimize,
         merges_loads: !options.separate_accesses,

@@ -53,6 +53,8 @@ pub struct AmdTarget {
     pub cu_mode: bool,
     /// Whether gfx7 and gfx8 reach global memory with `flat_*` instructions, and not as a buffer.
     pub flat_for_global: Option<bool>,
+    /// Splits accesses to global memory that are not aligned to a word, which HSA's hardware settings do not need.
+    pub needs_alignment: bool,
 }
 
 impl From<Gpu> for Target {

@@ -29,6 +29,8 @@ pub(crate) struct Budget {
     /// Beyond these a work-group would not fit. Only assembly and calls go past the others.
     pub most_sgprs: u16,
     pub most_vgprs: u16,
+    /// So many scalar and vector registers leave room for the most waves.
+    pub harmless: [u16; 2],
 }
 
 pub(crate) struct Budgets {
@@ -81,7 +83,9 @@ impl Budget {
         let needed = call::ARGUMENT_REGISTERS + 1 + 2 * KEPT_FOR_LANES;
         let vgprs = least(|it| it.vgprs).unwrap_or(vgprs).clamp(needed, most_vgprs);
         let sgprs = least(|it| it.sgprs).unwrap_or(sgprs);
-        let common = Self { sgprs, vgprs, destroyed_vgprs: vgprs - KEPT_FOR_LANES, most_sgprs, most_vgprs };
+        // What a callee takes comes on top of what its callers keep.
+        let common =
+            Self { sgprs, vgprs, destroyed_vgprs: vgprs - KEPT_FOR_LANES, most_sgprs, most_vgprs, harmless: [0; 2] };
         let vgprs = common.destroyed_vgprs.min(UNKNOWN_CALLEE_VGPRS);
         let unknown_callee = Usage { sgprs, vgprs, all_vgprs: vgprs, has_unknown_stack: true, ..Usage::default() };
         Ok(Budgets { kernels, common, unknown_callee })
@@ -100,7 +104,8 @@ impl Budget {
             request("amdgpu-num-sgpr")?.map(|most| most.saturating_sub(special_sgprs(gpu, true).into())),
         );
         let vgprs = limited(vgprs, request("amdgpu-num-vgpr")?);
-        Ok(Self { sgprs, vgprs, destroyed_vgprs: vgprs, most_sgprs, most_vgprs })
+        let harmless = Self::for_waves(gpu, gpu.waves_per_simd.into()).into();
+        Ok(Self { sgprs, vgprs, destroyed_vgprs: vgprs, most_sgprs, most_vgprs, harmless })
     }
 
     /// How many waves of one work-group share a SIMD.

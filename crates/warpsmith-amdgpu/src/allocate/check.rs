@@ -167,8 +167,9 @@ impl State {
             old.defs.iter().zip(new.defs).flat_map(|(&old, new)| pairs(old.into(), new.into())).collect();
         let is_lost =
             |pair: &&(Reg, Place)| pair.0.is_virtual() && self.has_value[pair.0.index()] && !self.holds.contains(pair);
-        let is_overwritten =
-            |pair: &&(Reg, Place)| old.bits.contains(Bits::EARLY) && writes.iter().any(|write| write.1 == pair.1);
+        let is_overwritten = |pair: &&(Reg, Place)| {
+            old.bits.contains(Bits::EARLY) && writes.iter().any(|write| write.1 == pair.1 && write.0 != pair.0)
+        };
         let is_fixed_and_lost = |pair: &&(Reg, Place)| {
             matches!(old.op, Op::Call | Op::Return | Op::Keep) && !pair.0.is_virtual() && !self.holds.contains(pair)
         };

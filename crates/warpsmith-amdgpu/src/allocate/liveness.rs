@@ -110,7 +110,12 @@ fn local_spans(code: &Code, bank: Bank) -> (Vec<LocalSpan>, Vec<u32>) {
                 (Op::Copy, Operand::Regs(from)) if from.bank == bank && is_constant(from.first) => {
                     origins[from.first.index()]
                 }
-                _ => register,
+                _ if is_constant(register) => register,
+                // Within its block, each write of any other register is a value of its own.
+                (Op::Copy, Operand::Regs(from)) if from.bank == bank => {
+                    locals[last[from.first.index()] as usize].span.value
+                }
+                _ => Reg((code.register_count() + locals.len()) as u32),
             };
             if is_constant(register) {
                 origins[register.index()] = value;

@@ -91,9 +91,9 @@ fn arrive(insts: &mut [Inst], label: Label, uses: &mut u32) -> usize {
 /// merged under `exec`.
 fn is_harmless(inst: &Inst) -> bool {
     let Op::Machine(opcode) = inst.op else { return false };
-    let unusual = Flags::EFFECT | Flags::JUMPS | Flags::CROSS_LANE | Flags::MATRIX | Flags::WRITES_EXEC;
+    let unusual = Flags::EFFECT | Flags::JUMPS | Flags::CROSS_LANE | Flags::MATRIX | Flags::WRITES_EXEC | Flags::GDS;
     let writes_exec = inst.defs[0].overlaps(crate::mir::Regs::EXEC);
-    matches!(opcode.info().unit, Unit::Scalar | Unit::Vector) && !opcode.info().has(unusual) && !writes_exec
+    matches!(opcode.info().unit, Unit::Scalar | Unit::Vector | Unit::Lds) && !opcode.info().has(unusual) && !writes_exec
 }
 
 pub(crate) fn relax_branches(code: &mut Code, decls: &Declarations, gpu: Gpu) -> Result<()> {

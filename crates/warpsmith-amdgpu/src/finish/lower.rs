@@ -6,7 +6,7 @@ use warpsmith_amdisa::{Features, Flags, Gpu, Opcode, Type as Data, Unit};
 use crate::Options;
 use crate::abi::{Start, Usage, call, reserved};
 use crate::access::Address;
-use crate::mir::{Bank, Code, Inst, Op, Operand, Regs, Traffic};
+use crate::mir::{Bank, Code, HIGH_FROM_LOW, Inst, Op, Operand, Regs, Traffic};
 use crate::registers::Frame;
 
 pub(super) struct Lowering<'a> {
@@ -51,6 +51,7 @@ pub(crate) fn lower(code: &mut Code, options: &Options, frame: &Frame, start: Op
             Op::Reload => lowering.reload(inst.offset as u32, inst.defs[0]),
             Op::Call => lowering.call(&inst),
             Op::Return => lowering.leave(),
+            Op::Machine(V_PK_ADD_F32 | V_PK_MUL_F32 | V_PK_FMA_F32) => lowering.out.push(with_whole_pairs(inst)),
             _ => lowering.out.push(inst),
         }
         if let Some(lowered) = lowering.out.get_mut(first) {
@@ -58,6 +59,21 @@ pub(crate) fn lower(code: &mut Code, options: &Options, frame: &Frame, start: Op
         }
     }
     code.insts = lowering.out;
+}
+
+/// Widens each operand that serves both results to the aligned pair that holds it.
+fn with_whole_pairs(mut inst: Inst) -> Inst {
+    for (index, arg) in inst.args.iter_mut().enumerate() {
+        match arg {
+            Operand::Regs(regs) if regs.len == 1 => {
+                inst.select |= if regs.first.0 % 2 == 1 { 1 << index } else { HIGH_FROM_LOW << index };
+                (regs.first.0, regs.len) = (regs.first.0 & !1, 2);
+            }
+            Operand::Constant(_) => inst.select |= HIGH_FROM_LOW << index,
+            _ => {}
+        }
+    }
+    inst
 }
 
 impl Lowering<'_> {

@@ -11,6 +11,9 @@ use crate::mir::{Bank, Bits, Code, Inst, Op, Reg, Regs, Traffic, When};
 /// Stands for the local data share as the result of a load.
 const LDS: Regs = Regs::physical(Bank::Scalar, 255, 1);
 
+/// How many more loads one wait may cover, and how far ahead their uses may be.
+const NEIGHBOURS: usize = 3;
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Queue {
     Memory,
@@ -29,6 +32,14 @@ struct Flight {
     queue: Queue,
     /// At least so many were issued to its queue since.
     followers: u8,
+}
+
+impl Flight {
+    #[inline]
+    fn holds_up(&self, inst: &Inst) -> bool {
+        inst.results().any(|regs| regs.overlaps(self.regs))
+            || (self.queue != Queue::StoreData && inst.sources().any(|regs| regs.overlaps(self.regs)))
+    }
 }
 
 #[derive(Clone, Default)]
@@ -76,7 +87,7 @@ pub(crate) fn insert_waits(code: &mut Code, gpu: Gpu, is_kernel: bool) {
         out,
     };
     let (mut arriving, mut is_passed) = (vec![State::default(); code.label_count()], vec![false; code.label_count()]);
-    for inst in &code.insts {
+    for (index, inst) in code.insts.iter().enumerate() {
         match inst.op {
             Op::Wait(traffic) => waiter.drain(traffic),
             Op::Label(label) => {
@@ -97,7 +108,7 @@ pub(crate) fn insert_waits(code: &mut Code, gpu: Gpu, is_kernel: bool) {
                     waiter.state = State::default();
                 }
             }
-            _ => waiter.instruction(inst),
+            _ => waiter.instruction(inst, &code.insts[index + 1..]),
         }
     }
     code.insts = waiter.out;
@@ -143,19 +154,30 @@ impl Waiter {
         }
     }
 
+    /// One wait also serves for the loads right behind the awaited one, if the next instructions need those.
+    fn land_neighbours(&mut self, inst: &Inst, later: &[Inst]) {
+        let Some(&awaited) = self.state.flights.iter().rfind(|flight| flight.holds_up(inst)) else { return };
+        // A matrix product is better started at once.
+        let is_quick =
+            |inst: &&Inst| matches!(inst.op, Op::Machine(opcode) if !opcode.info().has(Flags::MATRIX | Flags::EFFECT));
+        let next = || [inst].into_iter().chain(later).take(1 + NEIGHBOURS).take_while(is_quick);
+        self.land(|flight| {
+            flight.queue == awaited.queue
+                && usize::from(awaited.followers.wrapping_sub(flight.followers)) <= NEIGHBOURS
+                && next().any(|inst| flight.holds_up(inst))
+        });
+    }
+
     #[inline]
-    fn instruction(&mut self, inst: &Inst) {
+    fn instruction(&mut self, inst: &Inst, later: &[Inst]) {
         let leaves = matches!(inst.op, Op::Assembly(_) | Op::Machine(S_SWAPPC_B64 | S_SETPC_B64));
         if leaves {
             self.land_all();
         } else if !self.state.flights.is_empty()
             && inst.operands().any(|regs| self.is_busy[regs.indices()].contains(&true))
         {
-            let touches = |flight: &Flight, regs: Regs| regs.overlaps(flight.regs);
-            self.land(|flight| {
-                inst.results().any(|regs| touches(flight, regs))
-                    || (flight.queue != Queue::StoreData && inst.sources().any(|regs| touches(flight, regs)))
-            });
+            self.land(|flight| flight.holds_up(inst));
+            self.land_neighbours(inst, later);
         }
         match inst.op {
             Op::Machine(S_WAITCNT) => self.counts = self.counts.min(WaitCounts::unpack(self.gpu, inst.offset as u16)),

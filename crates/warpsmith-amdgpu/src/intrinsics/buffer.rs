@@ -35,7 +35,7 @@ impl Buffer {
             ["buffer", "load", "format"] | ["tbuffer", "load"] => (Transfer::Load, true),
             ["buffer", "store", "format"] | ["tbuffer", "store"] => (Transfer::Store, true),
             ["atomic", "buffer", "load"] => (Transfer::AtomicLoad, false),
-            ["buffer", "load", "lds"] => (Transfer::LoadToLds, false),
+            ["buffer", "load", "lds"] | ["buffer", "load", "async", "lds"] => (Transfer::LoadToLds, false),
             ["buffer", "atomic", "cmpswap"] => (Transfer::Atomic(None), false),
             ["buffer", "atomic", ref operation @ ..] => (Transfer::Atomic(Some(atomic(operation)?)), false),
             _ => return None,

@@ -9,7 +9,7 @@ use std::ops::Index;
 use warpsmith_amdisa::opcodes::*;
 use warpsmith_amdisa::{Features, Flags, Generation, Gpu, Opcode, Type as Data};
 use warpsmith_ir::analysis::Variance;
-use warpsmith_ir::{Declarations, Effects, Intrinsic, IntrinsicId, Loc, PrimaryMap, Result, Space, Type, bail};
+use warpsmith_ir::{Declarations, Effects, Intrinsic, IntrinsicId, Loc, PrimaryMap, Result, Space, Type, ensure};
 
 pub(crate) use self::buffer::{Buffer, Transfer};
 pub(crate) use self::direct::Direct;
@@ -42,8 +42,12 @@ pub(crate) enum Native {
     Barrier,
     /// Signals the barrier, and tells whether this wave is the first to.
     SignalFirst,
-    /// Steers a scheduler, and makes no code.
+    /// Makes no code, but nothing is scheduled across it.
     Hint,
+    /// Waits for all loads to the local data share, however many marks may stay open.
+    AwaitCopies,
+    /// The GPU lacks it, which is an error unless the call is dead code.
+    Missing,
     Direct(Direct),
     /// Becomes other IR before selection.
     Expanded(Expansion),
@@ -135,7 +139,8 @@ impl Native {
             "readcyclecounter" => Self::Cycles,
             "s.barrier" => Self::Barrier,
             "s.barrier.signal.isfirst" => Self::SignalFirst,
-            "wave.barrier" | "sched.barrier" | "sched.group.barrier" | "iglp.opt" => Self::Hint,
+            "wave.barrier" | "sched.barrier" | "sched.group.barrier" | "iglp.opt" | "asyncmark" => Self::Hint,
+            "wait.asyncmark" => Self::AwaitCopies,
             "readfirstlane" => Self::FirstLane,
             "readlane" => Self::ReadLane,
             "writelane" => Self::WriteLane,
@@ -166,7 +171,7 @@ impl Native {
             "is.private" => Self::PointsInto(Space::PRIVATE),
             "make.buffer.rsrc" => Self::MakeResource,
             "s.buffer.load" => Self::ScalarBufferLoad,
-            "global.load.lds" | "load.to.lds" => Self::LoadToLds,
+            "global.load.lds" | "load.to.lds" | "global.load.async.lds" | "load.async.to.lds" => Self::LoadToLds,
             "global.load.tr.b64" => Self::Access(GLOBAL_LOAD_TR_B64),
             "global.load.tr.b128" => Self::Access(GLOBAL_LOAD_TR_B128),
             "global.atomic.ordered.add.b64" => Self::Access(GLOBAL_ATOMIC_ORDERED_ADD_B64),
@@ -202,8 +207,8 @@ impl Native {
             Direct(direct) => direct.effects(),
             Buffer(buffer) => buffer.effects(),
             Input(_) | ItemId(_) | WaveSize | WaveId | StaticLds | PointsInto(_) | MakeResource => Effects::Pure,
-            WideProduct(_) | ClampedRoot | DivisionScale | DivisionFinish | ScalarBufferLoad => Effects::Pure,
-            Barrier | SignalFirst | Hint | Cycles | DebugTrap | LoadToLds => Effects::Writes,
+            WideProduct(_) | ClampedRoot | DivisionScale | DivisionFinish => Effects::Pure,
+            Barrier | SignalFirst | Hint | AwaitCopies | Missing | Cycles | DebugTrap | LoadToLds => Effects::Writes,
             Access(opcode) if opcode.info().atomic.is_some() => Effects::Writes,
             // The rest depend on the mode or on which lanes are active, so one cannot stand in for another.
             _ => Effects::Reads,
@@ -277,16 +282,14 @@ impl Intrinsics {
                 Some(name) => Native::named(name, intrinsic, gpu),
                 None => intrinsic.name.strip_prefix("llvm.").and_then(|name| Native::general(name, intrinsic, gpu)),
             };
-            let Some(native) = native else {
-                if own_name.is_some_and(|name| GRAPHICS.split_whitespace().any(|start| name.starts_with(start))) {
-                    bail!(
-                        intrinsic.loc,
-                        "`{}` is for graphics shaders, and warpsmith compiles compute kernels only",
-                        intrinsic.name
-                    )
-                }
-                bail!(intrinsic.loc, "`{}` is not supported on {}", intrinsic.name, gpu.name)
-            };
+            let is_graphics = |name: &str| GRAPHICS.split_whitespace().any(|start| name.starts_with(start));
+            ensure!(
+                native.is_some() || !own_name.is_some_and(is_graphics),
+                intrinsic.loc,
+                "`{}` is for graphics shaders, and warpsmith compiles compute kernels only",
+                intrinsic.name
+            );
+            let native = native.unwrap_or(Native::Missing);
             intrinsic.effects = native.effects();
             natives.push(native);
         }

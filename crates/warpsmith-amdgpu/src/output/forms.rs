@@ -20,7 +20,7 @@ pub(super) fn place(gpu: Gpu, inst: &Inst, out: &mut isa::Inst) {
         let dpp = Dpp { control, row_mask: third >> 4, bank_mask: third & 15, bound_ctrl, fetch_inactive: false };
         let of_eight = Form::Dpp8 { lanes: [first, second, third], fetch_inactive: false };
         (out.form, out.imm) = (if fourth == DPP_OF_EIGHT { of_eight } else { Form::Dpp(dpp) }, 0);
-    } else if !info.has(HAVE_FORMS) {
+    } else if !info.has(HAVE_FORMS) && out.opcode != isa::opcodes::V_CVT_F32_F16 {
     } else if info.has(Flags::TRUTH_TABLE) {
         out.form = Form::TruthTable(first);
     } else if info.unit == Unit::VectorMemory {

@@ -7,7 +7,7 @@ use warpsmith_ir::{Declarations, Error, Hole, Loc, Result, SourceLine, Symbol};
 
 use crate::abi::reserved;
 use crate::finish::loses_scalar_writes;
-use crate::mir::{Assembly, Code, Inst, Label, Op, Operand, Regs, When};
+use crate::mir::{Assembly, Code, HIGH_FROM_LOW, Inst, Label, Op, Operand, Regs, When};
 
 /// What stands in an instruction's literal, or in its offset if it is a branch.
 #[derive(Clone, Copy)]
@@ -71,6 +71,8 @@ pub(crate) fn machine_inst(gpu: Gpu, opcode: Opcode, inst: &Inst) -> isa::Inst {
         && info.name.starts_with("v_pk")
     {
         modifiers.neg_hi = inst.neg;
+        modifiers.op_sel %= HIGH_FROM_LOW;
+        modifiers.op_sel_hi &= !(inst.select / HIGH_FROM_LOW);
     }
     super::forms::place(gpu, inst, &mut out);
     out

@@ -4,6 +4,6 @@ mod facts;
 mod parameters;
 mod spaces;
 
-pub(crate) use facts::{bound_item_ids, mark_unwritten_loads};
+pub(crate) use facts::{align_shared_variables, bound_item_ids, mark_unwritten_loads};
 pub(crate) use parameters::{place_parameters, prepare_calls};
 pub(crate) use spaces::{retype_resources, route_generic_accesses, widen_rare_pointers};

@@ -9,6 +9,7 @@ use super::Selector;
 use super::operands::Content;
 use crate::abi::{Hidden, Inputs, reserved};
 use crate::access::Address;
+use crate::intrinsics::Native;
 use crate::mir::{Bank, Bits, Operand, Regs};
 
 /// The last word of a buffer resource for plain memory: any valid format, and under HSA translated addresses, which
@@ -60,6 +61,20 @@ impl Selector<'_> {
             .into_iter()
             .find(|&near| fits(near))
             .map_or((offset, 0), |near| (offset.wrapping_sub(near), near))
+    }
+
+    /// The base and the offset of a scalar load.
+    pub(super) fn scalar_address(&mut self, pointer: Value, offset: i32) -> (Regs, i32) {
+        let is_hidden = matches!(self.func[pointer].op, Op::Intrinsic(id) if self.cx.intrinsics[id] == Native::Input(Inputs::HIDDEN_ARGUMENTS));
+        // A kernel's hidden arguments lie behind its own.
+        if let Some(start) = self.start.filter(|_| is_hidden)
+            && let (0, near) =
+                self.split_offset(Format::Smem, offset.saturating_add_unsigned(start.arguments.hidden_offset), 0)
+        {
+            return (self.input(Inputs::ARGUMENTS), near);
+        }
+        let (far, near) = self.split_offset(Format::Smem, offset, 0);
+        (self.sum(Bank::Scalar, pointer, far).regs().expect("a sum is in registers"), near)
     }
 
     /// `pointer + offset`, in registers.

@@ -14,6 +14,7 @@ use crate::mir::{Bank, Bits, Inst, Operand, Regs, Traffic};
 
 /// The bit of a cache policy that marks the access volatile.
 const VOLATILE: u32 = 1 << 31;
+const LAST_FORMAT: u32 = 127;
 /// The most that an intrinsic moves for each lane.
 const MOST_BYTES: u32 = 64;
 
@@ -56,10 +57,11 @@ impl<'a> Selector<'a> {
         Ok(Place { resource, index, offset: self.take_word(call)?, scalar_offset: Some(self.take_word(call)?) })
     }
 
-    /// Opens a loop if lanes differ in the scalar parts. `constant` is added to the offset.
-    fn buffer_address(&mut self, call: &mut Call<'a>, place: Place, constant: u32) -> Address {
+    /// Opens a loop if lanes differ in the scalar parts. A load to the local data share brings its own `constant`,
+    /// which also moves the place that it writes to, and so can take in no other.
+    fn buffer_address(&mut self, call: &mut Call<'a>, place: Place, constant: Option<u32>) -> Address {
         let room = *self.gpu.offset_range(Format::Mubuf).end() as u32 - MOST_BYTES;
-        let fits = |part: u128| part + u128::from(constant) <= room.into();
+        let fits = |part: u128| part <= if constant.is_some() { 0 } else { room.into() };
         let (offset, part) =
             match (self.func.constant_bits(place.offset), self.func.with_constant(place.offset, Op::Add)) {
                 (Some(part), _) if fits(part) => (None, part),
@@ -81,7 +83,7 @@ impl<'a> Selector<'a> {
             word => self.in_bank(Bank::Scalar, 1, word).into(),
         };
         let scalars = [self.gather(Bank::Scalar, &words[..4]).into(), scalar_offset];
-        let mut address = Address::new(Format::Mubuf, vector, &scalars, (part as u32 + constant) as i32);
+        let mut address = Address::new(Format::Mubuf, vector, &scalars, constant.unwrap_or(part as u32) as i32);
         address.bits.set(Bits::OFFEN, offset.is_some());
         address.bits.set(Bits::IDXEN, place.index.is_some());
         address
@@ -116,8 +118,8 @@ impl<'a> Selector<'a> {
     /// Takes the whole address and the policy, and between them the data format if there is one.
     fn take_address(&mut self, call: &mut Call<'a>, buffer: Buffer, role: Role) -> Result<(Address, u8, Traffic)> {
         let place = self.take_words(call, 4).and_then(|resource| self.take_place(call, resource, buffer))?;
-        let format = if buffer.is_typed { self.take_immediate(call, 127)? as u8 } else { 0 };
-        let ((bits, traffic), mut address) = (self.take_policy(call, role)?, self.buffer_address(call, place, 0));
+        let format = if buffer.is_typed { self.take_immediate(call, LAST_FORMAT)? as u8 } else { 0 };
+        let ((bits, traffic), mut address) = (self.take_policy(call, role)?, self.buffer_address(call, place, None));
         address.bits |= bits;
         Ok((address, format, traffic))
     }
@@ -231,7 +233,7 @@ impl<'a> Selector<'a> {
         } else {
             self.require(call, bytes % 4 != 3)?;
             let mut address =
-                self.buffer_address(call, Place { resource, index: None, offset, scalar_offset: None }, 0);
+                self.buffer_address(call, Place { resource, index: None, offset, scalar_offset: None }, None);
             (address.bits, data) = (address.bits | bits, self.code.new_regs(Bank::Vector, bytes.div_ceil(4) as u16));
             self.code.insts.extend(address.loads(data, bytes));
             self.finish_access(call, Traffic::empty());
@@ -258,7 +260,7 @@ impl<'a> Selector<'a> {
         let place = self.take_place(call, resource, buffer)?;
         let offset = self.take_immediate(call, *self.gpu.offset_range(Format::Mubuf).end() as u32)?;
         let ((bits, traffic), mut address) =
-            (self.take_policy(call, Role::Load)?, self.buffer_address(call, place, offset));
+            (self.take_policy(call, Role::Load)?, self.buffer_address(call, place, Some(offset)));
         address.bits |= bits | Bits::LDS;
         self.load_to(lds, offset as i32, opcode, address);
         self.finish_access(call, traffic);
@@ -288,6 +290,8 @@ impl<'a> Selector<'a> {
         let (offset, (bits, traffic)) =
             (self.take_immediate(call, u32::MAX)? as i32, self.take_policy(call, Role::Load)?);
         let mut address = self.address(call.inst, offset, 0)?;
+        // m0 makes up the rest of the offset, and only its low bits count.
+        self.require(call, offset >= address.offset)?;
         address.bits |= bits | bit;
         self.load_to(lds, offset, opcode, address);
         self.finish_access(call, traffic);

@@ -85,6 +85,7 @@ impl Selector<'_> {
             passage.bypass.inspect(|&bypass| self.branch(When::Lanes(false), self.entrance(bypass)));
         }
         self.label = self.body(block);
+        self.block_start = self.code.insts.len();
         self.push(Inst::bare(mir::Op::Label(self.label)));
         for phi in self.func.phis(block) {
             let incoming = self.incoming(phi);
@@ -96,6 +97,7 @@ impl Selector<'_> {
     pub(super) fn continue_block(&mut self, loops: u32) -> Label {
         let label = self.code.new_label(self.flow.loops.depth(self.block) + loops);
         self.code.lane_edges.push((std::mem::replace(&mut self.label, label), label));
+        self.block_start = self.code.insts.len();
         self.push(Inst::bare(mir::Op::Label(label)));
         label
     }
@@ -114,10 +116,17 @@ impl Selector<'_> {
         let is_divergent = func[terminator].op == Op::Branch && self.variance(terminator) == Variance::Divergent;
         let late =
             func.succs(block).iter().copied().max_by_key(|&target| self.position(target)).filter(|_| is_divergent);
+        self.prepare_loop();
         let saved = self.start_masks(late);
+        let waits = |this: &Self, target| {
+            let index =
+                this.masks.operands.get(&(block, target)).filter(|_| late.is_none() && func.succs(block).len() == 2);
+            index.is_some_and(|&index| func.has_many_constants(target, index))
+        };
         for &target in func.succs(block) {
-            self.pass_to_phis(target);
-            self.code.lane_edges.push((self.label, self.body(target)));
+            if !waits(self, target) {
+                self.pass_to_phis(target);
+            }
         }
         if let Some(late) = late {
             return self.diverge(func.arg(terminator, 0), late, saved);
@@ -127,14 +136,20 @@ impl Selector<'_> {
         let follows = self.position(if_true) == self.position(block) + 1;
         let (taken, other) = if follows { (if_false, if_true) } else { (if_true, if_false) };
         self.test(func.arg(terminator, 0), !follows);
-        let (depth, is_direct) = (self.flow.loops.depth(block), |target| self.overtaken_by(target).is_none());
-        let detours =
-            [is_direct(other), is_direct(taken)].map(|is_direct| (!is_direct).then(|| self.code.new_label(depth)));
+        let (depth, fork) = (self.flow.loops.depth(block), self.label);
+        let needs_detour = [other, taken].map(|target| self.overtaken_by(target).is_some() || waits(self, target));
+        let detours = needs_detour.map(|is_needed| is_needed.then(|| self.code.new_label(depth)));
         self.branch(When::Scc(true), detours[1].unwrap_or(self.entrance(taken)));
         self.branch(When::Always, detours[0].unwrap_or(self.entrance(other)));
         for (detour, target) in detours.into_iter().zip([other, taken]) {
             let Some(label) = detour else { continue };
             self.push(Inst::bare(mir::Op::Label(label)));
+            if waits(self, target) {
+                self.code.lane_edges.push((fork, label));
+                self.label = label;
+                self.recent.clear();
+                self.pass_to_phis(target);
+            }
             self.go(target);
         }
     }
@@ -165,6 +180,7 @@ impl Selector<'_> {
 
     fn pass_to_phis(&mut self, target: Block) {
         let func = self.func;
+        self.code.lane_edges.push((self.label, self.body(target)));
         let Some(&index) = self.masks.operands.get(&(self.block, target)) else { return };
         let others_wait =
             self.flow.uniformity.passage(target).is_awaited && self.flow.loops.anchor(target) != Some(self.block);

@@ -6,10 +6,14 @@ use warpsmith_ir::{Flags, MathFn, Op, Rounding, Sign, Type, Value};
 
 use super::Selector;
 use crate::abi::Denormals;
+use crate::intrinsics::Native;
 use crate::mir::{Bank, Inst, Operand, Regs};
 
 /// Bits of `v_cmp_class`.
 const ZEROS_AND_POSITIVE_INFINITY: u32 = 1 << 5 | 1 << 6 | 1 << 9;
+
+/// How many definitions are looked through to tell that a NaN is quiet.
+const QUIET_DEPTH: u32 = 3;
 
 /// The bits of the mode that keep denormals, of every width.
 const DENORMAL_MODE: i32 = HardwareRegister { id: HardwareRegister::MODE, offset: 4, width: 4 }.pack() as i32;
@@ -56,16 +60,8 @@ impl Selector<'_> {
             Op::FDiv => self.divide(inst),
             Op::Sqrt if ty == Type::F64 => self.double_root(inst),
             Op::Math(function) => self.elementary(inst, function),
-            Op::MinNum | Op::MaxNum => {
-                let mut result = self.with_modifiers(opcode(op, ty), func.args(inst));
-                // In IEEE mode a signalling NaN would be passed on, not ignored.
-                for index in (0..2).filter(|_| !func[inst].flags.contains(Flags::NNAN)) {
-                    if !self.is_quiet(func.arg(inst, index)) {
-                        result.args[index] = self.vector(opcode(Op::MaxNum, ty), &[result.args[index]; 2]);
-                    }
-                }
-                self.vector_inst(result)
-            }
+            Op::MinNum | Op::MaxNum => self.extreme(inst),
+            _ if let Some(low) = self.packed(inst) => low,
             _ => {
                 let mut result = self.with_modifiers(opcode(op, ty), func.args(inst));
                 if op == Op::FSub && matches!(ty, Type::F64 | Type::F16x2) {
@@ -75,6 +71,28 @@ impl Selector<'_> {
                 shorter.unwrap_or_else(|| self.vector_inst(result))
             }
         }
+    }
+
+    fn extreme(&mut self, inst: Value) -> Operand {
+        let (func, op, ty, [x, y]) = (self.func, self.func[inst].op, self.func.ty(inst), self.func.operands(inst));
+        let three = [(x, y), (y, x)].into_iter().filter(|_| ty == Type::F32).find_map(|(inner, other)| {
+            let [a, b] = self.absorbed(inner, op).filter(|_| !self.has_absorbed(inner))?;
+            Some(([a, b, other], func[inner].flags & func[inst].flags))
+        });
+        let (opcode, args, flags) = match &three {
+            Some((args, flags)) => (if op == Op::MinNum { V_MIN3_F32 } else { V_MAX3_F32 }, &args[..], *flags),
+            None => (opcode(op, ty), func.args(inst), func[inst].flags),
+        };
+        let mut extreme = self.with_modifiers(opcode, args);
+        // In IEEE mode a signalling NaN would be passed on, not ignored.
+        for (operand, &arg) in extreme.args.iter_mut().zip(args) {
+            if !flags.contains(Flags::NNAN) && !self.is_quiet(arg, QUIET_DEPTH) {
+                *operand = self.vector(self::opcode(Op::MaxNum, ty), &[*operand; 2]);
+            }
+        }
+        let result = self.vector_inst(extreme);
+        self.fused.extend(three.and(result.regs()).map(|regs| regs.first));
+        result
     }
 
     pub(super) fn has_sign_modifier(&self, value: Value) -> bool {
@@ -129,19 +147,22 @@ impl Selector<'_> {
     }
 
     /// Whether the value is no signalling NaN.
-    fn is_quiet(&self, mut value: Value) -> bool {
+    fn is_quiet(&self, value: Value, depth: u32) -> bool {
         use Op::*;
-        let func = self.func;
-        if self.has_sign_modifier(value) {
-            value = func.arg(value, 0);
-        }
-        match func[value].op {
-            Const(_) => {
+        let (func, inst) = (self.func, self.func.definition(value));
+        let all = |values: &[Value]| depth > 0 && values.iter().all(|&value| self.is_quiet(value, depth - 1));
+        match (func[inst].op, func.args(inst)) {
+            (Const(_), _) => {
                 !func.ty(value).is_pair()
                     && func.constant_bits(value).is_some_and(|bits| !func.ty(value).decode_float(bits).is_nan())
             }
-            FAdd | FSub | FMul | FDiv | Fma | MinNum | MaxNum | Sqrt | Math(_) | Ldexp | Round(_) => true,
-            op => matches!(op, FloatTrunc | FloatExtend | IntToFloat(_)),
+            (FNeg | FAbs, args) | (Select, [_, args @ ..]) | (Phi, args @ [_, _]) => all(args),
+            (Intrinsic(id), args) if let Native::Dpp { takes_old } = self.cx.intrinsics[id] => {
+                let moved = args.get(..=usize::from(takes_old)).filter(|_| func.results(inst).len() == 1);
+                moved.is_some_and(|moved| moved.iter().all(|&it| func.ty(it) == func.ty(value)) && all(moved))
+            }
+            (FAdd | FSub | FMul | FDiv | Fma | MinNum | MaxNum | Sqrt | Math(_) | Ldexp | Round(_), _) => true,
+            (op, _) => matches!(op, FloatTrunc | FloatExtend | IntToFloat(_)),
         }
     }
 
@@ -171,7 +192,14 @@ impl Selector<'_> {
             Op::FloatToInt(Sign::Signed) | Op::FloatToIntSat(Sign::Signed) => [V_CVT_I32_F32, V_CVT_I32_F64],
             _ => [V_CVT_U32_F32, V_CVT_U32_F64],
         };
-        self.float_op(if is_double { double } else { single }, func.args(inst))
+        let mut conversion = self.with_modifiers(if is_double { double } else { single }, func.args(inst));
+        if from == Type::F16
+            && self.gpu.has(Features::SDWA)
+            && let Some(word) = self.high_half_of(conversion.args[0])
+        {
+            (conversion.args[0], conversion.select) = (word, 1);
+        }
+        self.vector_inst(conversion)
     }
 
     fn elementary(&mut self, inst: Value, function: MathFn) -> Operand {

@@ -3,16 +3,16 @@
 use warpsmith_amdisa::Opcode;
 use warpsmith_amdisa::opcodes::*;
 use warpsmith_ir::analysis::known_zeros;
-use warpsmith_ir::{Op, Sign, Type, Value};
+use warpsmith_ir::{Op, Sign, Value};
 
 use super::Selector;
+use super::operands::Content;
 use crate::mir::{Bank, Operand};
 
-/// `v_perm_b32` selectors: a byte's index for each byte of the result, where 4 to 7 are in the first operand.
-const LOW_HALVES: u32 = 0x0504_0100;
+/// For `v_perm_b32`: a byte's index for each byte of the result.
 const REVERSED_BYTES: u32 = 0x0001_0203;
 
-fn by_sign<T>(sign: Sign, signed: T, unsigned: T) -> T {
+pub(super) fn by_sign<T>(sign: Sign, signed: T, unsigned: T) -> T {
     if sign == Sign::Signed { signed } else { unsigned }
 }
 
@@ -42,7 +42,7 @@ impl Selector<'_> {
     pub(super) fn integer(&mut self, inst: Value) -> Operand {
         let (op, bank) = (self.func[inst].op, self.bank(inst));
         match op {
-            Op::Trunc => self.arg(inst, 0).at(0),
+            Op::Trunc => self.word_of(self.func.arg(inst, 0), 0),
             Op::Extend(sign) => self.extend(inst, sign),
             _ if self.width(inst) == 2 => self.wide_integer(inst),
             Op::FunnelLeft | Op::FunnelRight => {
@@ -110,79 +110,14 @@ impl Selector<'_> {
         self.vector(V_ALIGNBIT_B32, &args)
     }
 
-    /// `length` bits of a word from `start` on, padded with zeros.
-    pub(super) fn field(&mut self, bank: Bank, word: Operand, start: u32, length: u32) -> Operand {
-        self.extract(bank, Sign::Unsigned, word, start, length)
-    }
-
-    fn extract(&mut self, bank: Bank, sign: Sign, word: Operand, start: u32, length: u32) -> Operand {
-        match bank {
-            _ if start + length >= 32 => self.binary(bank, Op::Shr(sign), word, Operand::word(start)),
-            _ if start == 0 && sign == Sign::Unsigned => {
-                self.binary(bank, Op::And, word, Operand::word((1 << length) - 1))
-            }
-            Bank::Scalar => {
-                self.scalar(by_sign(sign, S_BFE_I32, S_BFE_U32), 1, &[word, Operand::word(length << 16 | start)]).into()
-            }
-            _ => self.vector(by_sign(sign, V_BFE_I32, V_BFE_U32), &[word, Operand::word(start), Operand::word(length)]),
+    /// How a faster multiplier can take the factors, if both have only 24 bits.
+    fn short_sign(&self, factors: [Value; 2]) -> Option<Sign> {
+        let is_unsigned =
+            |&value: &Value| self.func.ty(value).bits() == 16 || known_zeros(self.func, value) >> 24 == 0xff;
+        match () {
+            _ if factors.iter().all(is_unsigned) => Some(Sign::Unsigned),
+            _ => factors.iter().all(|&value| self.is_short_and_signed(value)).then_some(Sign::Signed),
         }
-    }
-
-    /// A word that is shifted down and masked, or shifted up and then down with its sign.
-    fn bit_field(&mut self, inst: Value) -> Option<Operand> {
-        let (func, op) = (self.func, self.func[inst].op);
-        let (shifted, constant) = func.with_constant(inst, op).filter(|_| func.ty(inst) == Type::I32)?;
-        let (sign, inner) =
-            if op == Op::And { (Sign::Unsigned, Op::Shr(Sign::Unsigned)) } else { (Sign::Signed, Op::Shl) };
-        let (whole, amount) =
-            func.with_constant(shifted, inner).filter(|&(_, amount)| amount < 32 && self.can_absorb(shifted))?;
-        let (start, length) = match op {
-            Op::And if constant > 0 && (constant + 1).is_power_of_two() => (amount, constant.count_ones()),
-            Op::Shr(Sign::Signed) if constant < 32 => (constant.checked_sub(amount)?, 32 - constant as u32),
-            _ => return None,
-        };
-        let whole = self.value(whole);
-        Some(self.extract(self.bank(inst), sign, whole, start as u32, length))
-    }
-
-    /// The low halves of two words as one.
-    pub(super) fn join_halves(&mut self, bank: Bank, [low, high]: [Operand; 2]) -> Operand {
-        match bank {
-            _ if low == Operand::ZERO => self.binary(bank, Op::Shl, high, Operand::word(16)),
-            _ if high == Operand::ZERO => self.field(bank, low, 0, 16),
-            Bank::Scalar if self.has(S_PACK_LL_B32_B16) => self.scalar(S_PACK_LL_B32_B16, 1, &[low, high]).into(),
-            Bank::Vector if self.has(V_PERM_B32) => self.vector(V_PERM_B32, &[high, low, Operand::word(LOW_HALVES)]),
-            _ => {
-                let (low, high) = (self.field(bank, low, 0, 16), self.binary(bank, Op::Shl, high, Operand::word(16)));
-                self.binary(bank, Op::Or, low, high)
-            }
-        }
-    }
-
-    fn extend(&mut self, inst: Value, sign: Sign) -> Operand {
-        let (func, bank) = (self.func, self.bank(inst));
-        let narrow = func.arg(inst, 0);
-        let low = match (func.ty(narrow).bits(), self.value(narrow)) {
-            (1, _) => self.choose_words(
-                bank,
-                narrow,
-                &[(by_sign(sign, Operand::ONES.at(0), Operand::word(1)), Operand::ZERO)],
-            )[0],
-            // Loads pad with zeros.
-            (16, word) if sign == Sign::Unsigned && matches!(func[func.definition(narrow)].op, Op::Load(_)) => word,
-            (16, word) => self.extract(bank, sign, word, 0, 16),
-            (_, word) => word,
-        };
-        if self.width(inst) == 1 {
-            return low;
-        }
-        let is_positive = sign == Sign::Unsigned || known_zeros(func, narrow) & func.ty(narrow).sign_bit() != 0;
-        let high = if is_positive { Operand::ZERO } else { self.binary(bank, Op::Shr(sign), low, Operand::word(31)) };
-        self.gather(bank, &[low, high]).into()
-    }
-
-    fn fits_24_bits(&self, value: Value) -> bool {
-        self.func.ty(value).bits() == 16 || known_zeros(self.func, value) >> 24 == 0xff
     }
 
     /// A vector instruction that does the work of two, or a cheaper one.
@@ -190,9 +125,13 @@ impl Selector<'_> {
         let (op, [x, y]) = (self.func[inst].op, self.func.operands(inst));
         let inner: &[(Op, Opcode)] = match op {
             _ if self.is_scalar(inst) => return None,
-            Op::Mul if self.fits_24_bits(x) && self.fits_24_bits(y) => {
+            Op::Mul if let Some(sign) = self.short_sign([x, y]) => {
                 let args = self.args::<2>(inst);
-                return Some(self.vector(V_MUL_U32_U24, &args));
+                return Some(self.vector(by_sign(sign, V_MUL_I32_I24, V_MUL_U32_U24), &args));
+            }
+            Op::Mul => {
+                let product = Content::Product(self.args(inst));
+                return self.recalled(product).map(|regs| regs.part(0, 1).into());
             }
             Op::Add | Op::PtrAdd => {
                 &[(Op::Shl, V_LSHL_ADD_U32), (Op::Mul, V_MAD_U32_U24), (Op::Add, V_ADD3_U32), (Op::Xor, V_XAD_U32)]
@@ -219,10 +158,9 @@ impl Selector<'_> {
     /// `opcode(a, b, other)`, where `first` is `inner(a, b)`.
     fn three(&mut self, inner: Op, opcode: Opcode, first: Value, other: Value) -> Option<Operand> {
         let [a, b] = self.absorbed(first, inner)?;
+        let opcode = if inner == Op::Mul { by_sign(self.short_sign([a, b])?, V_MAD_I32_I24, opcode) } else { opcode };
         // An inner operation that could take in one of its own has done so.
-        let is_possible = self.has(opcode)
-            && !self.has_absorbed(first)
-            && (inner != Op::Mul || (self.fits_24_bits(a) && self.fits_24_bits(b)));
+        let is_possible = self.has(opcode) && !self.has_absorbed(first);
         let args = is_possible.then(|| [a, b, other].map(|value| self.value(value)))?;
         (self.bus_load(&args) <= opcode.constant_bus_limit(self.gpu).into()).then(|| self.absorbing(opcode, &args))
     }
@@ -233,7 +171,7 @@ impl Selector<'_> {
         result
     }
 
-    fn has_absorbed(&self, value: Value) -> bool {
+    pub(super) fn has_absorbed(&self, value: Value) -> bool {
         let home = self.homes[warpsmith_ir::EntityRef::index(value)].regs();
         home.is_some_and(|regs| self.fused.binary_search(&regs.first).is_ok())
     }

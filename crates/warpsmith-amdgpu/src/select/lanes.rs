@@ -132,7 +132,7 @@ impl<'a> Selector<'a> {
     /// Both operands are results too.
     fn swap_lanes(&mut self, call: &mut Call<'a>, opcode: Opcode) -> Result<Vec<Operand>> {
         let both = [self.take_one(call, 1)?, self.take_one(call, 1)?].map(|word| self.copied(Bank::Vector, 1, word));
-        let select = self.take_flag(call)? | self.take_flag(call)? << 1;
+        let select = self.take_two_flags(call)?;
         self.push(Inst {
             select,
             ..Inst::machine(opcode, &both, &[both[1].into(), Operand::None, Operand::None, both[0].into()])
@@ -152,6 +152,9 @@ impl<'a> Selector<'a> {
                 inst.args[3] = inst.defs[0].into();
             }
             self.push(inst);
+            if model.bits.contains(Bits::PURE) {
+                self.note_producer(inst.defs[0]);
+            }
             results.push(inst.defs[0].into());
         }
         results
@@ -161,22 +164,28 @@ impl<'a> Selector<'a> {
         let old = if takes_old { self.take_old(call, width)? } else { None };
         let (words, control) = (self.take_data(call, width)?, self.take_immediate(call, u16::MAX.into())?);
         self.require(call, DppControl::unpack(self.gpu, control as u16).is_some())?;
-        let (rows, banks, zero_fills) =
-            (self.take_immediate(call, 15)?, self.take_immediate(call, 15)?, self.take_immediate(call, 1)?);
+        let (rows, banks, zero_fills) = (
+            self.take_immediate(call, u32::MAX)? & 15,
+            self.take_immediate(call, u32::MAX)? & 15,
+            self.take_flag(call)?,
+        );
         let fields = i32::from_le_bytes([
             control as u8,
             (control >> 8) as u8,
             (rows << 4 | banks) as u8,
-            zero_fills as u8 * DPP_ZERO_FILLS,
+            zero_fills * DPP_ZERO_FILLS,
         ]);
-        let old = if takes_old { old } else { Some(words.clone()) };
-        Ok(self.for_each_word(Inst::machine(V_MOV_B32, &[], &[]).at(fields).with(Bits::DPP), &words, old))
+        let model = Inst::machine(V_MOV_B32, &[], &[]).at(fields).with(Bits::DPP);
+        Ok(match (rows, banks, zero_fills) {
+            (15, 15, 1) => self.for_each_word(model.with(Bits::PURE), &words, None),
+            _ => self.for_each_word(model, &words, if takes_old { old } else { Some(words.clone()) }),
+        })
     }
 
     fn permute_rows(&mut self, call: &mut Call<'a>, width: u16, opcode: Opcode) -> Result<Vec<Operand>> {
         let (old, words) = (self.take_old(call, width)?, self.take_data(call, width)?);
         let [low, high] = [self.take_one(call, 1)?, self.take_one(call, 1)?].map(|lanes| self.scalar_or_inline(lanes));
-        let select = self.take_flag(call)? | self.take_flag(call)? << 1;
+        let select = self.take_two_flags(call)?;
         Ok(self.for_each_word(Inst { select, ..Inst::machine(opcode, &[], &[Operand::None, low, high]) }, &words, old))
     }
 }

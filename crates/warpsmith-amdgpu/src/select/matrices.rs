@@ -101,6 +101,8 @@ impl<'a> Selector<'a> {
         } else {
             self.fill(result, addend);
             inst.args[if is_sparse { 3 } else { 2 }] = result.into();
+            // Unlike an MFMA, a WMMA cannot sum into one of its factors.
+            inst.bits.set(Bits::EARLY, !self.gpu.has(Features::AGPRS));
         }
         self.push(inst);
         self.give(call, result, width)

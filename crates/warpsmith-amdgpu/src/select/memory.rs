@@ -1,8 +1,7 @@
 //! Loads, stores and atomic operations.
 
-use warpsmith_amdisa::opcodes::*;
 use warpsmith_amdisa::{Atomic, Format, Opcode};
-use warpsmith_ir::{Access, Error, Op, Result, Value};
+use warpsmith_ir::{Access, Error, Result, Value};
 
 use super::Selector;
 use super::ordering::Role;
@@ -14,13 +13,15 @@ impl Selector<'_> {
         let bytes = u32::from(access.width) * self.func.results(inst).len() as u32;
         let words = bytes.div_ceil(4) as u16;
         if self.is_scalar(inst) {
-            let (far, near) = self.split_offset(Format::Smem, access.offset & !3, 0);
-            let base = self.sum(Bank::Scalar, self.func.arg(inst, 0), far).regs().expect("a sum is in registers");
+            let (base, near) = self.scalar_address(self.func.arg(inst, 0), access.offset & !3);
             let data = self.load_scalars(base, near, words);
             self.distribute(inst, data, access.width.into(), (access.offset & 3) as u32);
             return Ok(());
         }
         let address = self.address(inst, access.offset, bytes)?;
+        if self.load_pair(inst, address).is_some() {
+            return Ok(());
+        }
         let data = self.code.new_regs(Bank::Vector, words);
         self.ordered(inst, access, Role::Load, address, |this, address| {
             this.code.insts.extend(address.loads(data, bytes))
@@ -38,12 +39,14 @@ impl Selector<'_> {
         data
     }
 
-    /// Gives each result its `width` bytes of `data`, from byte `start` on, padded with zeros.
+    /// Gives each result its `width` bytes of `data`, from byte `start` on. Bytes, and a single value, are padded with zeros.
     pub(super) fn distribute(&mut self, inst: Value, data: Regs, width: u32, start: u32) {
         for (result, index) in self.func.results(inst).zip(0..) {
             let byte = start + index * width;
             let part = data.part(byte as u16 / 4, width.div_ceil(4) as u16).into();
-            let value = if width < 4 { self.field(data.bank, part, byte % 4 * 8, width * 8) } else { part };
+            let may_keep_junk = width == 2 && byte % 4 == 0 && self.func.results(inst).len() > 1;
+            let value =
+                if width < 4 && !may_keep_junk { self.field(data.bank, part, byte % 4 * 8, width * 8) } else { part };
             self.define(result, value);
         }
     }
@@ -51,7 +54,13 @@ impl Selector<'_> {
     pub(super) fn store(&mut self, inst: Value, access: Access) -> Result<()> {
         let (values, width) = (&self.func.args(inst)[1..], u32::from(access.width));
         let bytes = width * values.len() as u32;
+        if let Some(held) = self.held.take_if(|held| held.partner == inst) {
+            return self.store_pair(held);
+        }
         let address = self.address(inst, access.offset, bytes)?;
+        if self.hold_store(inst, address).is_some() {
+            return Ok(());
+        }
         let data = self.stored_data(values, width);
         self.ordered(inst, access, Role::Store, address, |this, address| {
             this.code.insts.extend(address.stores(data, bytes))
@@ -62,27 +71,15 @@ impl Selector<'_> {
     /// The values side by side, `width` bytes of each.
     pub(super) fn stored_data(&mut self, values: &[Value], width: u32) -> Regs {
         let mut words = self.words(values);
-        if width == 1 {
-            words = words.chunks(2).map(|pair| self.join_bytes(pair)).collect();
-        }
         if width < 4 {
-            let join = |pair: &[Operand]| pair.try_into().map_or(pair[0], |pair| self.join_halves(Bank::Vector, pair));
-            words = words.chunks(2).map(join).collect();
+            let join = |pieces: &[Operand]| match *pieces {
+                [low, high] if width == 2 => self.join_halves(Bank::Vector, [low, high]),
+                [half] if width == 2 => half,
+                _ => self.join_bytes(pieces),
+            };
+            words = words.chunks(4 / width as usize).map(join).collect();
         }
         self.gather(Bank::Vector, &words)
-    }
-
-    /// The low bytes of one or two words, as the low half of one.
-    fn join_bytes(&mut self, pair: &[Operand]) -> Operand {
-        const LOW_BYTES: u32 = 0x0400;
-        match *pair {
-            [low, high] if self.has(V_PERM_B32) => self.vector(V_PERM_B32, &[high, low, Operand::word(LOW_BYTES)]),
-            [low, high] => {
-                let raised = self.binary(Bank::Vector, Op::Shl, high, Operand::word(8));
-                self.vector(V_BFI_B32, &[Operand::word(0xff), low, raised])
-            }
-            _ => pair[0],
-        }
     }
 
     pub(super) fn atomic(&mut self, inst: Value, access: Access) -> Result<()> {

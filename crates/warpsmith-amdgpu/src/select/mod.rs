@@ -14,14 +14,17 @@ mod conditions;
 mod control;
 mod direct;
 mod entry;
+mod fields;
 mod float;
 mod integer;
+mod invariants;
 mod lanes;
 mod matrices;
 mod memory;
 mod natives;
 mod operands;
 mod ordering;
+mod pairs;
 mod rounds;
 mod stack;
 mod traps;
@@ -82,6 +85,13 @@ struct Selector<'a> {
     factors: Vec<(Vec<Operand>, Regs)>,
     /// The results of instructions that took in another, in order.
     fused: Vec<Reg>,
+    /// By tuple, the position of the vector arithmetic that wrote it, and the position at which the block starts.
+    producers: Vec<usize>,
+    block_start: usize,
+    /// The pair that a single register has been made half of.
+    partners: FxHashMap<Reg, [Reg; 2]>,
+    held: Option<pairs::Held>,
+    invariants: invariants::Invariants,
     inputs: Vec<(Inputs, Regs)>,
     slot_offsets: Vec<u32>,
     stack: stack::Stack,
@@ -121,6 +131,11 @@ pub(crate) fn select(
         recent: FxHashMap::default(),
         factors: Vec::new(),
         fused: Vec::new(),
+        producers: Vec::with_capacity(func.value_count()),
+        block_start: 0,
+        partners: FxHashMap::default(),
+        held: None,
+        invariants: invariants::Invariants::default(),
         inputs: Vec::new(),
         slot_offsets: Vec::new(),
         stack: stack::Stack::NONE,
@@ -152,6 +167,8 @@ impl Selector<'_> {
         use Op::*;
         let func = self.func;
         match func[inst].op {
+            // It was the second of a pair.
+            _ if self.is_selected(inst) => {}
             Jump | Branch => self.leave_block(inst),
             Return | Unreachable => self.leave_function(inst),
             Load(access) => self.load(inst, access)?,

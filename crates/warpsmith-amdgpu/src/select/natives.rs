@@ -6,7 +6,7 @@ use super::Selector;
 use super::rounds::Rounds;
 use crate::abi::Inputs;
 use crate::intrinsics::Native;
-use crate::mir::Operand;
+use crate::mir::{Operand, Traffic};
 
 /// One call, and those of its operands that are yet to be taken.
 pub(super) struct Call<'a> {
@@ -50,6 +50,10 @@ impl<'a> Selector<'a> {
     /// The next operand, a constant 0 or 1.
     pub(super) fn take_flag(&self, call: &mut Call<'a>) -> Result<u8> {
         self.take_immediate(call, 1).map(|flag| flag as u8)
+    }
+
+    pub(super) fn take_two_flags(&self, call: &mut Call<'a>) -> Result<u8> {
+        Ok(self.take_flag(call)? | self.take_flag(call)? << 1)
     }
 
     pub(super) fn take_mask(&mut self, call: &mut Call<'a>) -> Result<Operand> {
@@ -114,7 +118,9 @@ impl<'a> Selector<'a> {
                 let mask = self.compare_integers(self.is_scalar(inst), IntCond::Eq, 1, pointer.at(1), aperture);
                 self.give_mask(call, mask)
             }
-            Native::Hint => return self.give_words(call, &[]),
+            Native::Hint => return self.give_words(call, &[]).map(|()| self.wait(Traffic::empty())),
+            Native::AwaitCopies => return self.give_words(call, &[]).map(|()| self.wait(Traffic::LOADS)),
+            Native::Missing => Err(self.misuse(call, &format!("is not supported on {}", self.gpu.name))),
             Native::Barrier => self.give_words(call, &[]).map(|()| self.barrier()),
             Native::SignalFirst => self.signal_first(call),
             Native::Cycles => self.cycles(call),

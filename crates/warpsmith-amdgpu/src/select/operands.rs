@@ -16,10 +16,13 @@ const MOST_IDLE: usize = 96;
 pub(super) enum Content {
     Copy(Operand, Bank, u16),
     Leaf(Value),
+    LowWord(Value),
     /// A pointer and an offset.
     Sum(Value, i32),
     /// A buffer resource for the memory from an address on.
     Resource(Operand),
+    /// All 64 bits of the product of two words.
+    Product([Operand; 2]),
 }
 
 impl Selector<'_> {
@@ -108,16 +111,35 @@ impl Selector<'_> {
         self.scalar(S_ADD_I32, 1, &[frame, Operand::word(offset)])
     }
 
+    /// The vector arithmetic in this block that wrote a register.
+    #[inline]
+    pub(super) fn producer(&self, operand: Operand) -> Option<&Inst> {
+        let regs = operand.regs().filter(|regs| regs.bank == Bank::Vector && regs.first.is_virtual())?;
+        let position = *self.producers.get(self.code.tuple_of(regs.first).0.index())?;
+        (position > self.block_start).then(|| &self.code.insts[position])
+    }
+
+    /// Notes the last instruction as the producer of its result, which nothing else writes.
+    #[inline]
+    pub(super) fn note_producer(&mut self, result: Regs) {
+        let tuple = self.code.tuple_of(result.first).0.index();
+        self.producers.resize(self.producers.len().max(tuple + 1), 0);
+        self.producers[tuple] = self.code.insts.len() - 1;
+    }
+
     pub(super) fn remembered(&mut self, content: Content, make: impl FnOnce(&mut Self) -> Regs) -> Regs {
+        self.recalled(content).unwrap_or_else(|| {
+            let (now, regs) = (self.code.insts.len(), make(self));
+            self.recent.insert(content, (regs, now));
+            regs
+        })
+    }
+
+    pub(super) fn recalled(&mut self, content: Content) -> Option<Regs> {
         let now = self.code.insts.len();
-        if let Some((regs, last_use)) = self.recent.get_mut(&content).filter(|(_, last_use)| now - last_use < MOST_IDLE)
-        {
-            *last_use = now;
-            return *regs;
-        }
-        let regs = make(self);
-        self.recent.insert(content, (regs, now));
-        regs
+        let (regs, last_use) = self.recent.get_mut(&content).filter(|(_, last_use)| now - last_use < MOST_IDLE)?;
+        *last_use = now;
+        Some(*regs)
     }
 
     #[inline]
@@ -137,6 +159,12 @@ impl Selector<'_> {
     pub(super) fn in_bank(&mut self, bank: Bank, width: u16, operand: Operand) -> Regs {
         match operand {
             Operand::Regs(regs) if regs.bank == bank => regs,
+            Operand::Constant(_)
+                if width == 1
+                    && let Some(regs) = self.invariant(bank, operand.at(0)) =>
+            {
+                regs
+            }
             _ => self.remembered(Content::Copy(operand, bank, width), |this| this.copied(bank, width, operand)),
         }
     }

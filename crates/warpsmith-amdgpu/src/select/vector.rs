@@ -3,7 +3,8 @@
 //! An instruction reads one scalar register or literal, or two on RDNA. One that is named twice counts once.
 
 use smallvec::SmallVec;
-use warpsmith_amdisa::{Features, Format, Opcode, Type as Data};
+use warpsmith_amdisa::opcodes::V_MOV_B32;
+use warpsmith_amdisa::{Abilities, Features, Format, Opcode, Type as Data};
 
 use super::Selector;
 use crate::mir::{Bank, Bits, Inst, Op, Operand, Regs};
@@ -27,6 +28,7 @@ impl Selector<'_> {
             inst.defs[1] = self.vcc();
         }
         self.push_vector(inst, opcode);
+        self.note_producer(inst.defs[0]);
         inst.defs[0].into()
     }
 
@@ -49,18 +51,33 @@ impl Selector<'_> {
         if !inst.args[..count].iter().all(|arg| arg.is_in(Bank::Vector)) {
             let opcode = self.put_vector_second(&mut inst, opcode);
             self.fit_bus(&mut inst, opcode, count);
+        } else if count == 2 && self.cx.options.improve {
+            inst = self.with_lane_move(inst, opcode).unwrap_or(inst);
         }
         self.push(inst);
+    }
+
+    /// The instruction that itself fetches an operand from other lanes, where a move gave that to every lane.
+    fn with_lane_move(&self, mut inst: Inst, opcode: Opcode) -> Option<Inst> {
+        let is_lane_move = |mover: &&Inst| mover.op == Op::Machine(V_MOV_B32) && mover.bits.contains(Bits::DPP);
+        let (index, mover) =
+            (0..2).find_map(|index| Some((index, self.producer(inst.args[index]).filter(is_lane_move)?)))?;
+        let opcode = if index == 0 { opcode } else { opcode.swapped(self.gpu)? };
+        if index == 1 {
+            exchange_operands(&mut inst, opcode);
+        }
+        (inst.args[0], inst.offset, inst.bits) = (mover.args[0], mover.offset, inst.bits | Bits::DPP);
+        let is_short = opcode.encoding(self.gpu)?.format == Format::Vop2 && opcode.info().dst.len() == 1;
+        let is_plain = inst.bits == Bits::PURE | Bits::DPP && inst.select == 0 && inst.args[2..] == [Operand::None; 2];
+        let is_word = matches!(opcode.info().src[0].ty, Data::B32 | Data::I32 | Data::F32);
+        (is_short && is_plain && is_word && opcode.abilities(self.gpu).contains(Abilities::DPP)).then_some(inst)
     }
 
     /// The short encoding takes nothing else as its second operand.
     fn put_vector_second(&self, inst: &mut Inst, opcode: Opcode) -> Opcode {
         let is_worthwhile = inst.args[0].is_in(Bank::Vector) && !inst.args[1].is_in(Bank::Vector);
         let Some(twin) = opcode.swapped(self.gpu).filter(|_| is_worthwhile) else { return opcode };
-        let swap = |bits: u8| bits & !3 | (bits & 1) << 1 | (bits & 2) >> 1;
-        inst.args.swap(0, 1);
-        (inst.op, inst.neg, inst.abs, inst.select) =
-            (Op::Machine(twin), swap(inst.neg), swap(inst.abs), swap(inst.select));
+        exchange_operands(inst, twin);
         twin
     }
 
@@ -111,6 +128,13 @@ impl Selector<'_> {
             };
         }
     }
+}
+
+/// Makes it `twin`, which takes the first two the other way round.
+fn exchange_operands(inst: &mut Inst, twin: Opcode) {
+    let swap = |bits: u8| bits & !3 | (bits & 1) << 1 | (bits & 2) >> 1;
+    inst.args.swap(0, 1);
+    (inst.op, inst.neg, inst.abs, inst.select) = (Op::Machine(twin), swap(inst.neg), swap(inst.abs), swap(inst.select));
 }
 
 fn is_literal(ty: Data, bits: u64) -> bool {

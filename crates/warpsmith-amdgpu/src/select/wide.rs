@@ -5,6 +5,7 @@ use warpsmith_amdisa::{Generation, Opcode, Type as Data};
 use warpsmith_ir::{Op, Sign, Value};
 
 use super::Selector;
+use super::operands::Content;
 use crate::mir::{Bank, Bits, Inst, Operand, Regs};
 
 /// `v_lshl_add_u64` shifts by no more than this.
@@ -45,7 +46,25 @@ impl Selector<'_> {
     /// One word of a 64-bit value, from where it was before it was copied there.
     pub(super) fn word_of(&mut self, value: Value, index: u16) -> Operand {
         match self.func[value].op {
+            _ if self.width(value) == 1 => self.value(value),
             Op::Pack => self.arg(value, index.into()),
+            Op::Shr(_) if index == 0 && self.func.constant_bits(self.func.arg(value, 1)) == Some(32) => {
+                self.arg(value, 0).at(1)
+            }
+            Op::Shl
+                if index == 0
+                    && !self.is_scalar(value)
+                    && let Some((narrow, amount @ ..32)) = self.func.with_constant(value, Op::Shl)
+                    && matches!(self.func[narrow].op, Op::Extend(_))
+                    && self.func.block_of(value) == Some(self.block) =>
+            {
+                let shift = |this: &mut Self| {
+                    let word = this.word_of(narrow, 0);
+                    let shifted = this.binary(Bank::Vector, Op::Shl, word, Operand::word(amount as u32));
+                    this.in_bank(Bank::Vector, 1, shifted)
+                };
+                self.remembered(Content::LowWord(value), shift).into()
+            }
             Op::Extend(Sign::Unsigned) if index == 1 => Operand::ZERO,
             Op::Extend(_) if index == 0 && self.func.ty(self.func.arg(value, 0)).bits() == 32 => self.arg(value, 0),
             _ => self.value(value).at(index),
@@ -98,6 +117,8 @@ impl Selector<'_> {
 
     fn multiply_wide(&mut self, bank: Bank, sign: Sign, x: Operand, y: Operand) -> Operand {
         let whole = if bank == Bank::Vector { self.multiply_add_wide(sign, &[x, y, Operand::ZERO]) } else { None };
+        let now = self.code.insts.len();
+        self.recent.extend(whole.and_then(Operand::regs).map(|regs| (Content::Product([x, y]), (regs, now))));
         whole.unwrap_or_else(|| {
             let words = [Op::Mul, Op::MulHigh(sign)].map(|op| self.binary(bank, op, x, y));
             self.gather(bank, &words).into()

@@ -1,6 +1,6 @@
 //! Bits that are zero whatever the inputs, found by looking a few definitions deep.
 
-use crate::{Align, Declarations, Function, Op, Sign, Value};
+use crate::{Align, Declarations, Function, Op, Sign, Type, Value};
 
 const DEPTH: u32 = 3;
 
@@ -19,10 +19,13 @@ fn zeros(func: &Function, value: Value, depth: u32) -> u128 {
     let of = |index| zeros(func, func.arg(value, index), depth - 1);
     let amount = || func.constant_bits(func.arg(value, 1)).filter(|&amount| amount < ty.bits().into());
     let low = |count: u32| !u128::MAX.unbounded_shl(count);
+    let high = |zeros: u128| !low(Type::MAX_BITS - (!zeros & ty.mask()).leading_zeros());
     let declared = || func.significant_bits.get(&value).map_or(0, |&bits| !low(bits.into()));
     let zeros = match func[func.definition(value)].op {
         Op::And => of(0) | of(1),
         Op::Or | Op::Xor => of(0) & of(1),
+        Op::Max(Sign::Unsigned) => high(of(0) & of(1)),
+        Op::Min(Sign::Unsigned) => high(of(0)) | high(of(1)),
         Op::Select => of(1) & of(2),
         Op::Trunc => of(0),
         Op::Extend(Sign::Unsigned) => of(0) | !func.ty(func.arg(value, 0)).mask(),

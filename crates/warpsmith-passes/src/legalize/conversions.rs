@@ -42,8 +42,16 @@ impl<M: Machine> Legalizer<'_, M> {
 }
 
 fn widen_bfloat(b: &mut Builder, x: Value) -> Value {
-    let zero = b.constant(Type::I16, 0);
-    b.pack(Type::F32, &[zero, x])
+    let half = if b[x].op == Op::Bitcast { b.arg(x, 0) } else { x };
+    let unpack = b.definition(half);
+    if b[unpack].op != Op::Unpack || b.ty(b.arg(unpack, 0)).bits() != 32 || b.results(unpack).len() != 2 {
+        let zero = b.constant(Type::I16, 0);
+        return b.pack(Type::F32, &[zero, x]);
+    }
+    // One instruction takes either half from its word.
+    let word = b.bits_of(b.arg(unpack, 0));
+    let bits = if half == unpack { b.shl(word, 16) } else { b.and(word, 0xffff_0000u32) };
+    b.bitcast(Type::F32, bits)
 }
 
 fn round_to_bfloat(b: &mut Builder, x: Value) -> Value {

@@ -18,9 +18,9 @@ mod narrow;
 mod trigonometry;
 mod wide;
 
-use warpsmith_ir::{Builder, Declarations, Error, Flags, Function, Op, Result, Type, Value, ValueList};
+use warpsmith_ir::{Align, Builder, Declarations, Error, Flags, Function, Op, Result, Space, Type, Value, ValueList};
 
-use crate::try_rewrite;
+use crate::{WIDEST_ACCESS, try_rewrite};
 
 /// What legalisation needs to know of a GPU.
 pub trait Machine {
@@ -29,6 +29,14 @@ pub trait Machine {
     /// Whether 128 bits can be loaded, stored, swapped, and compared and swapped at once. The back end is then left
     /// atomic accesses with two 64-bit halves for each value.
     const HAS_WIDE_ATOMICS: bool = false;
+
+    /// The most values that one load or store moves.
+    const LONGEST_ACCESS: u32 = 4;
+
+    /// The most bytes that one load or store moves at an address with this alignment.
+    fn widest_access(&self, _space: Space, align: Align) -> u32 {
+        align.bytes().min(WIDEST_ACCESS.into()) as u32
+    }
 
     /// Whether the back end selects `op` with this result, first operand and flags. The types are legal ones.
     fn has(&self, op: Op, ty: Type, operand: Type, flags: Flags) -> bool;

@@ -11,7 +11,8 @@ use warpsmith_ir::analysis::pointer_align;
 use warpsmith_ir::{Access, Align, Builder, Declarations, Effects, Flags, Function, Op, Space, Type, Value, ValueList};
 
 use super::alias::Pointee;
-use super::{WIDEST_ACCESS, extent, moved_values, value_count, vector_length};
+use super::{WIDEST_ACCESS, extent, moved_values, space_of, value_count, vector_length};
+use crate::Machine;
 
 /// These two bound the work per instruction.
 const MOST_GROUPS: usize = 16;
@@ -36,15 +37,16 @@ struct Group {
     overwritten: Vec<Range<i64>>,
 }
 
-struct Merger<'d, 'f> {
+struct Merger<'d, 'f, M> {
     decls: &'d Declarations,
+    machine: &'d M,
     b: Builder<'f>,
     groups: Vec<Group>,
     has_merged: bool,
 }
 
-pub fn merge_accesses(decls: &Declarations, func: &mut Function) {
-    let mut merger = Merger { decls, b: Builder::at_entry(func), groups: Vec::new(), has_merged: false };
+pub fn merge_accesses(decls: &Declarations, func: &mut Function, machine: &impl Machine) {
+    let mut merger = Merger { decls, machine, b: Builder::at_entry(func), groups: Vec::new(), has_merged: false };
     let mut blocks = Some(merger.b.entry());
     while let Some(block) = blocks {
         let mut insts = merger.b.first_inst(block);
@@ -63,7 +65,7 @@ fn overlap(a: &Range<i64>, b: &Range<i64>) -> bool {
     a.start < b.end && b.start < a.end
 }
 
-impl Merger<'_, '_> {
+impl<M: Machine> Merger<'_, '_, M> {
     #[inline]
     fn visit(&mut self, inst: Value) {
         let data = self.b[inst];
@@ -194,13 +196,11 @@ impl Merger<'_, '_> {
 
     /// How many of the leading members make up one access.
     fn longest_run(&self, members: &[Member], access: Access) -> usize {
+        let most = vector_length(self.machine, space_of(&self.b, self.b.arg(members[0].inst, 0)), access, usize::MAX);
         let (mut best, mut values, mut end) = (1, 0, members[0].bytes.start);
         for (index, member) in members.iter().enumerate() {
             values += value_count(&self.b, member.inst);
-            if member.access.width != access.width
-                || member.bytes.start != end
-                || values > vector_length(access, usize::MAX)
-            {
+            if member.access.width != access.width || member.bytes.start != end || values > most {
                 break;
             }
             end = member.bytes.end;

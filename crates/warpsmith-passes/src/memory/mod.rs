@@ -20,12 +20,12 @@ pub use split::split_accesses;
 
 use std::ops::Range;
 
-use warpsmith_ir::{Access, Function, Op, Value, ValueList};
+use warpsmith_ir::{Access, Function, Op, Space, Value, ValueList};
+
+use crate::Machine;
 
 /// The most bytes that one load or store moves.
-const WIDEST_ACCESS: u32 = 16;
-/// The most values that it moves.
-const LONGEST_ACCESS: u32 = 4;
+pub const WIDEST_ACCESS: u32 = 16;
 
 /// How many values a load or store moves.
 fn value_count(func: &Function, inst: Value) -> usize {
@@ -43,7 +43,11 @@ pub(crate) fn extent(func: &Function, inst: Value, access: Access) -> Range<i64>
 }
 
 /// How many of `available` values one instruction moves, from the start of `access`.
-fn vector_length(access: Access, available: usize) -> usize {
-    let bytes = access.align.bytes().min(WIDEST_ACCESS.into()) as u32;
-    1 << (bytes / u32::from(access.width)).clamp(1, LONGEST_ACCESS.min(available as u32)).ilog2()
+fn vector_length<M: Machine>(machine: &M, space: Space, access: Access, available: usize) -> usize {
+    let bytes = machine.widest_access(space, access.align);
+    1 << (bytes / u32::from(access.width)).clamp(1, M::LONGEST_ACCESS.min(available as u32)).ilog2()
+}
+
+fn space_of(func: &Function, pointer: Value) -> Space {
+    func.ty(pointer).space().unwrap_or_default()
 }

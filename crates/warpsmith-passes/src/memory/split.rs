@@ -1,30 +1,33 @@
 //! Splits loads and stores into those that a GPU has.
 //!
-//! Leaves accesses of 1, 2 or 4 values of 1, 2, 4 or 8 bytes each, at most 16 bytes in all, and aligned to their size.
+//! Leaves accesses of a power of two of values, of 1, 2, 4 or 8 bytes each, that the machine can make at once.
 
 use smallvec::SmallVec;
 use warpsmith_ir::analysis::pointer_align;
-use warpsmith_ir::{Access, Builder, Declarations, Flags, Function, Op, Type, Value, ValueList};
+use warpsmith_ir::{Access, Builder, Declarations, Flags, Function, Op, Space, Type, Value, ValueList};
 
-use super::{moved_values, value_count, vector_length};
-use crate::rewrite;
+use super::{moved_values, space_of, value_count, vector_length};
+use crate::{Machine, rewrite};
 
 const WIDEST_VALUE: u32 = 8;
 
-pub fn split_accesses(decls: &Declarations, func: &mut Function) {
+pub fn split_accesses(decls: &Declarations, func: &mut Function, machine: &impl Machine) {
     rewrite(func, |b, inst| {
         let (Op::Load(mut access) | Op::Store(mut access)) = b[inst].op else { return };
         let is_store = matches!(b[inst].op, Op::Store(_));
         let (width, count) = (u32::from(access.width), value_count(b, inst));
         let ty = b.ty(if is_store { b.arg(inst, 1) } else { inst });
         let is_plain_value = ty.bits() == 8 * width && width.is_power_of_two() && width <= WIDEST_VALUE;
-        let is_aligned = |access: Access| access.align.bytes() >= width.into();
-        if access.is_atomic() || (is_plain_value && is_aligned(access) && vector_length(access, count) == count) {
+        let (pointer, space) = (b.arg(inst, 0), space_of(b, b.arg(inst, 0)));
+        let is_aligned = |access: Access| machine.widest_access(space, access.align) >= width;
+        if access.is_atomic()
+            || (is_plain_value && is_aligned(access) && vector_length(machine, space, access, count) == count)
+        {
             return;
         }
-        let (pointer, flags) = (b.arg(inst, 0), b[inst].flags);
+        let flags = b[inst].flags;
         access.align = access.align.max(pointer_align(decls, b, pointer).at(access.offset.into()));
-        let mut splitter = Splitter { b, pointer, flags, is_store, loaded: ValueList::new() };
+        let mut splitter = Splitter { b, machine, space, pointer, flags, is_store, loaded: ValueList::new() };
         let values = moved_values(splitter.b, inst);
         if is_plain_value && is_aligned(access) {
             splitter.in_vectors(access, &values);
@@ -37,19 +40,21 @@ pub fn split_accesses(decls: &Declarations, func: &mut Function) {
 }
 
 /// For a load, the values that it is given only tell the types.
-struct Splitter<'b, 'f> {
+struct Splitter<'b, 'f, M> {
     b: &'b mut Builder<'f>,
+    machine: &'b M,
+    space: Space,
     pointer: Value,
     flags: Flags,
     is_store: bool,
     loaded: ValueList,
 }
 
-impl Splitter<'_, '_> {
+impl<M: Machine> Splitter<'_, '_, M> {
     fn in_vectors(&mut self, mut access: Access, mut values: &[Value]) {
         let (whole, width) = (access, u32::from(access.width));
         while !values.is_empty() {
-            let (now, later) = values.split_at(vector_length(access, values.len()));
+            let (now, later) = values.split_at(vector_length(self.machine, self.space, access, values.len()));
             if self.is_store {
                 let args: ValueList = [self.pointer].iter().chain(now).copied().collect();
                 self.b.effect(Op::Store(access), self.flags, &args);
@@ -68,8 +73,8 @@ impl Splitter<'_, '_> {
         let (ty, width) = (b.ty(value), u32::from(access.width));
         let (mut pieces, mut done) = (SmallVec::<[Access; 8]>::new(), 0);
         while done < width {
-            let size =
-                (1 << (width - done).ilog2()).min(WIDEST_VALUE).min(access.align.at(done.into()).bytes().min(8) as u32);
+            let widest = self.machine.widest_access(self.space, access.align.at(done.into()));
+            let size = (1 << (width - done).ilog2()).min(WIDEST_VALUE).min(widest);
             pieces.push(access.piece(done, size));
             done += size;
         }

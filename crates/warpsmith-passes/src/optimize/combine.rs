@@ -41,6 +41,14 @@ fn width(ty: Type) -> Option<u32> {
     Some(ty.bits()).filter(|&bits| ty.is_int() && bits <= 64)
 }
 
+/// One comparison for two of the same floats.
+fn join_comparisons(b: &mut Builder, inst: Value) -> Option<Value> {
+    let [x, y] = b.operands(inst);
+    let (Op::FCmp(first), Op::FCmp(second)) = (b[x].op, b[y].op) else { return None };
+    let cond = if b[inst].op == Op::And { first & second } else { first | second };
+    (b.args(x) == b.args(y)).then(|| b.op(Op::FCmp(cond), Type::I1, &b.operands::<2>(x)))
+}
+
 impl Knowledge for Combiner<'_> {
     fn facts(&self, func: &Function, value: Value) -> Option<Facts> {
         let bits = width(func.ty(value))?;
@@ -90,8 +98,10 @@ impl Combiner<'_> {
     }
 
     fn improve(&self, b: &mut Builder, inst: Value) -> Option<Value> {
-        match b[inst].op {
+        let op = b[inst].op;
+        match op {
             Op::Pack => regroup(b, inst),
+            Op::And | Op::Or if let Some(joined) = join_comparisons(b, inst) => Some(joined),
             _ => self.redundant_select(b, inst).or_else(|| rules::apply(b, self, inst)),
         }
     }

@@ -36,8 +36,6 @@ pub(super) fn is_speculable(decls: &Declarations, func: &Function, inst: Value) 
             Op::Div(sign) | Op::Rem(sign) => func
                 .signed_constant(func.arg(inst, 1))
                 .is_some_and(|divisor| divisor != 0 && (divisor != -1 || sign == Sign::Unsigned)),
-            // An integer may be a handle or an address.
-            Op::Intrinsic(_) => func.args(inst).iter().all(|&arg| func.ty(arg).is_float()),
             op => op != Op::Phi,
         }
 }

@@ -37,6 +37,11 @@ impl Facts {
         self.min >= 0
     }
 
+    /// Whether a constant is likely to be an offset, and not a mask.
+    pub fn is_small(self) -> bool {
+        self.umax() < 1 << 17
+    }
+
     /// The bits that may be set. For a constant, that is its unsigned value.
     pub fn ones(self) -> u64 {
         !self.zeros
@@ -160,6 +165,7 @@ impl Facts {
         match (op, operands) {
             (Op::Extend(Sign::Unsigned), &[x]) if x.is_non_negative() => Flags::NNEG,
             (Op::Or, &[x, y]) if x.ones() & y.ones() == 0 => Flags::DISJOINT,
+            (Op::Add, &[x, y]) if x.ones() & y.ones() == 0 => Flags::NSW | Flags::NUW,
             (_, &[x, y]) if let Some((min, max)) = unwrapped(op, x, y) => {
                 let (least, greatest) = signed_span(x.bits);
                 match (least <= min && max <= greatest, min >= 0 && x.min >= 0 && y.min >= 0) {

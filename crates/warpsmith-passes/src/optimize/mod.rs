@@ -30,7 +30,7 @@ use self::lanes::reuse_lane_reads;
 use self::loops::{Unroller, hoist_invariants, reduce_strength, rotate_loops};
 use crate::{
     Trace, expand_memory_intrinsics, fix_allocas, hoist_constant_offsets, infer_address_spaces, mark_invariant_loads,
-    promote_slots, remove_dead_code, simplify, steps,
+    promote_slots, remove_dead_code, simplify, sink, steps,
 };
 
 /// Each round threads jumps through one more level of nested scopes, and unrolls one more level of loops.
@@ -120,5 +120,6 @@ fn refine(trace: &Trace, decls: &Declarations, func: &mut Function) {
         reduce_strength(func);
         remove_dead_code(decls, func);
         simplify_branches(decls, func);
+        sink(decls, func);
     }
 }

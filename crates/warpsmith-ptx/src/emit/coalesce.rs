@@ -48,6 +48,8 @@ type Class = Option<SmallVec<[Segment; 3]>>;
 
 struct Coalescer<'f> {
     func: &'f Function,
+    /// Whether a use of a bitcast is one of its operand.
+    shares_casts: bool,
     /// The point at which each instruction reads.
     points: Vec<u32>,
     blocks: Vec<Range<u32>>,
@@ -60,8 +62,15 @@ struct Coalescer<'f> {
 
 const NONE: u32 = u32::MAX;
 
+/// The value whose register a bitcast can share.
+#[inline]
+pub(super) fn uncast(func: &Function, value: Value) -> Value {
+    let has_register = |source: Value| !func[source].op.is_leaf() || matches!(func[source].op, Op::Param(_));
+    if matches!(func[value].op, Op::Bitcast) && has_register(func.arg(value, 0)) { func.arg(value, 0) } else { value }
+}
+
 /// For each [`Home`], the one that stands for all it merged with.
-pub(super) fn coalesce(decls: &Declarations, func: &Function) -> Vec<Home> {
+pub(super) fn coalesce(decls: &Declarations, func: &Function, shares_casts: bool) -> Vec<Home> {
     let count = 2 * func.value_count();
     let mut leaders: Vec<Home> = (0..count as u32).map(Home).collect();
     let has_ties = |asm: &InlineAsm| asm.operands.iter().any(|operand| matches!(operand.role, AsmRole::Tied(_)));
@@ -70,6 +79,7 @@ pub(super) fn coalesce(decls: &Declarations, func: &Function) -> Vec<Home> {
     }
     let mut coalescer = Coalescer {
         func,
+        shares_casts,
         points: vec![0; func.value_count()],
         blocks: vec![0..0; func.block_count()],
         copies: Vec::new(),
@@ -138,6 +148,11 @@ impl Coalescer<'_> {
         self.blocks[block.index()].end - 4
     }
 
+    #[inline]
+    fn holder(&self, value: Value) -> Value {
+        if self.shares_casts { uncast(self.func, value) } else { value }
+    }
+
     fn class(&mut self, home: Home) -> &mut Class {
         if self.class_of[home.index()] == NONE {
             self.class_of[home.index()] = self.classes.len() as u32;
@@ -154,6 +169,7 @@ impl Coalescer<'_> {
 
     /// Notes that `target` is given `value`, and holds it through `points`.
     fn add_copy(&mut self, target: Home, value: Value, points: Range<u32>) {
+        let value = self.holder(value);
         self.add_segment(target, points, value);
         if !self.func[value].op.is_leaf() {
             self.class(Home::of(value));
@@ -201,12 +217,16 @@ impl Coalescer<'_> {
         let is_wanted = |value: Value| self.class_of[Home::of(value).index()] != NONE;
         for block in func.blocks() {
             for phi in func.phis(block) {
-                let incoming = func.args(phi).iter().zip(func.preds(block)).filter(|&(&value, _)| is_wanted(value));
-                uses.extend(incoming.map(|(&value, &pred)| (value, pred, self.exit_point(pred) + 1)));
+                let incoming = func.args(phi).iter().map(|&value| self.holder(value)).zip(func.preds(block));
+                uses.extend(
+                    incoming
+                        .filter(|&(value, _)| is_wanted(value))
+                        .map(|(value, &pred)| (value, pred, self.exit_point(pred) + 1)),
+                );
             }
             for inst in func.body(block) {
                 let (is_asm, mut ties) = (matches!(func[inst].op, Op::Asm(_)), ties(decls, func, inst));
-                for &value in func.args(inst) {
+                for value in func.args(inst).iter().map(|&arg| self.holder(arg)) {
                     // Assembly may write an output before it has read all that is not tied to one.
                     let is_read_late = is_asm && ties.next().flatten().is_none();
                     if is_wanted(value) {

@@ -90,9 +90,20 @@ impl FunctionWriter<'_, '_> {
         };
         let is_negated = func.next_block(block) == Some(targets[0]);
         let (taken, other) = if is_negated { (targets[1], targets[0]) } else { (targets[0], targets[1]) };
-        edges.iter().filter(|edge| edge.to == taken).for_each(|&edge| self.copy_to_phis(edge));
+        let edge = edges.iter().find(|edge| edge.to == taken).copied();
+        let detour = edge.filter(|edge| func.has_many_constants(edge.to, edge.position) && taken != other);
+        edge.filter(|_| detour.is_none()).inspect(|&edge| self.copy_to_phis(edge));
         let condition = self.register(func.arg(terminator, 0));
-        inst!(self, (if is_negated { "@!" } else { "@" }, condition, " bra"), self.label(taken));
+        let guard = |is_negated| (if is_negated { "@!" } else { "@" }, condition, " bra");
+        if let Some(edge) = detour {
+            let around = (self.label(block), "_around");
+            inst!(self, guard(!is_negated), around);
+            self.copy_to_phis(edge);
+            inst!(self, "bra", self.label(taken));
+            put(self.out, (around, ":\n"));
+        } else {
+            inst!(self, guard(is_negated), self.label(taken));
+        }
         edges.iter().filter(|edge| edge.to != taken).for_each(|&edge| self.copy_to_phis(edge));
         self.jump(block, other);
     }

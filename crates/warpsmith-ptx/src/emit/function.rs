@@ -62,7 +62,7 @@ impl<'m, 'o> FunctionWriter<'m, 'o> {
             demands,
             func,
             index,
-            registers: Registers::assign(context.decls, func),
+            registers: Registers::assign(context.decls, func, context.options.improve),
             out,
             ftz: if flushes { ".ftz" } else { "" },
             is_slot_used: vec![false; func.slots.len()],

@@ -113,6 +113,7 @@ impl FunctionWriter<'_, '_> {
                     (self.register(whole), [0, 1].map(|index| self.result(func.results(inst).get(index))));
                 inst!(self, ("mov", as_bits(func.ty(whole))), Vector(&halves), source);
             }
+            (Op::Bitcast, &[source]) if self.registers.are_one(inst, source) => {}
             _ => self.plain(("mov", as_bits(ty)), inst),
         }
     }

@@ -48,8 +48,8 @@ pub(super) fn parameter_suffix(names: &[String]) -> String {
 
 fn is_usable(name: &str) -> bool {
     let is_reserved = ["__local_depot", "$L__", "$prototype"].iter().any(|start| name.starts_with(start));
-    let starts_well = !name.starts_with(|c: char| c.is_ascii_digit()) && !matches!(name, "" | "_" | "$" | "WARP_SZ");
-    starts_well && !is_reserved && name.chars().all(is_plain)
+    let is_keyword = matches!(name, "" | "_" | "$" | "WARP_SZ" | "function_name" | "inlined_at" | "A7");
+    !name.starts_with(|c: char| c.is_ascii_digit()) && !is_keyword && !is_reserved && name.chars().all(is_plain)
 }
 
 fn escape(name: &str) -> String {

@@ -1,9 +1,12 @@
 //! Names the virtual registers.
 
-use warpsmith_ir::{Declarations, Function, Type, Value};
+use warpsmith_ir::{Declarations, Function, Op, Type, Value};
 
-use super::coalesce::{Home, coalesce};
+use super::coalesce::{Home, coalesce, uncast};
 use super::text::{Class, Operand, Register};
+
+/// The place of a register that has no name yet, and holds values of several types.
+const PLAIN: u32 = u32::MAX;
 
 pub(super) struct Registers {
     leaders: Vec<Home>,
@@ -14,9 +17,16 @@ pub(super) struct Registers {
 }
 
 impl Registers {
-    pub fn assign(decls: &Declarations, func: &Function) -> Self {
-        let (leaders, names) = (coalesce(decls, func), Vec::with_capacity(func.value_count()));
-        Self { places: vec![0; leaders.len()], leaders, names, counts: Default::default() }
+    /// With `shares_casts` a bitcast takes the register of its operand, which is then declared as plain bits.
+    pub fn assign(decls: &Declarations, func: &Function, shares_casts: bool) -> Self {
+        let shares_casts = shares_casts && func.mentions(|op| matches!(op, Op::Bitcast));
+        let (mut leaders, names) = (coalesce(decls, func, shares_casts), Vec::with_capacity(func.value_count()));
+        let mut places = vec![0; leaders.len()];
+        for cast in func.insts().take_while(|_| shares_casts).filter(|&inst| uncast(func, inst) != inst) {
+            let leader = leaders[Home::of(uncast(func, cast)).index()];
+            (leaders[Home::of(cast).index()], places[leader.index()]) = (leader, PLAIN);
+        }
+        Self { places, leaders, names, counts: Default::default() }
     }
 
     fn next(&mut self, ty: Type) -> Register {
@@ -28,8 +38,8 @@ impl Registers {
     #[inline]
     fn named(&mut self, home: Home, ty: Type) -> Operand {
         let leader = self.leaders[home.index()].index();
-        if self.places[leader] == 0 {
-            let name = self.next(ty);
+        if let unnamed @ (0 | PLAIN) = self.places[leader] {
+            let name = self.next(if unnamed == PLAIN { ty.as_int() } else { ty });
             self.names.push(name);
             self.places[leader] = self.names.len() as u32;
         }
@@ -39,6 +49,10 @@ impl Registers {
     #[inline]
     pub fn of(&mut self, func: &Function, value: Value) -> Operand {
         self.named(Home::of(value), func.ty(value))
+    }
+
+    pub fn are_one(&self, a: Value, b: Value) -> bool {
+        self.leaders[Home::of(a).index()] == self.leaders[Home::of(b).index()]
     }
 
     /// The register that a phi's predecessors write.

@@ -28,9 +28,10 @@ pub(super) fn scoped_atomic(words: &mut Words, call: Call) -> Option<Rule> {
     let operation = words.one_of(&["add", "exch", "max", "min", "inc", "dec", "and", "or", "xor", "cas"])?;
     words.one_of(&["gen.i", "gen.f"])?;
     let scope = words.one_of(&["cta", "sys"])?;
-    words.one_of(&["i32", "i64", "f32", "f64"])?;
+    words.one_of(&["i16", "i32", "i64", "f32", "f64"])?;
     let ty = *call.results.first()?;
     let (kind, letter) = match (operation, ty) {
+        ("cas", Type::I16) => ('b', "s"),
         ("add", Type::F32) => ('f', "f"),
         ("add", Type::F64) => ('f', "d"),
         ("inc" | "dec", _) => ('u', "i"),
@@ -40,7 +41,8 @@ pub(super) fn scoped_atomic(words: &mut Words, call: Call) -> Option<Rule> {
     };
     let (operands, count) = if operation == "cas" { ("$2, $3", 2) } else { ("$2", 1) };
     let text = format!("atom.{scope}.{operation}.{kind}{} \t$0, [$1], {operands}", ty.bits());
-    Rule::new(text, format!("{letter}:p{}", letter.repeat(count)), Effects::Writes, needs(60, 50))
+    let needs = if ty == Type::I16 { needs(70, 63) } else { needs(60, 50) };
+    Rule::new(text, format!("{letter}:p{}", letter.repeat(count)), Effects::Writes, needs)
 }
 
 /// `prefetch.global.L2.evict.last`, `discard.L2` and the like.

@@ -91,9 +91,9 @@ const INSTRUCTIONS: &[(&str, Needs)] = &[
     ("bmsk.", needs(70, 76)), ("szext.", needs(70, 76)), ("stmatrix.", Needs::HOPPER), ("mapa.", Needs::HOPPER),
     ("barrier.cluster.", Needs::HOPPER),
     ("barrier.cluster.arrive.rel", needs(90, 80)), ("barrier.cluster.wait.acquire", needs(90, 80)), ("griddepcontrol.", Needs::HOPPER), ("elect.", needs(90, 80)),
-    ("cp.async.bulk.", needs(90, 80)), ("cp.reduce.async.", needs(90, 80)), ("fence.proxy.async", needs(90, 80)),
+    ("cp.async.bulk.", Needs::BULK), ("cp.reduce.async.", Needs::BULK), ("fence.proxy.async", needs(90, 80)),
     ("fence.mbarrier_init.", needs(90, 80)), ("st.async.", needs(90, 81)), ("multimem.", needs(90, 81)),
-    ("fence.proxy.tensormap", needs(90, 83)), ("tensormap.", needs(90, 83)),
+    ("fence.proxy.tensormap", needs(90, 83)), ("tensormap.", Needs::variants(83)),
     ("wgmma.", Needs::HOPPER_ONLY), ("setmaxnreg.", Needs::variants(80)), ("tcgen05.", Needs::TENSOR_MEMORY),
     ("clusterlaunchcontrol.", Needs::BLACKWELL), ("st.bulk.", Needs::BLACKWELL),
 ];
@@ -110,7 +110,9 @@ const QUALIFIERS: &[(&str, Needs)] = &[
 #[rustfmt::skip]
 const COMBINATIONS: &[(&str, &str, Needs)] = &[
     ("atom.", ".v", needs(90, 81)), ("red.", ".v", needs(90, 81)), ("ld.", ".v8.", needs(100, 88)),
-    ("st.", ".v8.", needs(100, 88)), ("cp.async.bulk.", ".shared::cta.global", needs(90, 86)),
+    ("st.", ".v8.", needs(100, 88)), ("ld.", ".v4.b64", needs(100, 88)), ("st.", ".v4.b64", needs(100, 88)),
+    ("ld.", ".v4.u64", needs(100, 88)), ("st.", ".v4.u64", needs(100, 88)), ("ld.", ".v4.s64", needs(100, 88)),
+    ("st.", ".v4.s64", needs(100, 88)), ("ld.", ".v4.f64", needs(100, 88)), ("st.", ".v4.f64", needs(100, 88)), ("cp.async.bulk.", ".shared::cta.global", needs(90, 86)),
     ("mbarrier.arrive", ".relaxed", needs(90, 86)), ("mbarrier.t", ".relaxed", needs(90, 86)),
     ("mma.", ".e4m3", needs(89, 84)), ("mma.", ".e5m2", needs(89, 84)), ("mma.", ".f16.e", needs(89, 87)),
     ("cvt.", ".satfinite.f16", needs(80, 81)), ("cvt.", ".satfinite.bf16", needs(80, 81)),

@@ -20,7 +20,6 @@ pub(crate) fn bound_special_registers(decls: &Declarations, func: &mut Function)
         })
     };
     for (inst, greatest) in func.insts().filter_map(|inst| Some((inst, greatest(inst)?))).collect::<Vec<_>>() {
-        let bits = (u32::BITS - greatest.leading_zeros()) as u8;
-        func.significant_bits.entry(inst).and_modify(|known| *known = bits.min(*known)).or_insert(bits);
+        func.bound(inst, (u32::BITS - greatest.leading_zeros()) as u8);
     }
 }

@@ -1,6 +1,6 @@
 //! Joins two neighbouring accesses of 128 bits into one of 256, which Blackwell has for global memory.
 
-use warpsmith_ir::{Access, Builder, Function, Op, Space, Value, ValueList};
+use warpsmith_ir::{Access, Builder, Flags, Function, Op, Space, Value, ValueList};
 
 use crate::Options;
 use crate::gpu::needs;
@@ -41,6 +41,8 @@ fn continues_previous(func: &Function, second: Value) -> Option<bool> {
     let is_wide_enough = low.width >= 4 && low.align.bytes() >= 2 * u64::from(HALF_BYTES);
     Some(
         is_wide_enough
+            && !low.is_atomic()
+            && !func[first].flags.contains(Flags::VOLATILE)
             && func.ty(pointer).space() == Some(Space::GLOBAL)
             && (func.arg(second, 0), func[second].flags) == (pointer, func[first].flags)
             && high == Access { offset, align: high.align, ..low }

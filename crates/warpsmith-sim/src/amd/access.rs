@@ -311,7 +311,9 @@ fn load_to_lds(inst: &Inst, pieces: &[Piece], wave: &mut Wave, spaces: &mut Spac
     let (bytes, size) = fetch(pieces, wave, spaces)?;
     // Each lane has a place of one dword or of four.
     let stride = size.next_power_of_two().max(4);
-    let start = (wave.scalar(Operand::M0, 1) as u32).wrapping_add(inst.imm).wrapping_add((wave.lane * stride) as u32);
+    // Only enough of m0 counts to reach all of the largest local data share.
+    let base = wave.scalar(Operand::M0, 1) as u32 % (1 << 18);
+    let start = base.wrapping_add(inst.imm).wrapping_add((wave.lane * stride) as u32);
     for (dword, value) in (0..).zip(extended(inst, &bytes, size)) {
         *spaces.lds_dword(start.wrapping_add(4 * dword))? = value.to_le_bytes();
     }

@@ -101,11 +101,11 @@ fn a_load_to_shared_memory_adds_its_offset_to_both_addresses() {
                 %first = call i32 @llvm.amdgcn.readfirstlane.i32(i32 %x)
                 %start = getelementptr i32, ptr addrspace(3) @lds, i32 %first
                 %from = getelementptr i8, ptr addrspace(1) %own, i32 -8200
-                %to = getelementptr i8, ptr addrspace(3) %start, i32 -8200
-                call void @llvm.amdgcn.global.load.lds(ptr addrspace(1) %from, ptr addrspace(3) %to, i32 4, i32 8200, i32 0)
-                %copy = getelementptr i32, ptr addrspace(3) @lds, i32 %x
+                
+                call void @llvm.amdgcn.global.load.lds(ptr addrspace(1) %from, ptr addrspace(3) %start, i32 4, i32 8200, i32 0)
+                %copy = getelementptr [2050 x i32], ptr addrspace(3) @lds, i32 1, i32 %x
                 %y = load i32, ptr addrspace(3) %copy";
-    check_on(&ALL[2..5], "", "@lds = addrspace(3) global [128 x i32] poison", body, |x| x * x);
+    check_on(&ALL[2..5], "", "@lds = addrspace(3) global [2200 x i32] poison", body, |x| x * x);
 }
 
 #[test]

@@ -15,6 +15,14 @@ rules! {
     (sub c (add x d)) => (sub (sub c d) x);
     (add (once (sub c x)) d) => (sub (add c d) x);
 
+    // Constants move outwards, where they become offsets, and what is left is shared between neighbours.
+    (add (or_disjoint x c) d) => (add x (add c d));
+    (add (or_disjoint x c) y) => (add (add x y) c) if c.is_small();
+    (add_wrapping (once (add x c)) y) => (add (add x y) c);
+    (shl (once (add_wrapping x c)) d) => (add (shl x d) (shl c d));
+    (shl (or_disjoint x c) d) => (or_disjoint (shl x d) (shl c d));
+    (mul (or_disjoint x c) d) => (add (mul x d) (mul c d)) if c.is_small();
+
     (mul x ones) => (sub 0 x);
     (mul (mul x c) d) => (mul x (mul c d));
     (mul (once (shl x c)) d) => (mul x (shl d c));

@@ -7,6 +7,7 @@ rules! {
     (and (or_xor x y) c) => (and x c) if y.ones() & c.ones() == 0;
     (or x c) => c if x.ones() & !c.ones() == 0;
     (xor x y) => (or_disjoint x y) if x.ones() & y.ones() == 0;
+    (or_disjoint (or_disjoint x c) y) => (or_disjoint (or_disjoint x y) c) ;
     (or (and x c) (and x d)) => (and x (or c d));
     (and x (or x y)) => x;
     (or x (and x y)) => x;

@@ -6,12 +6,15 @@ rules! {
     (word (trunc (once (modular x y)))) => (modular (trunc x) (trunc y));
     (word (z @ (trunc (once (shl x c))))) => (shl (trunc x) (trunc c)) if c.shifts(z);
     (word (trunc (once (select p x y)))) => (select p (trunc x) (trunc y));
+    (z @ (trunc (once (commuting (sext x) y)))) => (commuting x (trunc y)) if x.bits == z.bits && !z.is_bool();
+    (z @ (trunc (once (commuting (zext x) y)))) => (commuting x (trunc y)) if x.bits == z.bits && !z.is_bool();
     (z @ (trunc (and x c))) => (trunc x) if c.ones().trailing_ones() >= z.bits;
 
     (sext (y @ (trunc x))) => (sext x) if x.fits_signed(y);
     (zext (y @ (trunc x))) => (zext x) if x.fits_unsigned(y);
     (sext (word x)) => (zext x) if x.is_non_negative();
 
+    (and (once (add (zext (word x)) d)) c) => (zext (and (add x (trunc d)) (trunc c))) if c.fits_unsigned(x);
     (and (zext (word x)) c) => (zext (and x (trunc c)));
     (lshr (zext (word x)) c) => (zext (lshr x (trunc c))) if c.shifts(x);
     (bitwise (zext (word x)) (zext y)) => (zext (bitwise x y)) if x.bits == y.bits;

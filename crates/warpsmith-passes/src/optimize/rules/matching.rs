@@ -220,7 +220,7 @@ impl Match {
 
     fn bind_head(&mut self, func: &Function, head: Head, value: Value) -> bool {
         let (op, ty, flags) = (func[value].op, func.ty(value), func[value].flags);
-        if !head.ops.contains(&op) || !flags.contains(head.flags) || ty.is_pair() {
+        if !head.ops.contains(&op) || flags & (head.flags | head.without) != head.flags || ty.is_pair() {
             return false;
         }
         if self.float_flags.is_all() {

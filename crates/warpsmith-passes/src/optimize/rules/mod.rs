@@ -37,6 +37,8 @@ const NAMES: usize = 8;
 struct Head {
     ops: &'static [Op],
     flags: Flags,
+    /// Flags that are worth more than the rule.
+    without: Flags,
 }
 
 #[derive(Clone, Copy)]

@@ -16,6 +16,9 @@ rules! {
     (select (slt x 0) (sub 0 x) x) => (abs x);
     (select (signed_more x 0) x (sub 0 x)) => (abs x);
 
+    // A condition and its opposite become one.
+    (select (once (sge x y)) z q) => (select (slt x y) q z);
+
     (z @ (select p 1 0)) => (zext p) if !z.is_bool();
     (select p (once (zext q)) 0) => (zext (select p q 0)) if q.is_bool();
     // A bit that moves to another place.

@@ -20,9 +20,11 @@ pub const ones: Term = Term::Number(-1.0);
 pub const minus_one: Term = ones;
 pub const minus_zero: Term = Term::Number(-0.0);
 
+pub const add_wrapping: Head = Head { without: Flags::NSW, ..add };
+
 macro_rules! heads {
     ($($name:ident: $($op:expr),+ $(=> $flags:ident)?;)*) => {$(
-        pub const $name: Head = Head { ops: &[$($op),+], flags: Flags::NONE$(.union(Flags::$flags))? };
+        pub const $name: Head = Head { ops: &[$($op),+], flags: Flags::NONE$(.union(Flags::$flags))?, without: Flags::NONE };
     )*};
 }
 
@@ -60,6 +62,7 @@ heads! {
     eq: ICmp(Eq);
     ne: ICmp(Ne);
     slt: ICmp(Lt(Signed));
+    sge: ICmp(Ge(Signed));
 
     fadd: FAdd;
     fadd_nsz: FAdd => NSZ;

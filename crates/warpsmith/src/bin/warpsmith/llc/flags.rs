@@ -148,6 +148,7 @@ impl Settings {
             "flat-for-global" => amd.flat_for_global = Some(is_on),
             "cumode" => amd.cu_mode = is_on,
             "load-store-opt" => self.options.separate_accesses |= !is_on,
+            "unaligned-access-mode" | "unaligned-buffer-access" => amd.needs_alignment |= !is_on,
             name @ ("xnack" | "sramecc" | "real-true16") => self.gpu_features.push((name.into(), is_on)),
 
             name @ ("wavefrontsize32" | "wavefrontsize64") if is_on => {

@@ -35,6 +35,6 @@ pub const WITH_VALUES: &[&str] = &[
 pub const AMD_FEATURES: &[&str] = &[
     "back-off-barrier", "enable-ds128", "enable-flat-scratch", "max-private-element-size-16",
     "max-private-element-size-4", "max-private-element-size-8", "promote-alloca",  "safe-smem-prefetch",
-    "si-scheduler", "unaligned-access-mode", "unaligned-buffer-access", "unaligned-ds-access",
+    "si-scheduler", "unaligned-ds-access",
     "unaligned-scratch-access", "user-sgpr-init16-bug", "vopd",
 ];

@@ -1,0 +1,79 @@
+//! Estimates how many registers are to spare at each instruction, taking each to live from its first write to its last
+//! read, and through the loops that it is read in.
+
+use crate::abi::Budget;
+use crate::mir::{Code, Op, Reg};
+
+/// What alignment and gaps are likely to waste.
+const MARGIN: i32 = 8;
+
+#[derive(Clone, Copy)]
+struct Life {
+    first_write: u32,
+    last_write: u32,
+    last_read: u32,
+}
+
+pub(super) struct Pressure {
+    /// By register.
+    lives: Vec<Life>,
+    /// By instruction and bank.
+    busy: Vec<[i32; 2]>,
+    /// The function's own peak, unless more would cost no wave.
+    most: [i32; 2],
+}
+
+impl Pressure {
+    pub fn of(code: &Code, budget: Budget) -> Self {
+        let mut lives = vec![Life { first_write: u32::MAX, last_write: 0, last_read: 0 }; code.register_count()];
+        let (mut starts, mut loops) = (vec![None; code.label_count()], Vec::new());
+        for (inst, index) in code.insts.iter().zip(0..) {
+            match inst.op {
+                Op::Label(label) => starts[label.0 as usize] = Some(index),
+                Op::Branch(_, target) if let Some(start) = starts[target.0 as usize] => loops.push((start, index)),
+                _ => {}
+            }
+            inst.sources().for_each(|regs| lives[regs.indices()].iter_mut().for_each(|life| life.last_read = index));
+            for regs in inst.results() {
+                for life in &mut lives[regs.indices()] {
+                    (life.first_write, life.last_write) = (life.first_write.min(index), index);
+                }
+            }
+        }
+        loops.sort_unstable();
+        let mut busy = vec![[0; 2]; code.insts.len() + 1];
+        for regs in code.tuples.values().map(|tuple| tuple.regs) {
+            for life in lives[regs.indices()].iter_mut().filter(|life| life.first_write < life.last_read) {
+                if life.last_write < life.last_read {
+                    life.last_read = end_of_loops(&loops, life.first_write, life.last_read);
+                }
+                busy[life.first_write as usize][regs.bank as usize] += 1;
+                busy[life.last_read as usize][regs.bank as usize] -= 1;
+            }
+        }
+        let (mut now, mut most) = ([0; 2], budget.harmless.map(|count| i32::from(count) - MARGIN));
+        for here in &mut busy {
+            now = [now[0] + here[0], now[1] + here[1]];
+            (*here, most) = (now, [most[0].max(now[0]), most[1].max(now[1])]);
+        }
+        let limits = [budget.sgprs, budget.vgprs.min(256)].map(|count| i32::from(count) - 2 * MARGIN);
+        Self { lives, busy, most: [most[0].min(limits[0]), most[1].min(limits[1])] }
+    }
+
+    #[inline]
+    pub fn spare(&self, index: usize) -> [i32; 2] {
+        [0, 1].map(|bank| self.most[bank] - self.busy[index][bank])
+    }
+
+    #[inline]
+    pub fn ends_at(&self, register: Reg, index: usize) -> bool {
+        self.lives[register.index()].last_read as usize == index
+    }
+}
+
+/// Where a life ends, given the last few loops that start within it. `loops` are sorted.
+#[inline]
+fn end_of_loops(loops: &[(u32, u32)], start: u32, end: u32) -> u32 {
+    let earlier = loops[..loops.partition_point(|&(first, _)| first <= end)].iter().rev().take(8);
+    earlier.take_while(|&&(first, _)| first > start).map(|&(_, last)| last).fold(end, u32::max)
+}
