@@ -33,10 +33,10 @@ def on_huge(count: int, line: str, items: str = "") -> str:
 
 def cases() -> Iterator[tuple[str, str, str]]:
     """Each is a name, what the error says, and the text. llvm-as can take all whose names do not end in `text`."""
-    yield "nested types", NESTING, f"@g = external global {'[1 x ' * 300}i8{']' * 300}"
+    yield "nested types", NESTING, f"@g = global {'[1 x ' * 300}i8{']' * 300} undef"
     yield "very nested text", NESTING, f"@g = external global {'{' * 1_000_000}"
     chain = "%t0 = type { i8 }\n" + lines(1000, "%t@@ = type { %t@- }")
-    yield "chain of types", NESTING, chain + lines(1000, "@g@@ = external global %t@@")
+    yield "chain of types", NESTING, chain + lines(1000, "@g@@ = global %t@@ undef")
     address = "ptrtoint (ptr getelementptr (i8, ptr @g, i64 " * 150 + "1" + ") to i64)" * 150
     yield "nested constants", NESTING, function(f"store i64 {address}, ptr %p", "@g = global i8 0")
     doubling = "@a@@ = internal alias i8, getelementptr (i8, ptr @a@-, i64 ptrtoint (ptr @a@- to i64))"
@@ -44,7 +44,7 @@ def cases() -> Iterator[tuple[str, str, str]]:
     yield "long vector", "from 1 to 65535", function("%v = load <65536 x i8>, ptr %p")
     yield "long array", "limit of 65535 elements", function("%v = load [65536 x i8], ptr %p")
     yield "wide integer", "wider than 8192 bits", function("%v = load i8193, ptr %p")
-    yield "large type", "limit of 2^48 bytes", "@g = external global [100000000000 x [1000000 x i8]]"
+    yield "large type", "limit of 2^48 bytes", "@g = global [100000000000 x [1000000 x i8]] undef"
     yield "large alloca", "limit of 512 MiB", function("%v = alloca [536870912 x i8]")
     sparse = "@g@@ = global { [100000000 x i8], i8 } { [100000000 x i8] zeroinitializer, i8 1 }"
     yield "initialisers", "limit of 256 MiB", lines(100, sparse)
@@ -63,6 +63,10 @@ def cases() -> Iterator[tuple[str, str, str]]:
         SCALARS,
         function(f"%v0 = load {HUGE}, ptr %p\n%m = trunc {HUGE} %v0 to <65535 x i1>\n{lines(99, masked)}"),
     )
+    yield "declarations", SCALARS, lines(1000, "declare void @f@@({ [60000 x i8], [@@ x i8] })")
+    unsized = f"%t = type {{ {'i8, ' * 8000}fp128 }}\n"
+    yield "failed layouts", SCALARS, unsized + lines(8000, "declare void @f@@(%t)")
+    yield "unclosed text", "is never closed", lines(50_000, "define void @f@@() { {\n}")
     hints = f"!0 = !{{}}\n!1 = !{{{', '.join(['!0'] * 50_000)}}}\n"
     yield "metadata", SCALARS, function(lines(5000, "br label %b@@, !llvm.loop !1\nb@@:"), hints)
 

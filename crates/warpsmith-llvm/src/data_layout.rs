@@ -8,12 +8,15 @@ use crate::Options;
 const AMD_POINTERS: [(Space, u8); 5] =
     [(Space(2), 32), (Space::SHARED, 32), (Space::PRIVATE, 32), (Space(6), 32), (Space(8), 128)];
 
+/// They have 160 and 192 bits.
+const AMD_FAT_POINTERS: [Space; 2] = [Space(7), Space(9)];
+
 const TENSOR_MEMORY: Space = Space(6);
 const CLUSTER_SHARED: Space = Space(7);
 /// Each type's layout looks through them all.
 const MAX_RULES: usize = 256;
 
-/// An alignment that differs from the natural one, for one kind (`i`, `f`, `v` or `p`) and width of type.
+/// An alignment that differs from the natural one, for one kind (`i`, `f` or `v`) and width of type.
 #[derive(Clone, Copy)]
 struct Rule {
     kind: u8,
@@ -81,6 +84,11 @@ impl DataLayout {
         })
     }
 
+    #[inline]
+    pub fn is_fat(&self, space: Space) -> bool {
+        self.is_amd && AMD_FAT_POINTERS.contains(&space)
+    }
+
     fn rule(&self, kind: u8, bits: u64) -> Align {
         let rule = self.rules.iter().rfind(|rule| rule.kind == kind && rule.bits == bits);
         rule.map_or(Align::of(bits.div_ceil(8).next_power_of_two()), |rule| rule.align)
@@ -89,7 +97,7 @@ impl DataLayout {
     pub fn scalar_align(&self, ty: Type) -> Align {
         match ty {
             Type::Int(bits) => self.integer_align(bits.into()),
-            Type::Ptr { bits, .. } => self.rule(b'p', bits.into()),
+            Type::Ptr { bits, .. } => Align::of((bits / 8).into()),
             _ => self.rule(b'f', ty.bits().into()),
         }
     }

@@ -12,11 +12,16 @@ mod text;
 mod types;
 
 pub use bitcode::is_bitcode;
-pub use link::{Library, link};
-use warpsmith_ir::{Error, Flags, Linkage, Loc, Module, PointerWidths, Result, bail};
+pub use link::Library;
+use rustc_hash::FxHashSet;
+use warpsmith_ir::{Error, Flags, Linkage, Loc, Module, PointerWidths, Result, Symbol, bail};
+
+use crate::lower::Outcomes;
 
 /// Locations are 32-bit offsets.
 pub const MAX_INPUT_BYTES: usize = 1 << 30;
+/// A module is read again when a library needs a function that [`Options::only`] has left out.
+const MAX_READINGS: usize = 200;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Options {
@@ -34,28 +39,72 @@ pub struct Options {
     pub source_lines: bool,
     /// The only functions to read, with those that they or any variable refer to. The rest become declarations.
     pub only: Option<Vec<String>>,
-    /// The widths of all pointers, whatever else is said. A library takes those of the module that it is linked into.
+    /// Set for a library alone: the widths of all pointers, which are those of the module that it is linked into.
     pub pointers: Option<PointerWidths>,
+}
+
+impl Options {
+    fn is_library(&self) -> bool {
+        self.pointers.is_some()
+    }
 }
 
 /// Replaces the contents of `module` with what `input` describes, as text or as bitcode.
 pub fn read(input: &[u8], options: &Options, module: &mut Module) -> Result<()> {
-    read_bodies(input, options, module)?;
-    let Some(names) = &options.only else { return Ok(()) };
-    for (symbol, data) in module.decls.symbols.iter_mut().filter(|(_, data)| data.function().is_some()) {
-        if module.functions.binary_search_by_key(&symbol, |func| func.symbol).is_err() {
-            data.linkage = Linkage::Imported;
+    read_linked(input, options, &mut [], module)
+}
+
+/// The same, with what it needs of the libraries.
+pub fn read_linked(input: &[u8], options: &Options, libraries: &mut [Library], module: &mut Module) -> Result<()> {
+    let mut options = options.clone();
+    for _ in 0..MAX_READINGS {
+        let outcomes = read_bodies(input, &options, module)?;
+        check_defined(module, options.only.as_deref().unwrap_or_default())?;
+        let linked = link::link(module, &outcomes, input.len(), &options, libraries)?;
+        if !linked.unread.is_empty() {
+            let names = linked.unread.iter().map(|&symbol| module.decls.symbols[symbol].name.clone());
+            options.only.get_or_insert_default().extend(names);
+            continue;
         }
+        for (symbol, _) in outcomes.iter().filter(|(_, outcome)| outcome.is_unread) {
+            if !has_body(module, symbol) {
+                module.decls.symbols[symbol].linkage = Linkage::Imported;
+            }
+        }
+        if linked.has_fence || outcomes.values().any(|outcome| outcome.has_fence) {
+            forbid_contraction(module);
+        }
+        return Ok(());
     }
-    let is_read = |name: &&String| module.functions.iter().any(|func| module.decls.symbols[func.symbol].name == **name);
-    match names.iter().find(|name| !is_read(name)) {
+    bail!(Loc(0), "the libraries call back into unread functions deeper than the limit of {MAX_READINGS}")
+}
+
+fn has_body(module: &Module, symbol: Symbol) -> bool {
+    module.functions.binary_search_by_key(&symbol, |func| func.symbol).is_ok()
+}
+
+fn check_defined(module: &Module, names: &[String]) -> Result<()> {
+    if names.is_empty() {
+        return Ok(());
+    }
+    let defined: FxHashSet<_> = module.functions.iter().map(|func| &module.decls.symbols[func.symbol].name).collect();
+    match names.iter().find(|name| !defined.contains(name)) {
         Some(name) => bail!(Loc(0), "the module defines no function `{name}`"),
         None => Ok(()),
     }
 }
 
-/// Leaves a function whose body is not read with the linkage of a definition.
-fn read_bodies(input: &[u8], options: &Options, module: &mut Module) -> Result<()> {
+/// `ptxas` looks through any copy, and inlining can bring a product and a sum from anywhere to the sides of a fence.
+fn forbid_contraction(module: &mut Module) {
+    for func in &mut module.functions {
+        for inst in func.insts().collect::<Vec<_>>() {
+            func[inst].flags -= Flags::CONTRACT;
+        }
+    }
+}
+
+/// Leaves what is not read with the linkage of a definition.
+fn read_bodies(input: &[u8], options: &Options, module: &mut Module) -> Result<Outcomes> {
     module.clear();
     if input.len() > MAX_INPUT_BYTES {
         return Err(Error::new(Loc(0), "the input is larger than the limit of 1 GiB"));

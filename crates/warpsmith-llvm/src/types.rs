@@ -37,6 +37,7 @@ pub enum Unsupported {
     Metadata,
     WideVector,
     Target,
+    FatPointer,
 }
 
 impl Ty {
@@ -116,14 +117,14 @@ pub struct Types {
     pub data_layout: DataLayout,
     aggregates: Vec<Aggregate>,
     unnamed: FxHashMap<Shape, AggregateId>,
-    /// How many leaves are stored.
-    pub leaf_count: usize,
+    /// How many fields and leaves have been laid out. A type that has no layout counts at each attempt.
+    pub field_total: usize,
 }
 
 /// Errors are messages, to which the caller adds a location.
 impl Types {
     pub fn new(data_layout: DataLayout) -> Self {
-        Self { data_layout, aggregates: Vec::new(), unnamed: FxHashMap::default(), leaf_count: 0 }
+        Self { data_layout, aggregates: Vec::new(), unnamed: FxHashMap::default(), field_total: 0 }
     }
 
     fn push(&mut self, shape: Shape, name: Option<String>) -> AggregateId {
@@ -248,6 +249,7 @@ impl Types {
                 let least = if is_packed { Align::ONE } else { self.data_layout.least_aggregate_align };
                 let mut whole = Layout { size: 0, align: least, lanes: 0, depth: 1 };
                 let mut fields = Vec::with_capacity(types.len());
+                self.field_total += types.len();
                 for &ty in types.iter() {
                     let field = self.nested_layout(ty, depth)?;
                     let align = if is_packed { Align::ONE } else { field.align };
@@ -328,7 +330,7 @@ impl Types {
                 first_lane: outer.first_lane + leaf.first_lane,
             }));
         }
-        self.leaf_count += leaves.len();
+        self.field_total += leaves.len();
         Ok(Leaves::Members(self.aggregates[id.0 as usize].leaves.insert(leaves.into()).clone()))
     }
 
@@ -376,6 +378,7 @@ impl Types {
                 Unsupported::Metadata => "metadata",
                 Unsupported::WideVector => "a vector of integers wider than 128 bits",
                 Unsupported::Target => "a target extension type",
+                Unsupported::FatPointer => "a fat buffer pointer",
             }),
         }
     }

@@ -78,12 +78,7 @@ impl Compiler {
 
     /// Links with the first `linked` of the libraries.
     fn read(&mut self, source: &[u8], options: &warpsmith_llvm::Options, linked: usize) -> warpsmith_ir::Result<()> {
-        warpsmith_llvm::read(source, options, &mut self.module)?;
-        if linked == 0 {
-            Ok(())
-        } else {
-            warpsmith_llvm::link(&mut self.module, source.len(), options, &mut self.libraries[..linked])
-        }
+        warpsmith_llvm::read_linked(source, options, &mut self.libraries[..linked], &mut self.module)
     }
 
     fn locate(&self, error: &warpsmith_ir::Error, source: &[u8], options: &Options) -> Error {

@@ -5,25 +5,21 @@ use warpsmith_ir::{Align, AttributeGroup, Result, Sign, bail, ensure};
 
 use super::stream::{Record, Records, text};
 use super::{Reader, block};
-use crate::lower::{ArgumentType, Attributes};
+use crate::lower::{ArgumentType, Attributes, KEPT_ATTRIBUTES};
 use crate::types::Ty;
 
 /// The position of a group that is about the function itself.
 const OF_FUNCTION: u64 = u32::MAX as u64;
 
 const ALIGN: u64 = 1;
-const ALWAYS_INLINE: u64 = 2;
 const BY_VALUE: u64 = 3;
 const IN_REGISTER: u64 = 5;
 const NO_ALIAS: u64 = 9;
-const NO_INLINE: u64 = 14;
-const NO_RETURN: u64 = 17;
 const READ_NONE: u64 = 20;
 const READ_ONLY: u64 = 21;
 const SIGN_EXTEND: u64 = 24;
 const ALIGN_STACK: u64 = 25;
 const ZERO_EXTEND: u64 = 34;
-const OPTIMIZE_NONE: u64 = 37;
 const BY_REFERENCE: u64 = 69;
 /// LLVM 22's last. A later one may change what code means.
 const LAST_KNOWN: u64 = 105;
@@ -123,10 +119,9 @@ impl Reader<'_, '_> {
                 IN_REGISTER => param.attributes.in_register = true,
                 BY_VALUE => param.by_value = Some(ty),
                 BY_REFERENCE => param.by_reference = Some(ty),
-                ALWAYS_INLINE => named.push(("alwaysinline".into(), String::new())),
-                NO_INLINE => named.push(("noinline".into(), String::new())),
-                NO_RETURN => named.push(("noreturn".into(), String::new())),
-                OPTIMIZE_NONE => named.push(("optnone".into(), String::new())),
+                _ if let Some(&(name, _)) = KEPT_ATTRIBUTES.iter().find(|&&(_, number)| number == kind) => {
+                    named.push((name.into(), String::new()));
+                }
                 _ => ensure_known(kind, record)?,
             }
         }

@@ -29,7 +29,6 @@ pub struct Locals {
     /// The number of the block that is open, or else of the next.
     current: usize,
     is_open: bool,
-    is_among_phis: bool,
     latest_line: Option<SourceLine>,
 }
 
@@ -40,8 +39,6 @@ fn is_instruction(record: &Record) -> bool {
 impl Reader<'_, '_> {
     pub(super) fn body(&mut self, symbol: Symbol) -> Result<()> {
         let (body, loc) = (self.bodies[&symbol], self.ir.b.loc);
-        let (values, operands, metadata) =
-            (self.values.entries.len(), self.values.operands.len(), self.metadata.lengths());
         self.with_block(body, |this, records| {
             let (entry, params) = this.ir.begin_body(symbol)?;
             params.into_iter().try_for_each(|param| this.define(param))?;
@@ -63,9 +60,6 @@ impl Reader<'_, '_> {
             "the body ends before its last block does"
         );
         self.check_all_defined()?;
-        self.values.entries.truncate(values);
-        self.values.operands.truncate(operands);
-        self.metadata.truncate(metadata);
         self.ir.finish_body()
     }
 
@@ -76,7 +70,7 @@ impl Reader<'_, '_> {
         blocks.clear();
         blocks.resize(count as usize, None);
         blocks[0] = Some(entry);
-        self.locals = Locals { blocks, is_open: true, is_among_phis: true, ..Locals::default() };
+        self.locals = Locals { blocks, is_open: true, ..Locals::default() };
         Ok(())
     }
 
@@ -144,14 +138,9 @@ impl Reader<'_, '_> {
         if !self.locals.is_open {
             let block = self.block(self.locals.current as u64)?;
             self.ir.begin_block(block);
-            (self.locals.is_open, self.locals.is_among_phis) = (true, true);
+            self.locals.is_open = true;
         }
-        let was_among_phis = std::mem::replace(&mut self.locals.is_among_phis, record.code == PHI);
-        ensure!(
-            was_among_phis || record.code != PHI,
-            record.loc,
-            "a phi must come before the other instructions of its block"
-        );
+        self.ir.begin_instruction(record.loc, record.code == PHI)?;
         match self.instruction(&mut record, attachments)? {
             Some(value) if value.ty != Ty::Void => self.define(value)?,
             Some(_) => {}

@@ -23,6 +23,11 @@ impl Reader<'_, '_> {
         let callee = match self.values.get(target.id) {
             Some(&Entry::Symbol(symbol)) => Some(Callee::Symbol(symbol)),
             Some(&Entry::Intrinsic(name)) => Some(Callee::Intrinsic(name)),
+            Some(&Entry::UncalledIntrinsic([start, length])) => {
+                let name = self.ir.intrinsic(&self.names[start as usize..][..length as usize]);
+                self.values.entries[target.id as usize] = Entry::Intrinsic(name);
+                Some(Callee::Intrinsic(name))
+            }
             Some(Entry::Asm(..)) => None,
             _ => Some(Callee::Pointer(self.build(target)?)),
         };

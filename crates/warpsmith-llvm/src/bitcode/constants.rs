@@ -201,20 +201,19 @@ impl Reader<'_, '_> {
 
     /// Aggregates are written member by member, as a variable may be far larger than a value.
     fn write(&mut self, id: u64, ty: Ty, offset: u64, initializer: &mut Initializer) -> Result<()> {
-        let (aggregate, constant) = match (self.ir.types.with_members(ty), self.values.get(id)) {
+        let constant = match (self.ir.types.with_members(ty), self.values.get(id)) {
             (_, Some(Entry::Constant(Constant { code: NULL | UNDEF | POISON, .. }))) => return Ok(()),
-            (Some(aggregate), Some(Entry::Constant(constant))) if constant.ty == ty => (aggregate, constant.clone()),
+            (Some(_), Some(Entry::Constant(constant))) if constant.ty == ty => constant.clone(),
             _ => {
                 let value = self.defined(id)?;
                 self.ir.expect_type(value, ty)?;
                 return self.ir.write_constant(initializer, offset, value);
             }
         };
-        let (operands, count) = (self.copy_operands(&constant)?, self.ir.types.field_count(aggregate));
-        let found = operands.len();
-        ensure!(found as u64 == count, self.ir.b.loc, "`{}` has {count} members, not {found}", self.ir.types.name(ty));
+        let operands = self.copy_operands(&constant)?;
+        self.ir.expect_members(ty, operands.len() as u64)?;
         if let STRING | C_STRING = constant.code {
-            self.ir.expect_string(ty, found)?;
+            self.ir.expect_string(ty, operands.len())?;
             return self.ir.write_bytes(initializer, offset, &text(&operands));
         }
         for (index, operand) in (0..).zip(operands) {

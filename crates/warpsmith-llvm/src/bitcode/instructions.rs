@@ -28,6 +28,10 @@ const CALL: u32 = 34;
 const ELEMENT_POINTER: u32 = 43;
 const NEGATE: u32 = 56;
 const FREEZE: u32 = 58;
+/// `invoke`, `resume`, `landingpad`, and the pads and returns of Windows.
+const EXCEPTIONS: [u32; 9] = [13, 39, 40, 47, 48, 49, 50, 51, 52];
+const INDIRECT_BRANCH: u32 = 31;
+const CALL_BRANCH: u32 = 57;
 
 /// What each bit of an operand means, from the lowest.
 #[inline]
@@ -230,8 +234,8 @@ impl Reader<'_, '_> {
                 self.ir.switch(value, default, &cases)?;
             }
             (UNREACHABLE, _) => self.ir.b.terminate(Op::Unreachable, &[], &[]),
-            (13 | 39 | 40 | 47..=52, _) => bail!(record.loc, "exceptions are not supported"),
-            (31 | 57, _) => bail!(record.loc, "`indirectbr` and `callbr` are not supported"),
+            (code, _) if EXCEPTIONS.contains(&code) => bail!(record.loc, "exceptions are not supported"),
+            (INDIRECT_BRANCH | CALL_BRANCH, _) => bail!(record.loc, "`indirectbr` and `callbr` are not supported"),
             (code, _) => bail!(record.loc, "the instruction with the code {code} is not supported"),
         }
         Ok(())

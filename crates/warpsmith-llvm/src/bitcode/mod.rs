@@ -18,8 +18,10 @@ mod values;
 
 pub use stream::is_bitcode;
 
+use std::borrow::Cow;
+
 use rustc_hash::FxHashMap;
-use warpsmith_ir::{Function, Loc, Module, Result, Symbol, bail, ensure};
+use warpsmith_ir::{Function, Initializer, Loc, Module, Result, Symbol, bail, ensure};
 
 use self::attributes::AttributeList;
 use self::body::Locals;
@@ -28,7 +30,8 @@ use self::stream::{Block, Records, Stream, text};
 use self::types::TypeEntry;
 use self::values::ValueTable;
 use crate::Options;
-use crate::lower::{Call, Lowering};
+use crate::lower::{Call, Definitions, Lowering, Operand, Outcomes, Written};
+use crate::types::Ty;
 
 /// The kinds of block.
 mod block {
@@ -60,6 +63,8 @@ struct Reader<'t, 'm> {
     values: ValueTable,
     metadata: MetadataTable<'t>,
     scope_names: Vec<Vec<u8>>,
+    /// The names of all globals, one after another.
+    names: Cow<'t, [u8]>,
     bodies: FxHashMap<Symbol, Block>,
     locals: Locals,
     /// These two are kept for their allocations.
@@ -67,7 +72,7 @@ struct Reader<'t, 'm> {
     spare_records: Vec<Records>,
 }
 
-pub fn read(input: &[u8], options: &Options, module: &mut Module) -> Result<()> {
+pub fn read(input: &[u8], options: &Options, module: &mut Module) -> Result<Outcomes> {
     let (stream, records, strings) = open(input)?;
     let mut scratch = Function::default();
     let mut reader = Reader {
@@ -78,16 +83,32 @@ pub fn read(input: &[u8], options: &Options, module: &mut Module) -> Result<()> 
         values: ValueTable::default(),
         metadata: MetadataTable::default(),
         scope_names: vec![b"singlethread".into(), b"".into()],
+        names: Cow::default(),
         bodies: FxHashMap::default(),
         locals: Locals::default(),
         call: Call::default(),
         spare_records: Vec::new(),
     };
     reader.outline(&records, strings)?;
-    while let Some(symbol) = reader.ir.next_body()? {
-        reader.body(symbol)?;
+    reader.read_definitions()
+}
+
+impl<'t, 'm> Definitions<'t, 'm> for Reader<'t, 'm> {
+    fn read_aliasee(&mut self, Written(id): Written) -> Result<Operand> {
+        self.defined(id)
     }
-    reader.ir.finish_module()
+
+    fn read_initializer(&mut self, Written(id): Written, ty: Ty) -> Result<Option<Initializer>> {
+        self.initializer(id, ty)
+    }
+
+    fn read_body(&mut self, symbol: Symbol) -> Result<()> {
+        let (values, metadata) = (self.values.lengths(), self.metadata.lengths());
+        let result = self.body(symbol);
+        self.values.truncate(values);
+        self.metadata.truncate(metadata);
+        result
+    }
 }
 
 pub fn declared_triple(input: &[u8]) -> Option<String> {
@@ -129,7 +150,7 @@ impl<'t> Reader<'t, '_> {
         }
         self.each_block(module, block::TYPES, Self::type_table)?;
         self.attribute_tables(module)?;
-        let pending = self.declare_globals(module, strings)?;
+        self.declare_globals(module, strings)?;
         self.each_block(module, block::CONSTANTS, Self::constants)?;
         self.each_block(module, block::SCOPE_NAMES, |this, names| {
             this.scope_names = names.iter().map(|name| text(name.operands)).collect();
@@ -137,9 +158,7 @@ impl<'t> Reader<'t, '_> {
         })?;
         self.metadata.unread_kinds = module.blocks(block::METADATA_KINDS).next();
         self.each_block(module, block::METADATA, Self::metadata_block)?;
-        self.apply_named_metadata()?;
-        self.ir.finish_declarations();
-        self.define_globals(pending)
+        self.apply_named_metadata()
     }
 
     fn with_block<T>(&mut self, block: Block, read: impl FnOnce(&mut Self, &Records) -> Result<T>) -> Result<T> {

@@ -121,9 +121,10 @@ impl Reader<'_, '_> {
             TYPED_POINTER | POINTER => {
                 if record.code == TYPED_POINTER {
                     let pointee = record.next()?;
-                    (entry.pointee, entry.function) = (Some(self.ty(pointee)?), self.function_type(pointee).ok());
+                    (entry.pointee, entry.function) =
+                        (Some(self.ty(pointee)?), self.type_entry(pointee).and_then(|it| it.function.clone()));
                 }
-                Ty::Scalar(self.ir.pointer_type(self.ir.space(record.next_or_zero())?))
+                self.ir.written_pointer(self.ir.space(record.next_or_zero())?)
             }
             ARRAY => {
                 let (length, element) = (record.next()?, self.ty(record.next()?)?);

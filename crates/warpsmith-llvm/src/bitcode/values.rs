@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
-use warpsmith_ir::{AsmId, Result, Symbol, Type, bail, ensure};
+use warpsmith_ir::{AsmId, Result, Space, Symbol, Type, bail, ensure};
 
 use super::Reader;
 use super::stream::Record;
@@ -20,10 +20,12 @@ pub enum Entry {
     /// Stands for the value with this number.
     Alias(u64),
     Intrinsic(IntrinsicName),
+    /// One that has not been called yet, by the start and the length of its name.
+    UncalledIntrinsic([u32; 2]),
     /// Inline assembly, and what has been made of it.
     Asm(Constant, Option<AsmId>),
     /// A variable that is a message to the compiler.
-    Unusable,
+    Message(Space),
 }
 
 /// A record that is built anew for each use, as its text would be.
@@ -45,6 +47,19 @@ pub struct ValueTable {
 }
 
 impl ValueTable {
+    pub fn lengths(&self) -> [usize; 2] {
+        [self.entries.len(), self.operands.len()]
+    }
+
+    /// Forgets a body's values.
+    pub fn truncate(&mut self, [entries, operands]: [usize; 2]) {
+        self.entries.truncate(entries);
+        self.operands.truncate(operands);
+        if !self.forwards.is_empty() {
+            self.forwards = FxHashMap::default();
+        }
+    }
+
     #[inline]
     pub fn get(&self, id: u64) -> Option<&Entry> {
         self.entries.get(usize::try_from(id).ok()?)
@@ -109,6 +124,7 @@ impl Reader<'_, '_> {
         match self.values.get(id).cloned() {
             Some(Entry::Scalar(ty, bits)) => Ok(self.ir.constant(ty, bits as u128)),
             Some(Entry::Symbol(symbol)) => self.ir.address_of(symbol),
+            Some(Entry::Message(space)) => self.ir.address_of_message(space),
             Some(Entry::Alias(target)) => self.nested(|this| this.defined(target)),
             Some(Entry::Constant(constant)) => self.nested(|this| this.constant(&constant)),
             _ => bail!(self.ir.b.loc, "value {id} is no constant, and has no address"),

@@ -6,13 +6,17 @@ use rustc_hash::FxHashMap;
 use warpsmith_ir::{Declarations, Error, Function, Linkage, Loc, Module, Result, Symbol, SymbolData, ensure};
 
 use crate::Options;
+use crate::lower::Outcomes;
 
 /// Keeps its symbols and the bodies that were asked for, so that linking the same functions again reads nothing.
 pub struct Library {
     input: Arc<Vec<u8>>,
-    /// Those that `module` was read with, which name the bodies. `None` before it is read.
+    /// Those that `module` was read with. `None` before it is read.
     options: Option<Options>,
+    /// The names whose definitions it was read for.
+    asked: Vec<String>,
     module: Module,
+    outcomes: Outcomes,
     exports: FxHashMap<String, Symbol>,
     /// In the module that it was last linked into, locations from here on lie in this library.
     pub(super) start: Loc,
@@ -20,7 +24,15 @@ pub struct Library {
 
 impl Library {
     pub fn new(input: Arc<Vec<u8>>) -> Self {
-        Self { input, options: None, module: Module::default(), exports: FxHashMap::default(), start: Loc(u32::MAX) }
+        Self {
+            input,
+            options: None,
+            asked: Vec::new(),
+            module: Module::default(),
+            outcomes: Outcomes::new(),
+            exports: FxHashMap::default(),
+            start: Loc(u32::MAX),
+        }
     }
 
     pub fn input(&self) -> &Arc<Vec<u8>> {
@@ -49,30 +61,44 @@ impl Library {
         functions.binary_search_by_key(&symbol, |func| func.symbol).ok().map(|index| &functions[index])
     }
 
+    /// Fails if the symbol's definition could not be read.
+    pub(super) fn check(&self, symbol: Symbol) -> Result<()> {
+        self.outcomes[symbol].fault.as_ref().map_or(Ok(()), |fault| Err(self.relocated(fault)))
+    }
+
+    pub(super) fn has_fence(&self, symbol: Symbol) -> bool {
+        self.outcomes[symbol].has_fence
+    }
+
+    fn relocated(&self, error: &Error) -> Error {
+        Error::new(self.relocate(error.loc()), error.message())
+    }
+
     /// Sees to it that those of `names` that it defines are read, with all that they need. Symbols keep their numbers.
     pub(super) fn load<'n>(&mut self, options: &Options, names: impl Iterator<Item = &'n str>) -> Result<()> {
-        let mut known = self.options.take();
-        let asked = known.as_mut().and_then(|known| known.only.take());
-        let asked = asked.filter(|_| known.as_ref() == Some(options));
-        let is_unread =
-            |name: &&str| self.export(name).is_some_and(|(symbol, data)| is_code(data) && self.body(symbol).is_none());
-        let is_current = asked.is_some();
-        let mut only = asked.unwrap_or_default();
-        let is_new = |name: &&str| !is_current || is_unread(name) && !only.iter().any(|asked| asked == name);
-        let new: Vec<String> = names.filter(is_new).map(String::from).collect();
-        let is_complete = is_current && new.is_empty();
-        only.extend(new);
-        let options = Options { only: Some(only), ..options.clone() };
-        if !is_complete {
-            self.read(&options).map_err(|error| Error::new(self.relocate(error.loc()), error.message()))?;
+        let is_indexed = self.options.as_ref() == Some(options);
+        let is_unread = |name: &&str| self.export(name).is_some_and(|(symbol, _)| self.outcomes[symbol].is_unread);
+        let new: Vec<String> = names.filter(|name| !is_indexed || is_unread(name)).map(String::from).collect();
+        if !is_indexed {
+            self.asked.clear();
+        } else if new.is_empty() {
+            return Ok(());
         }
-        self.options = Some(options);
+        self.asked.extend(new);
+        self.options = None;
+        let selection = Options { only: Some(self.asked.clone()), ..options.clone() };
+        let outcomes = crate::read_bodies(&self.input, &selection, &mut self.module);
+        self.outcomes = outcomes.map_err(|error| self.relocated(&error))?;
+        if !is_indexed {
+            self.index().map_err(|error| self.relocated(&error))?;
+        }
+        self.options = Some(options.clone());
         Ok(())
     }
 
-    fn read(&mut self, options: &Options) -> Result<()> {
-        crate::read_bodies(&self.input, options, &mut self.module)?;
+    fn index(&mut self) -> Result<()> {
         self.exports.clear();
+        self.exports.reserve(self.module.decls.symbols.len());
         for (symbol, data) in &self.module.decls.symbols {
             let runs_itself = |key| data.function().is_some_and(|it| it.is_kernel && it.attribute(key).is_some());
             let is_passive = !runs_itself("device-init") && !runs_itself("device-fini");
@@ -83,9 +109,4 @@ impl Library {
         }
         Ok(())
     }
-}
-
-/// A function whose header is refused has been left as a variable with no size.
-fn is_code(data: &SymbolData) -> bool {
-    data.variable().is_none_or(|variable| variable.size == 0)
 }

@@ -1,7 +1,7 @@
 //! Copies from libraries what a module reaches.
 //!
-//! As in LLVM, a plain definition beats a weak one, the first weak one beats the rest, and two plain ones clash. A
-//! function or constant that is copied becomes internal to the module, so that it can go once it is inlined.
+//! As in LLVM, the strongest definition of a name counts, or the first of several, and two plain ones clash. A function
+//! or constant that is copied becomes internal to the module, so that it can go once it is inlined.
 
 mod library;
 
@@ -9,17 +9,60 @@ pub use library::Library;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use warpsmith_ir::{
-    Error, Linkage, Loc, Module, Op, Param, Result, Signature, SignatureId, Symbol, SymbolData, SymbolKind, bail,
-    ensure,
+    Align, Declarations, Error, Function, Linkage, Loc, Module, Op, Param, Result, Signature, SignatureId, Symbol,
+    SymbolData, SymbolKind, bail, ensure,
 };
 
 use crate::Options;
+use crate::lower::Outcomes;
 
 /// A symbol of the library at that position.
 type Origin = (usize, Symbol);
 
+#[derive(Default)]
+pub struct Linked {
+    /// The module's own functions that are reached, and have not been read. If there are any, the work is unfinished.
+    pub unread: Vec<Symbol>,
+    /// Whether a function that was copied has a fence for arithmetic.
+    pub has_fence: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Strength {
+    Declared,
+    LinkOnce,
+    Weak,
+    /// Of this size.
+    Common(u64),
+    Plain,
+}
+
+impl Strength {
+    fn of(data: &SymbolData) -> Self {
+        match data.linkage {
+            Linkage::Imported => Self::Declared,
+            Linkage::Weak if data.is_discardable => Self::LinkOnce,
+            Linkage::Weak => Self::Weak,
+            Linkage::Common => Self::Common(data.variable().map_or(0, |variable| variable.size)),
+            Linkage::Exported | Linkage::Internal => Self::Plain,
+        }
+    }
+}
+
+/// What the code on one side takes a variable to be.
+struct View {
+    variable: Symbol,
+    size: u64,
+    align: Align,
+    loc: Loc,
+}
+
 struct Linker<'m> {
     module: &'m mut Module,
+    /// Of the module's own symbols.
+    outcomes: &'m Outcomes,
+    linked: Linked,
+    views: Vec<View>,
     libraries: &'m mut [Library],
     options: Options,
     /// The module's symbols that libraries can name, and whether that has been settled.
@@ -37,7 +80,16 @@ struct Linker<'m> {
 }
 
 /// `module` has been read with `options` from an input of `input_bytes`.
-pub fn link(module: &mut Module, input_bytes: usize, options: &Options, libraries: &mut [Library]) -> Result<()> {
+pub fn link(
+    module: &mut Module,
+    outcomes: &Outcomes,
+    input_bytes: usize,
+    options: &Options,
+    libraries: &mut [Library],
+) -> Result<Linked> {
+    if libraries.is_empty() {
+        return Ok(Linked::default());
+    }
     let mut end = input_bytes + 1;
     for library in libraries.iter_mut() {
         library.start = Loc(end as u32);
@@ -55,10 +107,13 @@ pub fn link(module: &mut Module, input_bytes: usize, options: &Options, librarie
         unsettled: Vec::new(),
         pending: Vec::new(),
         used: vec![false; libraries.len()],
+        linked: Linked::default(),
+        views: Vec::new(),
+        outcomes,
         module,
         libraries,
     };
-    linker.run()
+    linker.run().map(|()| linker.linked)
 }
 
 impl Linker<'_> {
@@ -82,6 +137,18 @@ impl Linker<'_> {
         let mut positions = 0..;
         self.module.functions.retain(|func| positions.next() >= Some(own) || !replaced.contains(&func.symbol));
         self.module.functions.sort_by_key(|func| func.symbol);
+        self.reconcile_variables()
+    }
+
+    /// Each variable must be as large and as aligned as any side takes it to be.
+    fn reconcile_variables(&mut self) -> Result<()> {
+        for &View { variable, size, align, loc } in &self.views {
+            let data = &mut self.module.decls.symbols[variable];
+            let SymbolKind::Variable(variable) = &mut data.kind else { continue };
+            let (fits, defined) = (size <= variable.size || data.linkage == Linkage::Imported, variable.size);
+            ensure!(fits, loc, "`{}` has {size} bytes here, but the definition that counts has {defined}", data.name);
+            (variable.size, variable.align) = (variable.size.max(size), variable.align.max(align));
+        }
         Ok(())
     }
 
@@ -97,38 +164,41 @@ impl Linker<'_> {
     /// Chooses among the definitions of a name.
     fn settle(&mut self, symbol: Symbol) -> Result<()> {
         let data = &self.module.decls.symbols[symbol];
-        let (mut linkage, mut choice) = (data.linkage, None);
+        let (mut strongest, mut choice) = (Strength::of(data), None);
         for (position, library) in self.libraries.iter().enumerate() {
             let Some((theirs, offered)) = library.export(&data.name) else { continue };
-            match (linkage, offered.linkage) {
-                (Linkage::Exported, Linkage::Exported) => {
-                    let other = if choice.is_some() { "an earlier library" } else { "the module" };
-                    bail!(library.relocate(offered.loc), "`{}` is defined both here and in {other}", data.name)
-                }
-                (Linkage::Imported, _) | (_, Linkage::Exported) => {
-                    (linkage, choice) = (offered.linkage, Some((position, theirs)));
-                }
-                _ => {}
+            let strength = Strength::of(offered);
+            if (strongest, strength) == (Strength::Plain, Strength::Plain) {
+                let other = if choice.is_some() { "an earlier library" } else { "the module" };
+                bail!(library.relocate(offered.loc), "`{}` is defined both here and in {other}", data.name)
+            }
+            if strength > strongest {
+                (strongest, choice) = (strength, Some((position, theirs)));
             }
         }
-        if let Some(origin) = choice {
+        if let Some(origin @ (position, theirs)) = choice {
+            self.libraries[position].check(theirs)?;
             self.check_fit(origin, symbol)?;
             self.pending.push((origin, symbol));
+        } else if self.outcomes.get(symbol).is_some_and(|outcome| outcome.is_unread) {
+            self.linked.unread.push(symbol);
         }
         Ok(())
     }
 
     /// The code on both sides has been built for what its own side says the symbol is.
-    fn check_fit(&self, (position, theirs): Origin, ours: Symbol) -> Result<()> {
+    fn check_fit(&mut self, (position, theirs): Origin, ours: Symbol) -> Result<()> {
         let (library, decls) = (&self.libraries[position], &self.module.decls);
         let (their_data, our_data) = (&library.decls().symbols[theirs], &decls.symbols[ours]);
         let fits = match (&their_data.kind, &our_data.kind) {
-            (SymbolKind::Variable(theirs), SymbolKind::Variable(ours)) => theirs.space == ours.space,
+            (SymbolKind::Variable(one), SymbolKind::Variable(other)) => {
+                for (side, loc) in [(one, library.relocate(their_data.loc)), (other, our_data.loc)] {
+                    self.views.push(View { variable: ours, size: side.size, align: side.align, loc });
+                }
+                one.space == other.space
+            }
             (SymbolKind::Function(theirs), SymbolKind::Function(ours)) => {
-                let (one, other) = (&library.decls().signatures[theirs.signature], &decls.signatures[ours.signature]);
-                let are_alike = |one: &[Param], other: &[Param]| one.iter().map(passing).eq(other.iter().map(passing));
-                are_alike(&one.params, &other.params)
-                    && are_alike(one.result.as_slice(), other.result.as_slice())
+                are_alike(&library.decls().signatures[theirs.signature], &decls.signatures[ours.signature])
                     && theirs.is_kernel == ours.is_kernel
             }
             _ => false,
@@ -140,11 +210,14 @@ impl Linker<'_> {
     /// The module's symbol for one of a library's.
     fn symbol(&mut self, origin @ (position, theirs): Origin) -> Result<Symbol> {
         let data = &self.libraries[position].decls().symbols[theirs];
-        let (is_internal, address_taken) = (data.linkage == Linkage::Internal, data.address_taken);
+        let is_internal = data.linkage == Linkage::Internal;
+        // Of a function, only the header matters so far.
+        if data.function().is_none() {
+            self.libraries[position].check(theirs)?;
+        }
         let known =
             if is_internal { self.internals.get(&origin) } else { self.visible.get(&data.name).map(|it| &it.0) };
         let symbol = known.copied().unwrap_or_else(|| self.declare(origin));
-        self.module.decls.symbols[symbol].address_taken |= address_taken;
         if !is_internal {
             self.check_fit(origin, symbol)?;
             self.reach(symbol);
@@ -156,6 +229,8 @@ impl Linker<'_> {
         let mut data = self.translated(origin);
         let is_internal = std::mem::replace(&mut data.linkage, Linkage::Imported) == Linkage::Internal;
         (data.is_replaceable, data.is_discardable) = (false, false);
+        // Only what is copied counts, and not what else the library has read.
+        data.address_taken = data.is_retained;
         if let SymbolKind::Variable(variable) = &mut data.kind {
             variable.initializer = None;
         }
@@ -196,11 +271,14 @@ impl Linker<'_> {
     }
 
     fn copy(&mut self, origin @ (position, theirs): Origin, symbol: Symbol) -> Result<()> {
+        self.libraries[position].check(theirs)?;
+        self.linked.has_fence |= self.libraries[position].has_fence(theirs);
         let mut data = self.translated(origin);
         let is_private = match &mut data.kind {
             SymbolKind::Variable(variable) => {
                 for address in variable.initializer.iter_mut().flat_map(|it| &mut it.addresses) {
                     address.symbol = self.symbol((position, address.symbol))?;
+                    self.module.decls.symbols[address.symbol].address_taken = true;
                 }
                 variable.is_constant
             }
@@ -224,6 +302,7 @@ impl Linker<'_> {
             }
             _ => Ok::<_, Error>(op),
         })?;
+        note_taken_addresses(&func, &mut self.module.decls);
         self.module.functions.push(func);
         Ok(())
     }
@@ -243,7 +322,27 @@ impl Linker<'_> {
     }
 }
 
-/// What caller and callee must agree on.
-fn passing(param: &Param) -> impl PartialEq {
-    (param.kind, param.size, param.align, &param.parts)
+/// Marks the symbols that `func` refers to by anything but a call that fits them.
+fn note_taken_addresses(func: &Function, decls: &mut Declarations) {
+    for inst in func.insts() {
+        for (position, &arg) in func.args(inst).iter().enumerate() {
+            let Op::Symbol(symbol) = func[arg].op else { continue };
+            let is_called = match (func[inst].op, decls.symbols[symbol].function()) {
+                (Op::Call(id), Some(callee)) if position == 0 => {
+                    are_alike(&decls.signatures[id], &decls.signatures[callee.signature])
+                }
+                _ => false,
+            };
+            decls.symbols[symbol].address_taken |= !is_called;
+        }
+    }
+}
+
+/// In all that caller and callee must agree on.
+fn are_alike(one: &Signature, other: &Signature) -> bool {
+    fn passing(param: &Param) -> impl PartialEq {
+        (param.kind, param.size, param.align, &param.parts)
+    }
+    let agree = |one: &[Param], other: &[Param]| one.iter().map(passing).eq(other.iter().map(passing));
+    agree(&one.params, &other.params) && agree(one.result.as_slice(), other.result.as_slice())
 }

@@ -1,7 +1,7 @@
 //! The start and end of a body, its terminators and its phis.
 
 use warpsmith_ir::{
-    Block, EntityRef, Flags, Loc, Op, Result, Symbol, Type, Value, ValueList, ValueRange, bail, ensure,
+    Block, EntityRef, Flags, Function, Loc, Op, Result, Symbol, Type, Value, ValueList, ValueRange, bail, ensure,
     verify_dominance,
 };
 
@@ -26,10 +26,10 @@ impl Lowering<'_> {
         let header = self.header(symbol);
         let params = &header.types[1..];
         self.result = header.types[0].ty;
-        *self.b.func = self.module.new_function(symbol);
+        let func = self.module.new_function(symbol);
+        self.replace_function(func);
+        self.has_begun_body = true;
         self.b.folds = !self.options.verbatim;
-        self.steps += self.lanes.steps();
-        self.lanes.clear();
         self.has_vague_lifetimes = false;
         let is_unsafe = self.module.decls.of(&self.b).attribute("unsafe-fp-math") == Some("true");
         self.float_flags = self.options.float_flags | if is_unsafe { Flags::UNSAFE_MATH } else { Flags::NONE };
@@ -47,9 +47,38 @@ impl Lowering<'_> {
         Ok((entry, operands))
     }
 
+    /// Makes ready to fold constants again.
+    pub(super) fn leave_bodies(&mut self) {
+        if std::mem::take(&mut self.has_begun_body) {
+            self.replace_function(Function::default());
+            (self.b.folds, self.float_flags) = (true, self.options.float_flags);
+            let block = self.b.create_block();
+            self.begin_block(block);
+        }
+    }
+
+    /// The old one may be a body that has failed halfway.
+    fn replace_function(&mut self, func: Function) {
+        self.steps += self.lanes.steps() + STEPS_PER_SCALAR * self.b.value_count();
+        *self.b.func = func;
+        self.lanes.clear();
+        self.phis.clear();
+        self.incoming.clear();
+        self.deferred.clear();
+    }
+
     pub fn begin_block(&mut self, block: Block) {
         self.b.insert_block(block, None);
         self.b.move_to_end(block);
+        self.is_among_phis = true;
+    }
+
+    #[inline]
+    pub fn begin_instruction(&mut self, loc: Loc, is_phi: bool) -> Result<()> {
+        self.b.loc = loc;
+        let was_among_phis = std::mem::replace(&mut self.is_among_phis, is_phi);
+        ensure!(was_among_phis || !is_phi, loc, "a phi must come before the other instructions of its block");
+        Ok(())
     }
 
     /// Every block that was named has been begun and terminated, and every forward reference defined.

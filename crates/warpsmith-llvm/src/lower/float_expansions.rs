@@ -49,16 +49,16 @@ impl Lowering<'_> {
                 let cosine = self.float_op(Op::Math(MathFn::Cos), flags, [x])?;
                 self.compose(result, &[sine, cosine])
             }
-            Expansion::Fence => Ok(self.lanewise(x.ty, [x], |b, [x]| {
-                // `ptxas` would look through the copy.
-                b[x].flags -= Flags::CONTRACT;
-                b.unary(Op::Freeze, x)
-            })),
+            Expansion::Fence => {
+                self.globals[self.b.symbol].outcome.has_fence = true;
+                Ok(self.lanewise(x.ty, [x], |b, [x]| b.unary(Op::Freeze, x)))
+            }
             Expansion::Frexp => self.frexp(x, result),
-            _ => {
+            Expansion::ToHalfBits => {
                 let half = self.cast(Cast::Numeric(Op::FloatTrunc), Flags::NONE, x, half)?;
                 self.cast(Cast::Bits, Flags::NONE, half, result)
             }
+            _ => unreachable!("`expand` keeps the others"),
         }
     }
 

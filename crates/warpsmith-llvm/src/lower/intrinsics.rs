@@ -91,7 +91,8 @@ impl Builtin {
         match base.as_bytes() {
             b"fcmp" | b"fcmps" => float_cond_named(name.split('!').nth(1)?.as_bytes()).map(Self::Compare),
             opcode @ [b'f', ..] if let Some(op) = binary_op_named(opcode) => Some(Self::Float(op, 2)),
-            opcode => cast_named(opcode).map(Self::Cast).or_else(|| Self::generic(base)),
+            // `trunc` rounds a float here.
+            opcode => Self::generic(base).or_else(|| cast_named(opcode).map(Self::Cast)),
         }
     }
 
@@ -300,7 +301,15 @@ impl Lowering<'_> {
             _ => Ordering::SeqCst,
         };
         let flags = Flags::COARSE_GRAINED | if option(4) == Some(1) { Flags::VOLATILE } else { Flags::NONE };
-        self.atomic(op, pointer, value, Memory { flags, align: None, ordering, scope: Scope::Device })
+        // These are older than `bfloat`, and take its bits.
+        let is_bfloat = op == AtomicOp::FAdd && value.ty == Ty::Vector(Type::I16, 2);
+        let memory = Memory { flags, align: None, ordering, scope: Scope::Device };
+        if !is_bfloat {
+            return self.atomic(op, pointer, value, memory);
+        }
+        let pair = self.cast(Cast::Bits, Flags::NONE, value, Ty::Vector(Type::BF16, 2))?;
+        let old = self.atomic(op, pointer, pair, memory)?;
+        self.cast(Cast::Bits, Flags::NONE, old, value.ty)
     }
 
     fn invariant_load(&mut self, ty: Ty, arguments: &[Argument]) -> Result<Operand> {
@@ -341,7 +350,8 @@ impl Lowering<'_> {
                 let saved = self.b.convert(Op::SpaceCast, self.pointer_type(Space::PRIVATE), saved);
                 self.b.effect(Op::StackRestore, Flags::NONE, &[saved]);
             }
-            _ => {}
+            Builtin::Ignored | Builtin::Annotation => {}
+            _ => unreachable!("`builtin` keeps those that have results"),
         }
         Ok(())
     }

@@ -7,6 +7,7 @@ mod arithmetic;
 mod asm;
 mod calls;
 mod control;
+mod definitions;
 mod expansions;
 mod float_expansions;
 mod initializers;
@@ -28,13 +29,14 @@ mod wide;
 pub use arithmetic::{Cast, binary_op_named, cast_named, float_cond_named};
 pub use asm::AsmText;
 pub use calls::{Argument, ArgumentType, Call, Callee};
+pub use definitions::{Definitions, Outcomes, Written};
 pub use lines::source_line;
 pub use memory::Memory;
 pub use metadata::{Attachments, Item, Kind, Metadata, Named, Node};
 pub use names::IntrinsicName;
-pub use symbols::{Attributes, Binding, Convention, Header, Home, VariableHeader, is_intrinsic, unnamed};
-
-use std::collections::VecDeque;
+pub use symbols::{
+    Attributes, Binding, Convention, Header, Home, KEPT_ATTRIBUTES, VariableHeader, is_intrinsic, unnamed,
+};
 
 use rustc_hash::FxHashMap;
 use warpsmith_ir::{
@@ -43,6 +45,7 @@ use warpsmith_ir::{
 };
 
 use self::control::{Incoming, PendingPhi};
+use self::definitions::Agenda;
 use self::lanes::{LaneStore, Version};
 use self::masked::Deferred;
 use self::names::NamedIntrinsic;
@@ -50,7 +53,7 @@ use self::symbols::Global;
 use self::synthetic::Structors;
 use crate::Options;
 use crate::data_layout::DataLayout;
-use crate::types::{Layout, Leaves, Ty, Types};
+use crate::types::{Layout, Leaves, Ty, Types, Unsupported};
 
 /// How many scalars any module may have, beyond those that its size allows.
 const FREE_SCALARS: usize = 2_000_000;
@@ -92,8 +95,9 @@ pub struct Lowering<'m> {
 
     // Tables for the whole module.
     globals: PrimaryMap<Symbol, Global>,
-    /// The functions whose bodies are yet to be read.
-    wanted: VecDeque<Symbol>,
+    agenda: Agenda,
+    /// Whether the constant at hand is the value of `llvm.used`.
+    is_listing_used: bool,
     structors: Vec<Structors>,
     signatures: FxHashMap<Vec<ArgumentType>, SignatureId>,
     intrinsics: Vec<NamedIntrinsic>,
@@ -103,6 +107,9 @@ pub struct Lowering<'m> {
     files: FxHashMap<SourceFile, FileId>,
 
     // Of the current body.
+    /// Whether a body has taken the place of the function in which constants are folded.
+    has_begun_body: bool,
+    is_among_phis: bool,
     /// What the options and the function's attributes add to each floating-point instruction.
     float_flags: Flags,
     result: Ty,
@@ -131,13 +138,16 @@ impl<'m> Lowering<'m> {
             step_limit: (FREE_SCALARS + scalars).saturating_mul(STEPS_PER_SCALAR),
             initial_bytes: 0,
             globals: PrimaryMap::new(),
-            wanted: VecDeque::new(),
+            agenda: Agenda::default(),
+            is_listing_used: false,
             structors: Vec::new(),
             signatures: FxHashMap::default(),
             intrinsics: Vec::new(),
             intrinsic_names: FxHashMap::default(),
             asm_types: PrimaryMap::new(),
             files: FxHashMap::default(),
+            has_begun_body: false,
+            is_among_phis: false,
             float_flags: options.float_flags,
             result: Ty::Void,
             variadic_buffer: None,
@@ -153,7 +163,7 @@ impl<'m> Lowering<'m> {
     #[inline]
     pub fn spend(&mut self, steps: usize) -> Result<()> {
         self.steps += steps;
-        let stored = STEPS_PER_SCALAR * (self.b.value_count() + self.types.leaf_count) + self.lanes.steps();
+        let stored = STEPS_PER_SCALAR * (self.b.value_count() + self.types.field_total) + self.lanes.steps();
         ensure!(
             self.steps + stored <= self.step_limit,
             self.b.loc,
@@ -204,6 +214,15 @@ impl<'m> Lowering<'m> {
         self.module.decls.pointers.pointer(space)
     }
 
+    /// The type that the input means by a pointer into `space`.
+    #[inline]
+    pub fn written_pointer(&self, space: Space) -> Ty {
+        match self.types.data_layout.is_fat(space) {
+            true => Ty::Unsupported(Unsupported::FatPointer),
+            false => Ty::Scalar(self.pointer_type(space)),
+        }
+    }
+
     #[cold]
     pub fn mismatch(&self, wanted: &str, found: Ty) -> Error {
         Error::new(self.b.loc, format!("expected {wanted}, found `{}`", self.types.name(found)))
@@ -211,7 +230,20 @@ impl<'m> Lowering<'m> {
 
     #[inline]
     pub fn expect_type(&self, operand: Operand, ty: Ty) -> Result<()> {
-        if operand.ty == ty { Ok(()) } else { Err(self.mismatch(&format!("`{}`", self.types.name(ty)), operand.ty)) }
+        if operand.ty == ty { Ok(()) } else { Err(self.wrong_type(ty, operand.ty)) }
+    }
+
+    #[cold]
+    #[inline(never)]
+    pub fn wrong_type(&self, wanted: Ty, found: Ty) -> Error {
+        self.mismatch(&format!("`{}`", self.types.name(wanted)), found)
+    }
+
+    /// Of a vector, an array or a struct.
+    pub fn expect_members(&self, ty: Ty, found: u64) -> Result<()> {
+        let count = self.types.with_members(ty).map_or(ty.length().into(), |id| self.types.field_count(id));
+        ensure!(found == count, self.b.loc, "`{}` has {count} members, not {found}", self.types.name(ty));
+        Ok(())
     }
 
     /// The element of a scalar or vector type, if `is_right` accepts it.
@@ -324,13 +356,12 @@ impl<'m> Lowering<'m> {
 
     /// A vector or aggregate of the given members.
     pub fn compose(&mut self, ty: Ty, members: &[Operand]) -> Result<Operand> {
-        let count = match ty {
-            Ty::Vector(_, length) => length.into(),
-            _ if let Some(id) = self.types.with_members(ty) => self.leaves(ty).map(|_| self.types.field_count(id))?,
+        match ty {
+            Ty::Vector(..) => {}
+            _ if self.types.with_members(ty).is_some() => _ = self.leaves(ty)?,
             _ => return Err(self.mismatch("a vector or aggregate type", ty)),
-        };
-        let found = members.len();
-        ensure!(found as u64 == count, self.b.loc, "`{}` has {count} members, not {found}", self.types.name(ty));
+        }
+        self.expect_members(ty, members.len() as u64)?;
         let mut lanes = ValueList::new();
         for (index, &member) in (0..).zip(members) {
             let wanted = match ty {

@@ -56,7 +56,9 @@ impl Lowering<'_> {
                 let members = [self.checked_vector(ty, even)?, self.checked_vector(ty, odd)?];
                 return self.compose(result, &members);
             }
-            _ => self.rearranged(shuffle, result.length() as usize, arguments)?,
+            Shuffle::Reverse | Shuffle::Splice | Shuffle::Insert | Shuffle::Extract | Shuffle::Interleave => {
+                self.rearranged(shuffle, result.length() as usize, arguments)?
+            }
         };
         self.checked_vector(result, lanes)
     }
@@ -87,7 +89,8 @@ impl Lowering<'_> {
                 let odd = self.vector_lanes(self.operands::<2>(arguments, 0)?[1])?;
                 lanes.into_iter().zip(odd).flat_map(|(even, odd)| [even, odd]).collect()
             }
-            _ => lanes.into_iter().rev().collect(),
+            Shuffle::Reverse => lanes.into_iter().rev().collect(),
+            Shuffle::Step | Shuffle::ActiveLanes | Shuffle::Deinterleave => unreachable!("`shuffle` keeps these"),
         })
     }
 

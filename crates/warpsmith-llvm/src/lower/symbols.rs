@@ -1,16 +1,15 @@
-//! Variables, functions and aliases, and which bodies are to be read.
-//!
-//! A reader declares every symbol, applies the named metadata and calls [`Lowering::finish_declarations`]. Only then
-//! may it evaluate a constant. Last, it reads each body that [`Lowering::next_body`] asks for.
+//! Variables, functions and aliases.
 
 use std::rc::Rc;
 
 use rustc_hash::FxHashSet;
+use smallvec::SmallVec;
 use warpsmith_ir::{
     Align, AttributeGroup, Error, FunctionDecl, Initializer, Linkage, Op, Result, Space, Symbol, SymbolData,
     SymbolKind, Type, Variable, bail, ensure,
 };
 
+use super::definitions::{Definition, Outcome};
 use super::{ArgumentType, Lowering, Operand};
 use crate::types::Ty;
 
@@ -39,9 +38,13 @@ pub enum Convention {
 impl Convention {
     /// By LLVM's numbers.
     pub fn numbered(number: u64) -> Self {
+        const PTX_KERNEL: u64 = 71;
+        const SPIR_KERNEL: u64 = 76;
+        const AMDGPU_KERNEL: u64 = 91;
+        const AMDGPU_SHADERS: [u64; 11] = [87, 88, 89, 90, 93, 95, 96, 100, 104, 105, 124];
         match number {
-            71 | 76 | 91 => Self::Kernel,
-            87..=90 | 93 | 95 | 96 | 100 | 104 | 105 | 124 => Self::Graphics,
+            PTX_KERNEL | SPIR_KERNEL | AMDGPU_KERNEL => Self::Kernel,
+            _ if AMDGPU_SHADERS.contains(&number) => Self::Graphics,
             _ => Self::Plain,
         }
     }
@@ -49,13 +52,17 @@ impl Convention {
 
 pub type Attributes = Vec<(String, String)>;
 
+/// The function attributes without quotes that a pass or a back end may ask for, with LLVM's numbers for them.
+pub const KEPT_ATTRIBUTES: [(&str, u64); 4] =
+    [("alwaysinline", 2), ("noinline", 14), ("noreturn", 17), ("optnone", 37)];
+
 #[derive(Clone)]
 pub struct Header {
     /// The result's, and then the parameters'.
-    pub types: Vec<ArgumentType>,
+    pub types: SmallVec<[ArgumentType; 3]>,
     pub is_variadic: bool,
     pub convention: Convention,
-    pub groups: Vec<AttributeGroup>,
+    pub groups: SmallVec<[AttributeGroup; 1]>,
     /// These take precedence over the groups.
     pub attributes: Attributes,
 }
@@ -75,18 +82,21 @@ pub struct VariableHeader {
     pub ty: Ty,
     pub align: Option<Align>,
     pub is_constant: bool,
+    pub is_thread_local: bool,
 }
 
+#[derive(Default)]
 pub(super) struct Global {
     /// The space of its address.
     space: Space,
     pub header: Option<Rc<Header>>,
+    /// Whether it is a function that has yet to get its signature.
+    is_unfinished: bool,
     /// Why a function cannot be used. Until it is, that is no error.
-    refusal: Option<Error>,
-    /// Whether it has a body that nothing has asked for.
-    is_dormant: bool,
-    /// The function that it is an alias of.
-    forwards_to: Option<Symbol>,
+    pub refusal: Option<Error>,
+    /// Its definition, while nothing has asked for that.
+    pub dormant: Option<Definition>,
+    pub outcome: Outcome,
 }
 
 /// Whether a function of this name, if it has no body, is left to the compiler.
@@ -124,7 +134,7 @@ impl Lowering<'_> {
         let name = String::from_utf8(name.to_vec()).map_err(|_| Error::new(loc, "a name is not UTF-8"))?;
         let home = if space == Space::GENERIC { Space::GLOBAL } else { space };
         let kind = SymbolKind::Variable(Variable { space: home, ..Variable::default() });
-        self.globals.push(Global { space, header: None, refusal: None, is_dormant: false, forwards_to: None });
+        self.globals.push(Global { space, ..Global::default() });
         let data = SymbolData {
             name,
             loc,
@@ -136,6 +146,11 @@ impl Lowering<'_> {
             kind,
         };
         Ok(self.module.decls.symbols.push(data))
+    }
+
+    pub fn reserve_symbols(&mut self, count: usize) {
+        self.globals.reserve(count);
+        self.module.decls.symbols.reserve(count);
     }
 
     pub fn declare_variable(&mut self, name: &[u8], space: Space, binding: Binding, is_defined: bool) -> Result<Home> {
@@ -150,19 +165,32 @@ impl Lowering<'_> {
         })
     }
 
-    pub fn define_variable(&mut self, home: Home, header: VariableHeader, value: Option<Initializer>) -> Result<()> {
-        let layout = self.layout(header.ty)?;
+    pub(super) fn define_variable(
+        &mut self,
+        home: Home,
+        header: VariableHeader,
+        value: Option<Initializer>,
+    ) -> Result<()> {
+        ensure!(!header.is_thread_local, self.b.loc, "`thread_local` is not supported");
+        let is_imported =
+            matches!(home, Home::Symbol(it) if self.module.decls.symbols[it].linkage == Linkage::Imported);
+        let (size, align) = match self.layout(header.ty) {
+            Ok(layout) => (layout.size, layout.align),
+            // Only its address is needed, so its type may be opaque.
+            Err(error) if is_imported => self.spend(error.message().len()).map(|()| (0, Align::ONE))?,
+            Err(error) => return Err(error),
+        };
         self.initial_bytes += value.as_ref().map_or(0, |value| value.bytes.len() as u64);
         let symbols = &mut self.module.decls.symbols;
         match (home, value) {
             (Home::Symbol(symbol), value) => {
-                let SymbolData { kind: SymbolKind::Variable(variable), linkage, .. } = &mut symbols[symbol] else {
+                let SymbolData { kind: SymbolKind::Variable(variable), .. } = &mut symbols[symbol] else {
                     unreachable!("it was declared as a variable")
                 };
-                (variable.size, variable.align) = (layout.size, header.align.unwrap_or(layout.align));
+                (variable.size, variable.align) = (size, header.align.unwrap_or(align));
                 variable.scalar = if let Ty::Scalar(scalar) = header.ty { Some(scalar) } else { None };
                 variable.is_constant = header.is_constant;
-                variable.initializer = value.filter(|_| *linkage != Linkage::Imported);
+                variable.initializer = value.filter(|_| !is_imported);
             }
             (Home::Used, Some(list)) => list.addresses.iter().for_each(|it| symbols[it.symbol].is_retained = true),
             (Home::Constructors | Home::Destructors, Some(list)) => self.note_structors(home, header.ty, &list)?,
@@ -176,41 +204,58 @@ impl Lowering<'_> {
         name: &[u8],
         binding: Binding,
         has_body: bool,
-        header: Header,
+        mut header: Header,
     ) -> Result<Symbol> {
         let symbol = self.declare(name, Space::GENERIC, binding, has_body)?;
+        if header.is_variadic {
+            header.types.push(ArgumentType::plain(Ty::Scalar(self.pointer_type(Space::GENERIC))));
+        }
         let global = &mut self.globals[symbol];
-        (global.header, global.is_dormant) = (Some(Rc::new(header)), has_body);
+        (global.header, global.is_unfinished) = (Some(Rc::new(header)), true);
+        global.dormant = has_body.then_some(Definition::Body);
         Ok(symbol)
     }
 
     /// For a reader that does not know its symbols by their names.
     pub fn check_names_differ(&self) -> Result<()> {
-        let mut names = FxHashSet::default();
+        let mut names = FxHashSet::with_capacity_and_hasher(self.globals.len(), Default::default());
         match self.module.decls.symbols.values().find(|symbol| !names.insert(&symbol.name)) {
             Some(symbol) => bail!(symbol.loc, "`@{}` is defined twice", symbol.name),
             None => Ok(()),
         }
     }
 
-    /// For changes before [`Self::finish_declarations`]. `None` for a variable.
+    /// For changes before any definition is read. `None` for a variable.
     pub fn header_mut(&mut self, symbol: Symbol) -> Option<&mut Header> {
         self.globals[symbol].header.as_mut().map(Rc::make_mut)
     }
 
-    pub fn finish_declarations(&mut self) {
+    /// A library's plain functions can wait until they are wanted, and few ever are.
+    pub(super) fn finish_declarations(&mut self) -> Result<()> {
         for symbol in self.globals.keys() {
-            self.b.loc = self.module.decls.symbols[symbol].loc;
-            self.globals[symbol].refusal = self.finish_declaration(symbol).err();
+            let is_kernel = self.globals[symbol].header.as_ref().is_some_and(|it| it.convention == Convention::Kernel);
+            if is_kernel || !self.options.is_library() {
+                self.finish_declaration(symbol)?;
+            }
         }
+        Ok(())
     }
 
+    /// Fails only if there has been too much work.
     pub(super) fn finish_declaration(&mut self, symbol: Symbol) -> Result<()> {
-        let buffer = ArgumentType::plain(Ty::Scalar(self.pointer_type(Space::GENERIC)));
-        let Some(header) = self.header_mut(symbol) else { return Ok(()) };
-        header.types.extend(header.is_variadic.then_some(buffer));
-        let mut attributes = std::mem::take(&mut header.groups);
-        attributes.push(std::mem::take(&mut header.attributes).into());
+        if std::mem::take(&mut self.globals[symbol].is_unfinished) {
+            let resume = std::mem::replace(&mut self.b.loc, self.module.decls.symbols[symbol].loc);
+            let refusal = self.give_signature(symbol).err();
+            self.spend(refusal.as_ref().map_or(0, |refusal| refusal.message().len()))?;
+            (self.globals[symbol].refusal, self.b.loc) = (refusal, resume);
+        }
+        Ok(())
+    }
+
+    fn give_signature(&mut self, symbol: Symbol) -> Result<()> {
+        let header = self.header_mut(symbol).expect("the symbol is a function");
+        let own = Some(std::mem::take(&mut header.attributes)).filter(|own| !own.is_empty());
+        let attributes = header.groups.drain(..).chain(own.map(AttributeGroup::from)).collect();
 
         let (header, loc) = (self.header(symbol), self.b.loc);
         let is_kernel = header.convention == Convention::Kernel;
@@ -239,7 +284,7 @@ impl Lowering<'_> {
     }
 
     /// Makes the alias's symbol a function that calls `target`.
-    pub fn define_alias(&mut self, alias: Symbol, target: Operand) -> Result<()> {
+    pub(super) fn define_alias(&mut self, alias: Symbol, target: Operand) -> Result<()> {
         let (target, symbols) = (self.b[self.pointer(target)?].op, &mut self.module.decls.symbols);
         let (target, function) = match target {
             Op::Symbol(target) if let Some(function) = symbols[target].function().filter(|it| !it.is_kernel) => {
@@ -248,24 +293,17 @@ impl Lowering<'_> {
             _ => bail!(symbols[alias].loc, "only an alias of a function that is no kernel can be exported"),
         };
         symbols[alias].kind = SymbolKind::Function(function);
-        let header = Some(self.header(target));
-        self.globals[alias] =
-            Global { space: Space::GENERIC, header, refusal: None, is_dormant: true, forwards_to: Some(target) };
+        let (header, dormant) = (Some(self.header(target)), Some(Definition::Forwarder(target)));
+        self.globals[alias] = Global { header, dormant, ..Global::default() };
         Ok(())
-    }
-
-    fn want(&mut self, symbol: Symbol) {
-        if std::mem::take(&mut self.globals[symbol].is_dormant) {
-            self.wanted.push_back(symbol);
-        }
     }
 
     /// Notes that code or data refers to a symbol.
     pub(super) fn use_symbol(&mut self, symbol: Symbol) -> Result<()> {
+        self.want(symbol)?;
         if let Some(refusal) = &self.globals[symbol].refusal {
             bail!(self.b.loc, "`@{}` cannot be used: {refusal}", self.module.decls.symbols[symbol].name);
         }
-        self.want(symbol);
         Ok(())
     }
 
@@ -280,31 +318,9 @@ impl Lowering<'_> {
         Ok(self.scalar(address))
     }
 
-    /// Asks for the bodies that the options name, or else for all. Comes after the aliases are defined.
-    pub fn want_roots(&mut self) {
-        let names: Option<FxHashSet<&String>> = self.options.only.as_ref().map(|names| names.iter().collect());
-        for symbol in self.globals.keys() {
-            if names.as_ref().is_none_or(|names| names.contains(&self.module.decls.symbols[symbol].name)) {
-                self.want(symbol);
-            }
-        }
-    }
-
-    pub fn next_body(&mut self) -> Result<Option<Symbol>> {
-        while let Some(symbol) = self.wanted.pop_front() {
-            self.b.loc = self.module.decls.symbols[symbol].loc;
-            match &self.globals[symbol] {
-                Global { refusal: Some(refusal), .. } => return Err(refusal.clone()),
-                &Global { forwards_to: Some(target), .. } => self.build_forwarder(symbol, target)?,
-                _ => return Ok(Some(symbol)),
-            }
-        }
-        Ok(None)
-    }
-
-    pub fn finish_module(&mut self) -> Result<()> {
-        self.build_structor_kernels()?;
-        self.module.functions.sort_by_key(|func| func.symbol);
-        Ok(())
+    /// A variable that is a message to the compiler has no address, but `llvm.used` may list it.
+    pub fn address_of_message(&mut self, space: Space) -> Result<Operand> {
+        ensure!(self.is_listing_used, self.b.loc, "a variable of LLVM's own has no address");
+        self.undef(Ty::Scalar(self.pointer_type(space)))
     }
 }

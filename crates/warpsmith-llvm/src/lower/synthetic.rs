@@ -66,14 +66,15 @@ impl Lowering<'_> {
                 continue;
             }
             let header = Header {
-                types: vec![ArgumentType::plain(Ty::Void)],
+                types: smallvec::smallvec![ArgumentType::plain(Ty::Void)],
                 is_variadic: false,
                 convention: Convention::Kernel,
-                groups: Vec::new(),
+                groups: Default::default(),
                 attributes: vec![(format!("device-{phase}"), String::new()), (bound.0.into(), bound.1.into())],
             };
             self.b.loc = loc;
             let kernel = self.declare_function(name.as_bytes(), Binding::External, true, header)?;
+            self.globals[kernel].dormant = None;
             self.finish_declaration(kernel)?;
             self.begin_body(kernel)?;
             functions.into_iter().try_for_each(|function| self.call_with_zeros(function))?;

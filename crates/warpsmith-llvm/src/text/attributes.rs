@@ -3,10 +3,7 @@
 use warpsmith_ir::{Align, Result, Sign, ensure};
 
 use super::Parser;
-use crate::lower::{ArgumentType, Attributes, Convention};
-
-/// The function attributes without quotes that a pass or a back end may ask for.
-const KEPT: [&str; 4] = ["alwaysinline", "noinline", "noreturn", "optnone"];
+use crate::lower::{ArgumentType, Attributes, Convention, KEPT_ATTRIBUTES};
 
 #[rustfmt::skip]
 fn is_function_attribute(word: &[u8]) -> bool {
@@ -110,7 +107,9 @@ impl Parser<'_, '_> {
         if word == b"denormal_fpenv" {
             return self.denormal_modes(attributes);
         }
-        attributes.extend(KEPT.iter().filter(|kept| kept.as_bytes() == word).map(|&kept| (kept.into(), String::new())));
+        if let Some(&(name, _)) = KEPT_ATTRIBUTES.iter().find(|(name, _)| name.as_bytes() == word) {
+            attributes.push((name.into(), String::new()));
+        }
         if self.cursor.eat(b'=') {
             self.cursor.unsigned()?;
         }

@@ -8,13 +8,16 @@ use super::cursor::Name;
 use crate::lower::{Forward, Operand};
 use crate::types::Ty;
 
-/// Numbers may skip ahead. One that is this far beyond the table goes with the names, so that the table stays small.
-const LARGEST_GAP: usize = 1 << 16;
+/// Numbers may skip ahead. The table has room for one in so many bytes of the body, and the rest go with the names.
+const BYTES_PER_NUMBER: usize = 8;
+/// How many names a body may find room for, at no cost to speak of.
+const SPARE_NAMES: usize = 1024;
 
 /// What the outline has kept of a definition.
 pub struct Body<'t> {
     /// Of its metadata, or else its brace.
     pub start: Loc,
+    pub length: usize,
     pub params: Vec<(Loc, Option<Name<'t>>)>,
 }
 
@@ -31,23 +34,22 @@ enum Local {
 
 #[derive(Default)]
 pub struct Locals<'t> {
-    pub is_in_body: bool,
-    is_among_phis: bool,
+    is_in_body: bool,
     numbered: Vec<Local>,
     named: FxHashMap<Name<'t>, Local>,
-    /// Whether a number has gone with the names. The table then grows no more.
-    has_far_numbers: bool,
+    /// How long `numbered` may grow.
+    number_limit: usize,
     next_number: u32,
     undefined: usize,
 }
 
 impl<'t> Locals<'t> {
-    fn begin_body(&mut self) {
+    pub fn clear(&mut self) {
         self.numbered.clear();
         // Clearing takes as long as the largest body has made the table.
-        self.named.shrink_to(self.named.len().max(LARGEST_GAP / 64));
+        self.named.shrink_to(self.named.len().max(SPARE_NAMES));
         self.named.clear();
-        (self.is_in_body, self.has_far_numbers, self.next_number) = (true, false, 0);
+        (self.is_in_body, self.number_limit, self.next_number, self.undefined) = (false, 0, 0, 0);
     }
 
     #[inline(always)]
@@ -59,17 +61,12 @@ impl<'t> Locals<'t> {
     }
 
     fn far_entry(&mut self, name: &Name<'t>) -> &mut Local {
-        if let Name::Number(number) = *name {
-            let index = number as usize;
-            if index >= self.numbered.len() {
-                self.has_far_numbers |= index > 2 * self.numbered.len() + LARGEST_GAP;
-                if !self.has_far_numbers {
-                    self.numbered.resize(index + index / 2 + 64, Local::Unseen);
-                }
-            }
-            if index < self.numbered.len() {
-                return &mut self.numbered[index];
-            }
+        if let Name::Number(number) = *name
+            && let index = number as usize
+            && index < self.number_limit
+        {
+            self.numbered.resize((index + index / 8 + 32).min(self.number_limit), Local::Unseen);
+            return &mut self.numbered[index];
         }
         self.named.entry(name.clone()).or_default()
     }
@@ -97,13 +94,14 @@ impl<'t> Locals<'t> {
 
 impl<'t> Parser<'t, '_> {
     pub(super) fn body(&mut self, symbol: Symbol) -> Result<()> {
-        let Body { start, params: names } = self.bodies.remove(&symbol).expect("a body is asked for once");
+        let Body { start, length, params: names } = self.bodies.remove(&symbol).expect("a body is asked for once");
         let loc = self.ir.b.loc;
         self.cursor = self.cursor.at(start);
         self.function_attachments(symbol)?;
         self.mark_line(loc);
         let (entry, params) = self.ir.begin_body(symbol)?;
-        self.locals.begin_body();
+        self.locals.clear();
+        (self.locals.is_in_body, self.locals.number_limit) = (true, names.len() + length / BYTES_PER_NUMBER);
         for ((loc, name), param) in names.into_iter().zip(params) {
             self.define_value(name, loc, param)?;
         }
@@ -151,7 +149,6 @@ impl<'t> Parser<'t, '_> {
     }
 
     fn block(&mut self) -> Result<()> {
-        self.locals.is_among_phis = true;
         loop {
             if self.cursor.peek() == b'#' {
                 // A debug record, such as `#dbg_value(...)`.
@@ -177,11 +174,8 @@ impl<'t> Parser<'t, '_> {
             _ => None,
         };
         let start = self.cursor;
-        self.ir.b.loc = start.loc();
         let opcode = self.cursor.word();
-        let is_phi = opcode == b"phi";
-        let was_among_phis = std::mem::replace(&mut self.locals.is_among_phis, is_phi);
-        ensure!(was_among_phis || !is_phi, start.loc(), "a phi must come before the other instructions of its block");
+        self.ir.begin_instruction(start.loc(), opcode == b"phi")?;
         let Some(value) = self.instruction(opcode)? else {
             if name.is_none() && self.terminator(opcode)? {
                 return Ok(true);

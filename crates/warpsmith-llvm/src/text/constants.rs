@@ -1,6 +1,6 @@
 //! Operands: names, literals and constant expressions, and the initialisers of variables.
 
-use warpsmith_ir::{Flags, Initializer, Op, Result, Type, bail};
+use warpsmith_ir::{Flags, Initializer, Op, Result, Type};
 
 use super::Parser;
 use super::floats::{hex, literal_length};
@@ -185,10 +185,10 @@ impl Parser<'_, '_> {
         if ["zeroinitializer", "undef", "poison"].iter().any(|word| self.cursor.eat_word(word)) {
             return Ok(());
         }
-        let Some(id) = self.ir.types.with_members(ty) else {
+        if self.ir.types.with_members(ty).is_none() {
             let constant = self.operand(ty)?;
             return self.ir.write_constant(initializer, offset, constant);
-        };
+        }
         if self.cursor.peek() == b'c' {
             let bytes = self.byte_string(ty)?;
             return self.ir.write_bytes(initializer, offset, &bytes);
@@ -198,16 +198,13 @@ impl Parser<'_, '_> {
             this.ir.b.loc = this.cursor.loc();
             let (field, written) = (this.ir.member(ty, &[index])?, this.ty()?);
             if written != field.ty {
-                return Err(this.ir.mismatch(&format!("`{}`", this.ir.types.name(field.ty)), written));
+                return Err(this.ir.wrong_type(field.ty, written));
             }
             index += 1;
             this.nested(|this| this.initializer(field.ty, offset + field.offset, initializer))
         })?;
-        let count = self.ir.types.field_count(id);
-        if index != count {
-            bail!(loc, "`{}` has {count} members, not {index}", self.ir.types.name(ty));
-        }
-        Ok(())
+        self.ir.b.loc = loc;
+        self.ir.expect_members(ty, index)
     }
 
     /// `None` if `opcode` starts no constant expression.

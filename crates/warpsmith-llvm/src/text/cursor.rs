@@ -297,16 +297,6 @@ impl<'t> Cursor<'t> {
         }
     }
 
-    /// Steps over a function's body. If its braces do not match, it ends with the first line that starts with one:
-    /// reading the body then finds the fault itself.
-    pub fn skip_body(&mut self) -> Result<()> {
-        let start = *self;
-        self.skip_group().or_else(|error| {
-            *self = start;
-            memmem::find(self.rest(), b"\n}").map(|length| self.advance(length + 2)).ok_or(error)
-        })
-    }
-
     /// Steps over the bracket here and all up to its partner, at the speed of `memchr`.
     pub fn skip_group(&mut self) -> Result<()> {
         let (start, open) = (*self, self.peek());
@@ -321,9 +311,11 @@ impl<'t> Cursor<'t> {
         let mut depth = 0usize;
         loop {
             let found = self.position + memchr3(open, close, b'"', self.rest()).ok_or_else(unclosed)?;
-            while let Some(comment) = self.text.get(self.position..found).and_then(|before| memchr(b';', before)) {
-                self.position += comment;
-                self.position += line_length(self.rest());
+            while let Some(before) = self.text.get(self.position..found)
+                && let Some(comment) = memchr2(b';', b'/', before)
+            {
+                let start = self.position + comment;
+                self.position = skip_trivia(self.text, start).max(start + 1);
             }
             if self.position > found {
                 continue;

@@ -17,7 +17,7 @@ mod outline;
 mod types;
 
 use rustc_hash::FxHashMap;
-use warpsmith_ir::{AsmId, AttributeGroup, Function, Loc, Module, Result, Symbol};
+use warpsmith_ir::{AsmId, AttributeGroup, Function, Initializer, Loc, Module, Result, Symbol};
 
 use self::body::{Body, Locals};
 use self::cursor::{Cursor, Name};
@@ -25,7 +25,7 @@ use self::lines::Lines;
 use self::outline::Global;
 use self::types::{Erased, NamedType};
 use crate::Options;
-use crate::lower::{Call, Lowering};
+use crate::lower::{Call, Definitions, Lowering, Operand, Outcomes, Written};
 use crate::types::{MAX_DEPTH, Ty};
 
 struct Parser<'t, 'm> {
@@ -49,7 +49,7 @@ struct Parser<'t, 'm> {
     call: Call,
 }
 
-pub fn read(text: &[u8], options: &Options, module: &mut Module) -> Result<()> {
+pub fn read(text: &[u8], options: &Options, module: &mut Module) -> Result<Outcomes> {
     let mut scratch = Function::default();
     let mut parser = Parser {
         cursor: Cursor::new(text),
@@ -68,10 +68,24 @@ pub fn read(text: &[u8], options: &Options, module: &mut Module) -> Result<()> {
         call: Call::default(),
     };
     parser.outline()?;
-    while let Some(symbol) = parser.ir.next_body()? {
-        parser.body(symbol)?;
+    parser.read_definitions()
+}
+
+impl<'t, 'm> Definitions<'t, 'm> for Parser<'t, 'm> {
+    fn read_aliasee(&mut self, Written(start): Written) -> Result<Operand> {
+        self.visit(Loc(start as u32), Self::aliasee)
     }
-    parser.ir.finish_module()
+
+    fn read_initializer(&mut self, Written(start): Written, ty: Ty) -> Result<Option<Initializer>> {
+        self.locals.clear();
+        self.cursor = self.cursor.at(Loc(start as u32));
+        let mut initializer = Initializer::default();
+        self.initializer(ty, 0, &mut initializer).map(|()| Some(initializer))
+    }
+
+    fn read_body(&mut self, symbol: Symbol) -> Result<()> {
+        self.body(symbol)
+    }
 }
 
 pub fn declared_triple(text: &[u8]) -> Option<String> {

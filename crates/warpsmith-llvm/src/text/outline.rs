@@ -1,11 +1,14 @@
 //! The top level of a module: its target, variables, aliases and function headers.
 
-use warpsmith_ir::{Align, Initializer, Loc, Result, Symbol, Type, bail, ensure};
+use smallvec::{SmallVec, smallvec};
+use warpsmith_ir::{Align, Loc, Result, Space, Symbol, Type, bail, ensure};
 
 use super::Parser;
 use super::body::Body;
 use super::cursor::Name;
-use crate::lower::{ArgumentType, Attributes, Binding, Header, Home, Named, Operand, VariableHeader, is_intrinsic};
+use crate::lower::{
+    ArgumentType, Attributes, Binding, Header, Home, Named, Operand, VariableHeader, Written, is_intrinsic,
+};
 use crate::types::Ty;
 
 #[derive(Clone, Copy)]
@@ -14,18 +17,16 @@ pub enum Global {
     /// Stands for the constant that is written there.
     Alias(Loc),
     /// A variable that is a message to the compiler.
-    Message,
+    Message(Space),
 }
 
 /// What waits for the end of the outline.
 #[derive(Default)]
 struct Pending {
-    /// Each with the place of its definition, and that of its initialiser.
-    variables: Vec<(Home, VariableHeader, Loc, Option<Loc>)>,
-    aliases: Vec<(Symbol, Loc)>,
     /// The attribute groups that functions name.
     groups: Vec<(Symbol, u64)>,
     metadata: Vec<(Named, Loc)>,
+    has_unclosed_body: bool,
 }
 
 impl<'t> Parser<'t, '_> {
@@ -38,7 +39,7 @@ impl<'t> Parser<'t, '_> {
             match (self.cursor.peek(), self.cursor.word()) {
                 (b'!', _) => pending.metadata.extend(self.metadata_definition()?),
                 (b'%', _) => self.type_definition()?,
-                (b'@', _) => self.variable_or_alias(&mut pending)?,
+                (b'@', _) => self.variable_or_alias()?,
                 (b'^', _) => self.summary_entry()?,
                 (b'$', name) => self.comdat(name)?,
                 (_, b"define") => self.header(true, &mut pending)?,
@@ -68,25 +69,9 @@ impl<'t> Parser<'t, '_> {
         for (symbol, number) in pending.groups {
             let groups = self.attribute_groups.get(&number).map_or(&[][..], |groups| groups);
             self.ir.spend(groups.iter().map(|group| 8 + group.len()).sum())?;
-            self.ir.header_mut(symbol).expect("it is a function").groups.extend_from_slice(groups);
+            self.ir.header_mut(symbol).expect("it is a function").groups.extend(groups.iter().cloned());
         }
-        pending.metadata.into_iter().try_for_each(|(named, list)| self.named_metadata(named, list))?;
-        self.ir.finish_declarations();
-        for (symbol, loc) in pending.aliases {
-            let target = self.visit(loc, Self::aliasee)?;
-            self.ir.define_alias(symbol, target)?;
-        }
-        self.ir.want_roots();
-        for (home, header, loc, start) in pending.variables {
-            let mut initializer = start.map(|_| Initializer::default());
-            if let Some((start, initializer)) = start.zip(initializer.as_mut()) {
-                self.cursor = self.cursor.at(start);
-                self.initializer(header.ty, 0, initializer)?;
-            }
-            self.ir.b.loc = loc;
-            self.ir.define_variable(home, header, initializer)?;
-        }
-        Ok(())
+        pending.metadata.into_iter().try_for_each(|(named, list)| self.named_metadata(named, list))
     }
 
     fn assigned_string(&mut self) -> Result<String> {
@@ -149,7 +134,7 @@ impl<'t> Parser<'t, '_> {
         let address = match self.globals.get(&name) {
             Some(&Global::Symbol(symbol)) => self.ir.address_of(symbol)?,
             Some(&Global::Alias(target)) => self.visit(target, Self::aliasee)?,
-            Some(Global::Message) => bail!(loc, "`@{name}` has no address"),
+            Some(&Global::Message(space)) => self.ir.address_of_message(space)?,
             None => bail!(loc, "`@{name}` is not defined"),
         };
         let home = address.ty.element().and_then(Type::space).unwrap_or(space);
@@ -196,10 +181,14 @@ impl<'t> Parser<'t, '_> {
         Ok(true)
     }
 
-    fn variable_or_alias(&mut self, pending: &mut Pending) -> Result<()> {
+    fn variable_or_alias(&mut self) -> Result<()> {
         let (loc, name) = (self.cursor.loc(), self.cursor.name(1)?);
         self.cursor.expect(b'=')?;
         let (binding, is_declaration) = self.linkage();
+        let is_thread_local = self.cursor.eat_word("thread_local");
+        if is_thread_local && self.cursor.peek() == b'(' {
+            self.cursor.skip_group()?;
+        }
         self.skip_unnamed_addr();
         let space = self.address_space()?;
         let is_set_by_host = self.cursor.eat_word("externally_initialized");
@@ -207,20 +196,23 @@ impl<'t> Parser<'t, '_> {
         let is_constant = match self.cursor.word() {
             b"constant" => !is_set_by_host,
             b"global" => false,
-            b"alias" => return self.alias(name, binding, pending),
-            word @ (b"ifunc" | b"thread_local") => bail!(start.loc(), "`{}` is not supported", word.escape_ascii()),
+            b"alias" => return self.alias(name, binding),
+            b"ifunc" => bail!(start.loc(), "`ifunc` is not supported"),
             _ => return Err(start.expected("`global` or `constant`")),
         };
         let home = self.ir.declare_variable(&name.of_symbol(), space, binding, !is_declaration)?;
-        self.define(name, if let Home::Symbol(symbol) = home { Global::Symbol(symbol) } else { Global::Message })?;
+        self.define(
+            name,
+            if let Home::Symbol(symbol) = home { Global::Symbol(symbol) } else { Global::Message(space) },
+        )?;
         let ty = self.ty()?;
         let has_value = !is_declaration && !self.cursor.eat_word("undef") && !self.cursor.eat_word("poison");
-        let initializer = has_value.then_some(self.cursor.loc());
+        let initializer = has_value.then_some(Written(self.cursor.loc().0.into()));
         if has_value {
             self.skip_constant()?;
         }
         let align = self.variable_options()?;
-        pending.variables.push((home, VariableHeader { ty, align, is_constant }, loc, initializer));
+        self.ir.schedule_variable(home, VariableHeader { ty, align, is_constant, is_thread_local }, loc, initializer);
         Ok(())
     }
 
@@ -236,7 +228,7 @@ impl<'t> Parser<'t, '_> {
         self.placement(&mut None).map(|_| align)
     }
 
-    fn alias(&mut self, name: Name<'t>, binding: Binding, pending: &mut Pending) -> Result<()> {
+    fn alias(&mut self, name: Name<'t>, binding: Binding) -> Result<()> {
         self.ty()?;
         self.cursor.expect(b',')?;
         let (target, symbol) = (self.cursor.loc(), self.ir.declare_alias(&name.of_symbol(), binding)?);
@@ -245,7 +237,7 @@ impl<'t> Parser<'t, '_> {
         }
         self.skip_constant()?;
         self.variable_options()?;
-        pending.aliases.extend(symbol.map(|symbol| (symbol, target)));
+        symbol.inspect(|&symbol| self.ir.schedule_alias(symbol, Written(target.0.into())));
         self.define(name, symbol.filter(|_| binding.is_replaceable()).map_or(Global::Alias(target), Global::Symbol))
     }
 
@@ -253,7 +245,7 @@ impl<'t> Parser<'t, '_> {
         matches!(self.cursor.peek_word(), b"bitcast" | b"getelementptr" | b"addrspacecast" | b"inttoptr")
     }
 
-    fn aliasee(&mut self) -> Result<Operand> {
+    pub(super) fn aliasee(&mut self) -> Result<Operand> {
         if !self.is_at_untyped_aliasee() {
             let ty = self.ty()?;
             return self.constant(ty);
@@ -273,7 +265,8 @@ impl<'t> Parser<'t, '_> {
             return Err(self.cursor.expected("the function's name"));
         }
         let name = self.cursor.name(1)?;
-        let (mut types, mut params, mut is_variadic) = (vec![result], Vec::new(), false);
+        let (mut params, mut is_variadic) = (Vec::new(), false);
+        let mut types: SmallVec<_> = smallvec![result];
         self.cursor.expect(b'(')?;
         self.list(b')', |this| {
             is_variadic = this.cursor.eat_word("...");
@@ -290,18 +283,31 @@ impl<'t> Parser<'t, '_> {
         if !has_body && is_intrinsic(&name.of_symbol()) {
             return Ok(());
         }
-        let header = Header { types, is_variadic, convention, groups: Vec::new(), attributes };
+        let header = Header { types, is_variadic, convention, groups: SmallVec::new(), attributes };
         let symbol = self.ir.declare_function(&name.of_symbol(), binding, has_body, header)?;
         pending.groups.extend(groups.into_iter().map(|group| (symbol, group)));
         if has_body {
-            self.bodies.insert(symbol, Body { start: self.cursor.loc(), params });
+            let start = self.cursor.loc();
             self.skip_attachments()?;
             if self.cursor.peek() != b'{' {
                 return Err(self.cursor.expected("`{`"));
             }
-            self.cursor.skip_body()?;
+            self.skip_body(pending)?;
+            self.bodies.insert(symbol, Body { start, length: self.cursor.since(start).len(), params });
         }
         self.define(name, Global::Symbol(symbol))
+    }
+
+    /// If its braces do not match, it ends with the first line that starts with one: reading the body then finds the
+    /// fault itself. That is tried once, as the search for a brace may have gone through all the input.
+    fn skip_body(&mut self, pending: &mut Pending) -> Result<()> {
+        let start = self.cursor;
+        self.cursor.skip_group().or_else(|error| {
+            self.cursor = start;
+            let is_first = !std::mem::replace(&mut pending.has_unclosed_body, true);
+            let length = memchr::memmem::find(start.rest(), b"\n}").filter(|_| is_first);
+            length.map(|length| self.cursor.advance(length + 2)).ok_or(error)
+        })
     }
 
     fn header_options(&mut self) -> Result<(Attributes, Vec<u64>)> {

@@ -43,7 +43,7 @@ impl<'t> Parser<'t, '_> {
             b'f' if self.cursor.eat_word("float") => Ty::Scalar(Type::F32),
             b'p' if self.cursor.eat_word("ptr") => {
                 let space = self.address_space()?;
-                Ty::Scalar(self.ir.pointer_type(space))
+                self.ir.written_pointer(space)
             }
             _ => self.rarer_type()?,
         };
@@ -66,7 +66,7 @@ impl<'t> Parser<'t, '_> {
             let before = self.cursor;
             let space = self.address_space()?;
             if self.cursor.eat(b'*') {
-                self.erased.pointee = std::mem::replace(&mut ty, Ty::Scalar(self.ir.pointer_type(space)));
+                self.erased.pointee = std::mem::replace(&mut ty, self.ir.written_pointer(space));
                 continue;
             }
             self.cursor = before;

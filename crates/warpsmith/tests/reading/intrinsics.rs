@@ -190,3 +190,21 @@ fn a_constrained_operation_stays_between_the_changes_of_mode() {
     let text = code.unwrap().text().into_owned();
     assert!(text.split("s_setreg").nth(1).unwrap().contains("v_add_f32"), "{text}");
 }
+
+#[test]
+fn a_constrained_trunc_rounds_a_float() {
+    let body = "%x = load float, ptr %p
+                %r = call float @llvm.experimental.constrained.trunc.f32(float %x, metadata !\"fpexcept.strict\")
+                store float %r, ptr %p";
+    check("", body, [float(-2.75)], [float(-2.0)]);
+}
+
+#[test]
+fn an_old_atomic_adds_bfloats_that_it_takes_as_integers() {
+    let body = "%at = addrspacecast ptr %p to ptr addrspace(1)
+                %old = call <2 x i16> @llvm.amdgcn.global.atomic.fadd.v2bf16.p1(ptr addrspace(1) %at,
+                           <2 x i16> <i16 u0x3f80, i16 u0x4000>)
+                %next = getelementptr i32, ptr %p, i32 1
+                store <2 x i16> %old, ptr %next";
+    check("", body, [0x4000_3f80, 0], [0x4080_4000, 0x4000_3f80]);
+}

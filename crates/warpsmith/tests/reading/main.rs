@@ -67,3 +67,23 @@ fn an_error_in_bitcode_names_its_function() {
     let error = Compiler::new().compile(bitcode, &"gfx942".parse().unwrap(), &Options::default()).unwrap_err();
     assert!(error.to_string().contains(", in `kernel`: `llvm.nvvm.read.ptx.sreg.tid.x`"), "{error}");
 }
+
+#[test]
+fn a_comment_may_hold_brackets_and_quotes() {
+    check("", "/* 5\" wide } */ store i32 1, ptr %p /* { ; */ ; \" /* }", [0], [1]);
+}
+
+#[test]
+fn numbers_may_skip_far_ahead() {
+    let numbers = [65_000, 260_128, 845_512, 2_601_664, 7_870_120, 23_675_488, 71_091_592, 213_339_904, 640_084_840];
+    let sums = numbers.windows(2).map(|pair| format!("%{} = add i32 %{}, 1\n", pair[1], pair[0]));
+    let body = format!("%65000 = load i32, ptr %p\n{}store i32 %640084840, ptr %p", sums.collect::<String>());
+    check("", &body, [1], [9]);
+}
+
+#[test]
+fn a_fat_pointer_is_not_taken_for_a_thin_one() {
+    let source = kernel("", "%at = getelementptr { ptr addrspace(7), i32 }, ptr %p, i32 0, i32 1");
+    let error = Compiler::new().compile(source.as_bytes(), &"gfx942".parse().unwrap(), &Options::default());
+    assert!(error.unwrap_err().to_string().contains("a fat buffer pointer is not supported"));
+}

@@ -112,3 +112,31 @@ fn only_what_is_named_and_needed_is_read() {
     options.only = vec!["eight".into()];
     assert!(refusal(&source, &options).contains("defines no function `eight`"));
 }
+
+#[test]
+fn a_refused_function_that_is_not_read_is_not_exported() {
+    let (source, mut options) = (kernel("define fp128 @wide(fp128 %x) { ret fp128 %x }", ""), Options::default());
+    options.only = vec!["k".into()];
+    let output = Compiler::new().compile(source.as_bytes(), &"sm_90".parse().unwrap(), &options).unwrap();
+    assert!(!output.text().lines().any(|line| line.contains("wide") && line.contains(".visible")), "{}", output.text());
+}
+
+#[test]
+fn an_imported_variable_may_have_no_size() {
+    for ty in ["%opaque", "{ i32, %opaque }", "fp128"] {
+        let items = format!("%opaque = type opaque\n@x = external addrspace(1) global {ty}");
+        let source = kernel(&items, "store ptr addrspace(1) @x, ptr %p");
+        let output = Compiler::new().compile(source.as_bytes(), &"sm_90".parse().unwrap(), &Options::default());
+        assert!(output.unwrap().text().contains(" x[];"));
+    }
+}
+
+#[test]
+fn embedded_bitcode_is_dropped() {
+    let items = "@llvm.embedded.module = private addrspace(1) constant [2 x i8] c\"BC\"
+                 @llvm.compiler.used = appending global [1 x ptr]
+                   [ptr addrspacecast (ptr addrspace(1) @llvm.embedded.module to ptr)]";
+    check(items, "store i32 1, ptr %p", [0], [1]);
+    let source = kernel(items, "store ptr addrspace(1) @llvm.embedded.module, ptr %p");
+    assert!(refusal(&source, &Options::default()).contains("has no address"));
+}
