@@ -23,6 +23,7 @@ mod select;
 pub use options::{Format, Options};
 pub use warpsmith_amdisa::Gpu;
 use warpsmith_ir::analysis::Loops;
+use warpsmith_ir::profile::Profile;
 use warpsmith_ir::{Declarations, Function, Module, Op, Result};
 use warpsmith_passes::{self as passes, Trace};
 
@@ -32,7 +33,7 @@ use self::output::Compiled;
 use self::select::{Context, Flow};
 
 /// Appends the module's code to `out`. The module is left as it was selected.
-pub fn compile(module: &mut Module, options: &Options, trace: &Trace, out: &mut Vec<u8>) -> Result<()> {
+pub fn compile(module: &mut Module, options: &Options, trace: &Trace, out: &mut Vec<u8>) -> Result<Vec<Profile>> {
     let options = &options.for_module(module)?;
     let intrinsics = Intrinsics::resolve(&mut module.decls, options.gpu)?;
     if options.improve {
@@ -134,6 +135,7 @@ fn generate(
         if cx.options.improve { schedule::schedule(&mut code, gpu, budget) };
         frame = registers::allocate(&mut code, cx.options, budget, cx.plan.stack_align, start.is_some())?;
     }
+    let pressure = if cx.options.profiles { allocate::pressure(&code, gpu) } else { Vec::new() };
     let mut usage = Usage::of(&frame, callees);
     usage.check(code.loc, (needs.is_unknown && cx.plan.common.calls_unknown).then_some(cx.unknown_callee.vgprs))?;
 
@@ -148,5 +150,5 @@ fn generate(
     usage.sgprs = usage.sgprs.max(abi::reserved::in_use(&code, gpu));
     let is_linkable = cx.options.format != Format::CodeObject
         && abi::linking::is_linkable(cx.decls, cx.plan, func, usage, cx.options);
-    Ok(Compiled { symbol: func.symbol, spills: code.spill_slots, code, start, usage, is_linkable })
+    Ok(Compiled { symbol: func.symbol, spills: code.spill_slots, code, start, usage, is_linkable, pressure })
 }

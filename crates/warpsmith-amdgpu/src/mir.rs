@@ -272,7 +272,7 @@ pub(crate) struct Inst {
     pub neg: u8,
     pub abs: u8,
     pub select: u8,
-    /// Only set if the input has source lines, and left as the default where that of the instruction before will do.
+    /// Only set for source lines or a profile, and left as the default where that of the instruction before will do.
     pub loc: Loc,
 }
 

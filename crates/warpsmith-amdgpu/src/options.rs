@@ -34,6 +34,8 @@ pub struct Options {
     pub float_rules: FloatRules,
     /// Whether `float` denormals become zero, in a kernel whose attributes do not say.
     pub flush_denormals: bool,
+    /// Whether to give a profile of each function.
+    pub profiles: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -106,6 +108,11 @@ impl Options {
 
     pub(crate) fn uses_flat_for_global(&self) -> bool {
         self.gpu.has(Features::FLAT) && self.flat_for_global.unwrap_or(self.is_hsa || !self.gpu.has(Features::ADDR64))
+    }
+
+    /// How many share the waves of a work-group.
+    pub(crate) fn simds(&self) -> u32 {
+        if self.gpu.generation >= Generation::Gfx10 && self.cu_mode { 2 } else { 4 }
     }
 
     pub(crate) fn uses_workgroup_processor(&self) -> bool {

@@ -18,6 +18,8 @@ mod module;
 mod op;
 mod place;
 mod print;
+pub mod profile;
+mod spelling;
 mod types;
 mod verify;
 
@@ -29,5 +31,6 @@ pub use lines::{FileId, LineCursor, SourceFile, SourceLine, SourceLines, SourceP
 pub use module::*;
 pub use op::*;
 pub use place::Place;
+pub use spelling::did_you_mean;
 pub use types::{Align, PointerWidths, Space, Type};
 pub use verify::{verify, verify_dominance};

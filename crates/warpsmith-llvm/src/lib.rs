@@ -14,7 +14,7 @@ mod types;
 pub use bitcode::is_bitcode;
 pub use link::Library;
 use rustc_hash::FxHashSet;
-use warpsmith_ir::{Error, Flags, Linkage, Loc, Module, PointerWidths, Result, Symbol, bail};
+use warpsmith_ir::{Error, Flags, Linkage, Loc, Module, PointerWidths, Result, Symbol, bail, did_you_mean};
 
 use crate::lower::Outcomes;
 
@@ -88,10 +88,9 @@ fn check_defined(module: &Module, names: &[String]) -> Result<()> {
         return Ok(());
     }
     let defined: FxHashSet<_> = module.functions.iter().map(|func| &module.decls.symbols[func.symbol].name).collect();
-    match names.iter().find(|name| !defined.contains(name)) {
-        Some(name) => bail!(Loc(0), "the module defines no function `{name}`"),
-        None => Ok(()),
-    }
+    let Some(name) = names.iter().find(|name| !defined.contains(name)) else { return Ok(()) };
+    let others = module.decls.symbols.values().map(|data| &data.name).filter(|&other| other != name);
+    bail!(Loc(0), "the module defines no function `{name}`{}", did_you_mean(name, others).unwrap_or_default())
 }
 
 /// `ptxas` looks through any copy, and inlining can bring a product and a sum from anywhere to the sides of a fence.

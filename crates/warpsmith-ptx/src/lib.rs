@@ -9,8 +9,10 @@ mod gpu;
 mod intrinsics;
 mod machine;
 mod prepare;
+mod profile;
 
 pub use gpu::{Gpu, Version};
+use warpsmith_ir::profile::Profile;
 use warpsmith_ir::{Declarations, Function, Loc, Module, Result, Space, ensure};
 use warpsmith_passes::{self as passes, FloatRules, Trace};
 
@@ -37,6 +39,8 @@ pub struct Options {
     pub half_arithmetic: bool,
     /// Answers for `__nvvm_reflect`, which take precedence over the usual ones.
     pub reflect: Vec<(String, i32)>,
+    /// Whether to give a [`Profile`] of each function.
+    pub profiles: bool,
 }
 
 /// How `float` is divided, where the instruction has no `afn` flag.
@@ -54,7 +58,7 @@ pub enum Division {
 }
 
 /// Appends the module's PTX to `out`. The module is left as it was emitted.
-pub fn compile(module: &mut Module, options: &Options, trace: &Trace, out: &mut Vec<u8>) -> Result<()> {
+pub fn compile(module: &mut Module, options: &Options, trace: &Trace, out: &mut Vec<u8>) -> Result<Vec<Profile>> {
     let is_too_wide = |space| module.decls.pointers.pointer(Space(space)).bits() > 64;
     ensure!(
         !(0..=u8::MAX).any(is_too_wide),
@@ -72,7 +76,8 @@ pub fn compile(module: &mut Module, options: &Options, trace: &Trace, out: &mut 
     for func in &mut module.functions {
         lower(&module.decls, &intrinsics, options, trace, func)?;
     }
-    trace.time("emit", || emit::module(module, &intrinsics, options, out))
+    let listings = trace.time("emit", || emit::module(module, &intrinsics, options, out))?;
+    Ok(if options.profiles { profile::of_module(module, listings, options.gpu) } else { Vec::new() })
 }
 
 fn lower(

@@ -1,6 +1,11 @@
 //! A launch and its arguments, and whether they fit a kernel. The same for every engine and for real GPUs.
 
+use std::fmt;
 use std::iter::repeat;
+use std::ops::ControlFlow;
+use std::sync::Arc;
+
+use warpsmith_ir::did_you_mean;
 
 use crate::error::counted;
 use crate::{Error, Space};
@@ -34,6 +39,18 @@ pub struct Launch {
     /// Lets a barrier open although some threads have exited, or whole warps wait at another instruction with the
     /// same barrier number, as NVIDIA's hardware does.
     pub allow_early_exit: bool,
+    pub progress: Option<Progress>,
+}
+
+/// A simulator calls this ahead of each work-group, with how many are done and how many there are. If it breaks, the
+/// launch ends there as if the grid did.
+#[derive(Clone)]
+pub struct Progress(pub Arc<dyn Fn(u64, u64) -> ControlFlow<()> + Send + Sync>);
+
+impl fmt::Debug for Progress {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Progress")
+    }
 }
 
 impl Launch {
@@ -48,7 +65,15 @@ impl Launch {
             pointers: Vec::new(),
             step_limit: Self::DEFAULT_STEP_LIMIT,
             allow_early_exit: false,
+            progress: None,
         }
+    }
+
+    /// The work-groups to simulate, in order.
+    pub(crate) fn groups(&self) -> impl Iterator<Item = Dim3> {
+        let count = volume(self.grid);
+        let goes_on = move |&done: &u64| self.progress.as_ref().is_none_or(|it| it.0(done, count).is_continue());
+        (0..count).take_while(goes_on).map(|index| position(index, self.grid))
     }
 
     /// The index of the kernel to run, once the launch and the arguments are known to fit it.
@@ -56,7 +81,9 @@ impl Launch {
         let Some(index) = kernels.iter().position(|kernel| kernel.name == self.kernel) else {
             let names: Vec<_> = kernels.iter().map(|kernel| format!("`{}`", kernel.name)).collect();
             let known = if names.is_empty() { "none".to_owned() } else { names.join(", ") };
-            return Err(Error::Launch(format!("there is no kernel `{}`; the program has {known}", self.kernel)));
+            let advice = did_you_mean(&self.kernel, kernels.iter().map(|kernel| &kernel.name));
+            let advice = advice.unwrap_or_else(|| format!("; the program has {known}"));
+            return Err(Error::Launch(format!("there is no kernel `{}`{advice}", self.kernel)));
         };
         let kernel = &kernels[index];
         self.check_shape(kernel, args).and_then(|()| kernel.check_arguments(args)).map_err(Error::Launch)?;

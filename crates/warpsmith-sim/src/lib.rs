@@ -28,6 +28,7 @@ mod amd;
 mod arith;
 pub mod cuda;
 mod error;
+mod executable;
 mod ir;
 mod launch;
 mod machine;
@@ -37,7 +38,8 @@ mod stats;
 
 pub use amd::CodeObject;
 pub use error::{Error, Fault, FaultKind, Location};
-pub use launch::{Arg, Dim3, Launch, Parameter, ParameterKind, Place, Pointer, Signature};
+pub use executable::Executable;
+pub use launch::{Arg, Dim3, Launch, Parameter, ParameterKind, Place, Pointer, Progress, Signature};
 pub use machine::Program;
 pub use memory::Space;
 pub use stats::{Kind, Stats, Traffic};

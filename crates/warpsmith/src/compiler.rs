@@ -3,27 +3,33 @@
 use std::borrow::Cow;
 use std::time::Duration;
 
+use warpsmith_ir::profile::Profile;
 use warpsmith_ir::{Flags, Module};
 use warpsmith_passes::{FloatRules, Log, Trace};
 
-use crate::{AmdGpu, Contraction, Emit, Error, Gpu, NvidiaGpu, Options, Target, library};
+use crate::library::Shelf;
+use crate::{AmdGpu, Contraction, Emit, Error, Gpu, NvidiaGpu, Options, Target, report};
 
 /// Keeps its buffers from one call to the next, and what it has read of libraries. It has no start-up cost and no
 /// global state.
 #[derive(Default)]
 pub struct Compiler {
     module: Module,
-    libraries: Vec<warpsmith_llvm::Library>,
+    libraries: Shelf,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+/// The code, and whatever else the options asked for.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Output {
+    /// Of the kind that [`Options::emit`] names.
     pub bytes: Vec<u8>,
     /// What [`Options::print_after`] asked for.
     pub printed: String,
     /// With [`Options::time_passes`], the time in each pass over all functions, in the order in which they first ran.
     pub times: Vec<(&'static str, Duration)>,
+    /// What [`Options::report`] asked for.
+    pub report: Vec<report::Function>,
 }
 
 impl Output {
@@ -44,7 +50,10 @@ impl Compiler {
         let is_traced = options.time_passes || !options.print_after.is_empty();
         let trace = if is_traced { Trace::new(options.print_after.clone()) } else { Trace::default() };
         let mut bytes = Vec::with_capacity(source.len().min(1 << 20));
-        self.run(source, target, options, &trace, &mut bytes).map_err(|error| self.locate(&error, source, options))?;
+        let profiles = self.run(source, target, options, &trace, &mut bytes);
+        let profiles = profiles.map_err(|error| self.locate(&error, source, options))?;
+        let report =
+            options.report.map(|shape| report::build(&self.module, source, profiles, shape)).unwrap_or_default();
         if options.emit == Emit::Ir {
             bytes = self.module.to_string().into_bytes();
         }
@@ -52,7 +61,7 @@ impl Compiler {
         if !self.module.functions.is_empty() {
             check_pass_names(&options.print_after, &times)?;
         }
-        Ok(Output { bytes, printed, times: if options.time_passes { times } else { Vec::new() } })
+        Ok(Output { bytes, printed, times: if options.time_passes { times } else { Vec::new() }, report })
     }
 
     fn run(
@@ -62,10 +71,9 @@ impl Compiler {
         options: &Options,
         trace: &Trace,
         out: &mut Vec<u8>,
-    ) -> warpsmith_ir::Result<()> {
-        let linked = library::arrange(&mut self.libraries, &options.libraries);
-        trace.time("read", || self.read(source, &reader_options(target, options), linked))?;
-        let module = &mut self.module;
+    ) -> warpsmith_ir::Result<Vec<Profile>> {
+        let (module, libraries) = (&mut self.module, self.libraries.arrange(&options.libraries));
+        trace.time("read", || warpsmith_llvm::read_linked(source, &reader_options(target, options), libraries, module))?;
         if options.optimize {
             let named = module.decls.symbols.values_mut().filter(|symbol| options.only.contains(&symbol.name));
             named.for_each(|symbol| symbol.is_retained = true);
@@ -76,15 +84,10 @@ impl Compiler {
         }
     }
 
-    /// Links with the first `linked` of the libraries.
-    fn read(&mut self, source: &[u8], options: &warpsmith_llvm::Options, linked: usize) -> warpsmith_ir::Result<()> {
-        warpsmith_llvm::read_linked(source, options, &mut self.libraries[..linked], &mut self.module)
-    }
-
     fn locate(&self, error: &warpsmith_ir::Error, source: &[u8], options: &Options) -> Error {
         let mut libraries = options.libraries.iter().filter(|_| error.loc().0 as usize > source.len());
         let in_library = libraries.find_map(|library| {
-            let index = self.libraries.iter().find(|index| library.is(index))?;
+            let index = self.libraries.index_of(library)?;
             let error = warpsmith_ir::Error::new(index.locate(error.loc())?, error.message());
             Some(Error {
                 library: Some(library.name.as_ref().into()),
@@ -144,6 +147,7 @@ fn amd_options(gpu: AmdGpu, target: &Target, options: &Options) -> warpsmith_amd
         spills_to_lanes: !options.spill_scalars_to_memory,
         flush_denormals: options.float.flush_denormals,
         float_rules: float_rules(options),
+        profiles: options.report.is_some(),
     }
 }
 
@@ -179,5 +183,6 @@ fn ptx_options(gpu: NvidiaGpu, target: &Target, options: &Options) -> warpsmith_
         approximate_log2: float.approximate_log2,
         half_arithmetic: !float.half_through_float,
         reflect: options.reflect.clone(),
+        profiles: options.report.is_some(),
     }
 }

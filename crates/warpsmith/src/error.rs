@@ -15,9 +15,11 @@ pub struct Location {
     pub offset: usize,
 }
 
+/// Why a compile failed. It displays as one line, with its place.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Error {
+    /// Without the place.
     pub message: String,
     /// `None` if the fault is in the options.
     pub location: Option<Location>,

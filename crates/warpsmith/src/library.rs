@@ -1,12 +1,29 @@
 //! Libraries to link with.
 
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 /// LLVM IR, as bitcode or text, from which a module takes the definitions that it lacks.
 ///
 /// A clone is the same library. A [`Compiler`](crate::Compiler) keeps what it has read of one, until the last clone is
 /// dropped.
+///
+/// ```
+/// use warpsmith::{Compiler, Library, Options};
+///
+/// let mut options = Options::default();
+/// options.libraries = vec![Library::new("answers", "define i32 @answer() { ret i32 42 }")];
+/// options.optimize = true;
+/// let ir = b"declare i32 @answer()
+///            define ptx_kernel void @ask(ptr %out) {
+///              %answer = call i32 @answer()
+///              store i32 %answer, ptr %out
+///              ret void
+///            }";
+/// let output = Compiler::new().compile(ir, &"sm_90".parse()?, &options)?;
+/// assert!(output.text().contains("42") && !output.text().contains("call"));
+/// # Ok::<(), warpsmith::Error>(())
+/// ```
 #[derive(Clone)]
 pub struct Library {
     pub(crate) name: Arc<str>,
@@ -19,7 +36,7 @@ impl Library {
         Self { name: name.into(), input: Arc::new(input.into()) }
     }
 
-    pub(crate) fn is(&self, index: &warpsmith_llvm::Library) -> bool {
+    fn is(&self, index: &warpsmith_llvm::Library) -> bool {
         Arc::ptr_eq(&self.input, index.input())
     }
 }
@@ -38,19 +55,48 @@ impl fmt::Debug for Library {
     }
 }
 
-/// Puts the index of each of `libraries` at the front of `indices`, in order and once. Gives their number.
-pub(crate) fn arrange(indices: &mut Vec<warpsmith_llvm::Library>, libraries: &[Library]) -> usize {
-    indices.retain(|index| Arc::strong_count(index.input()) > 1);
-    let mut count = 0;
-    for library in libraries {
-        let position = indices.iter().position(|index| library.is(index)).unwrap_or_else(|| {
-            indices.push(warpsmith_llvm::Library::new(library.input.clone()));
-            indices.len() - 1
-        });
-        if position >= count {
-            indices.swap(count, position);
-            count += 1;
+/// What one compiler has read of libraries.
+#[derive(Default)]
+pub(crate) struct Shelf {
+    indices: Vec<warpsmith_llvm::Library>,
+    /// For each index. Other compilers hold the input too, so only the name tells whether the library still lives.
+    names: Vec<Weak<str>>,
+}
+
+impl Shelf {
+    /// The index of each of `libraries`, in order and once.
+    pub fn arrange(&mut self, libraries: &[Library]) -> &mut [warpsmith_llvm::Library] {
+        while let Some(dropped) = self.names.iter().position(|name| name.strong_count() == 0) {
+            self.names.swap_remove(dropped);
+            self.indices.swap_remove(dropped);
         }
+        let mut count = 0;
+        for library in libraries {
+            let position = self.indices.iter().position(|index| library.is(index)).unwrap_or_else(|| {
+                self.indices.push(warpsmith_llvm::Library::new(library.input.clone()));
+                self.names.push(Arc::downgrade(&library.name));
+                self.indices.len() - 1
+            });
+            if position >= count {
+                self.indices.swap(count, position);
+                self.names.swap(count, position);
+                count += 1;
+            }
+        }
+        &mut self.indices[..count]
     }
-    count
+
+    pub fn index_of(&self, library: &Library) -> Option<&warpsmith_llvm::Library> {
+        self.indices.iter().find(|index| library.is(index))
+    }
+}
+
+#[test]
+fn a_dropped_library_leaves_every_shelf() {
+    let (library, mut shelves) = (Library::new("library", ""), [Shelf::default(), Shelf::default()]);
+    let input = Arc::downgrade(&library.input);
+    shelves.iter_mut().for_each(|shelf| _ = shelf.arrange(std::slice::from_ref(&library)));
+    drop(library);
+    shelves.iter_mut().for_each(|shelf| _ = shelf.arrange(&[]));
+    assert_eq!(input.strong_count(), 0);
 }

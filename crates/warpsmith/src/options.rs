@@ -1,27 +1,47 @@
 //! What to compile for, and how.
 
+use std::fmt;
 use std::str::FromStr;
 
+use warpsmith_ir::did_you_mean;
+
+use crate::report::LaunchShape;
 use crate::{AmdGpu, Division, Error, Library, NvidiaGpu, PtxVersion};
 
+/// A GPU of either maker. It parses from its name, and displays as that.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Gpu {
     Nvidia(NvidiaGpu),
     Amd(AmdGpu),
 }
 
+impl Gpu {
+    pub fn all() -> impl Iterator<Item = Self> {
+        NvidiaGpu::ALL.iter().copied().map(Self::Nvidia).chain(AmdGpu::all().map(Self::Amd))
+    }
+}
+
+impl fmt::Display for Gpu {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Nvidia(gpu) => gpu.fmt(f),
+            Self::Amd(gpu) => f.write_str(&gpu.target_id()),
+        }
+    }
+}
+
 impl FromStr for Gpu {
     type Err = String;
 
     fn from_str(name: &str) -> Result<Self, String> {
-        match AmdGpu::named(name) {
-            Some(gpu) => Ok(Self::Amd(gpu)),
-            None if name.starts_with("gfx") => {
-                let known: Vec<&str> = AmdGpu::all().map(|gpu| gpu.name).collect();
-                Err(format!("unknown GPU `{name}`: AMD's are {}", known.join(", ")))
-            }
-            None => name.parse().map(Self::Nvidia),
-        }
+        AmdGpu::named(name).map(Self::Amd).or_else(|| name.parse().ok().map(Self::Nvidia)).ok_or_else(|| {
+            let names: Vec<String> = Self::all().map(|gpu| gpu.to_string()).collect();
+            // nvcc says `compute_90`, CMake `90`, and a target id has more behind a colon.
+            let model = name.split(':').next().unwrap_or(name).trim_start_matches("compute_");
+            let prefix = if model.starts_with(|c: char| c.is_ascii_digit()) { "sm_" } else { "" };
+            let advice = did_you_mean(&format!("{prefix}{model}"), &names);
+            format!("unknown GPU `{name}`{}", advice.unwrap_or_else(|| format!(": there are {}", names.join(", "))))
+        })
     }
 }
 
@@ -71,6 +91,7 @@ impl FromStr for Target {
     }
 }
 
+/// Start from the default, which compiles IR that is optimised already, and set what differs.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Options {
@@ -82,6 +103,8 @@ pub struct Options {
     pub print_after: Vec<String>,
     /// Fills [`Output::times`](crate::Output).
     pub time_passes: bool,
+    /// Fills [`Output::report`](crate::Output), with the occupancy of such a launch.
+    pub report: Option<LaunchShape>,
     /// Leaves out the passes that only make the code better, like `llc -O0`.
     pub unoptimized: bool,
     /// Reads no source lines, so neither the output nor an error has them.
@@ -98,6 +121,7 @@ pub struct Options {
     pub spill_scalars_to_memory: bool,
 }
 
+/// What [`Output::bytes`](crate::Output) holds.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Emit {
     /// PTX, or AMD's assembly text.

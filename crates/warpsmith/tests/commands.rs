@@ -121,3 +121,88 @@ fn passes_are_printed_and_timed() {
     let error = piped("compile - --target sm_90 --print-after combine", KERNEL).unwrap_err();
     assert!(error.starts_with("error: no pass is named `combine`: there are read, fold_reflect, "), "{error}");
 }
+
+#[test]
+fn many_files_are_compiled_although_one_is_bad() {
+    let folder = tempfile::tempdir().unwrap();
+    let names: Vec<String> = (0..9).map(|index| format!("é{index}.v1.ll")).collect();
+    for (index, name) in names.iter().enumerate() {
+        let source = if index == 4 { "nonsense".into() } else { KERNEL.replace("@k", &format!("@k{index}")) };
+        fs::write(folder.path().join(name), source).unwrap();
+    }
+    let compile = |rest: &str| run(WARPSMITH, folder.path(), &format!("compile --target sm_90 {rest}"), "");
+    let error = compile(&format!("{} -j 3 --out-dir out", names.join(" "))).unwrap_err();
+    assert!(error.contains("--> é4.v1.ll:1:1") && error.matches("error:").count() == 1, "{error}");
+    for (index, name) in names.iter().enumerate() {
+        let written = fs::read_to_string(folder.path().join(format!("out/é{index}.v1.ptx")));
+        assert_eq!(written.ok(), compile(name).ok());
+    }
+
+    fs::write(folder.path().join("é0.v1.bc"), KERNEL).unwrap();
+    for (rest, message) in [
+        ("é0.v1.ll é1.v1.ll", "pass `--out-dir DIR`"),
+        ("é0.v1.ll é0.v1.bc --out-dir other", "would both be written to"),
+        ("out/é0.v1.ptx --out-dir out", "would be replaced by its own code"),
+        ("- --out-dir other", "cannot name a file after <stdin>"),
+    ] {
+        assert!(compile(rest).unwrap_err().contains(message), "{rest}");
+    }
+}
+
+#[test]
+fn a_report_takes_the_place_of_the_code() {
+    let table = piped("compile - --target sm_90 --report --block 32", KERNEL).unwrap();
+    let row: Vec<&str> = table.lines().nth(1).unwrap().split_whitespace().collect();
+    assert_eq!(row.join(" "), "k ptxas ptxas 0 0 32 <= 32/64 (50%) block size");
+    assert!(table.contains("Only ptxas knows registers") && !table.contains(".entry"));
+
+    let (folder, source) = (tempfile::tempdir().unwrap(), "define amdgpu_kernel void @\"<k>\"() { ret void }");
+    let command = "compile - --target gfx942 --emit obj -o k.hsaco --report=json --shared 40000";
+    let json: serde_json::Value = run(WARPSMITH, folder.path(), command, source).unwrap().parse().unwrap();
+    assert_eq!(json["kernels"][0]["name"], "<k>");
+    assert_eq!(json["kernels"][0]["occupancy"]["limited_by"][0], "shared memory");
+    assert!(fs::read(folder.path().join("k.hsaco")).unwrap().starts_with(b"\x7fELF"));
+}
+
+#[test]
+fn a_slip_in_a_name_gets_a_suggestion() {
+    let source = "define ptx_kernel void @_Z5saxpyv() { ret void }\ndefine void @helper() { ret void }";
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("k.ll"), source).unwrap();
+    for (command, name) in [
+        ("compile k.ll --target sm90", "sm_90"),
+        ("compile k.ll --target compute_86", "sm_86"),
+        ("compile k.ll --target gfx924", "gfx942"),
+        ("llc k.ll -mcpu=GFX1100", "gfx1100"),
+        ("compile k.ll --target sm_90 --only hleper", "helper"),
+        ("run k.ll --kernel saxpy --grid 1 --block 1", "_Z5saxpyv"),
+    ] {
+        let error = run(WARPSMITH, folder.path(), command, "").unwrap_err();
+        assert!(error.contains(&format!("did you mean `{name}`?")), "{error}");
+    }
+}
+
+#[test]
+fn completions_know_the_flags_and_the_gpus() {
+    for shell in ["bash", "zsh", "fish"] {
+        let script = piped(&format!("completions {shell}"), "").unwrap();
+        assert!(["fp-contract", "gfx942", "sm_90a"].iter().all(|word| script.contains(word)), "{shell}");
+    }
+}
+
+#[test]
+fn a_closed_pipe_is_no_error() {
+    let saxpy = concat!(env!("CARGO_MANIFEST_DIR"), "/../../examples/saxpy.ll");
+    for (args, status) in [
+        (&["compile", saxpy, "--target=sm_90", "--time-passes"][..], 0),
+        (&["compile", saxpy, "--target=sm_90", "--report=html"], 0),
+        (&["completions", "bash"], 0),
+        (&["--help"], 0),
+        (&["compile", "missing.ll", "--target=sm_90"], 1),
+    ] {
+        let (_, writer) = std::io::pipe().unwrap();
+        let mut command = Command::new(WARPSMITH);
+        command.args(args).stdout(writer.try_clone().unwrap()).stderr(writer);
+        assert_eq!(command.status().unwrap().code(), Some(status), "{args:?}");
+    }
+}

@@ -64,6 +64,11 @@ pub(crate) fn special_sgprs(gpu: Gpu, has_flat_scratch: bool) -> u16 {
     }
 }
 
+/// A wave is given scalar registers in blocks of this many.
+pub(crate) fn sgpr_block(gpu: Gpu) -> u16 {
+    if gpu.generation >= Generation::Gfx8 { 16 } else { 8 }
+}
+
 /// What a wave is given for so many plain and accumulation registers.
 pub(crate) fn total_vgprs(gpu: Gpu, vgprs: u16, agprs: u16) -> u16 {
     if agprs > 0 && gpu.has(Features::UNIFIED_VGPRS) { vgprs.next_multiple_of(4) + agprs } else { vgprs.max(agprs) }
@@ -110,13 +115,12 @@ impl Budget {
 
     /// How many waves of one work-group share a SIMD.
     fn waves_of_group(size: u32, options: &Options) -> u32 {
-        let simds = if options.gpu.generation >= Generation::Gfx10 && options.cu_mode { 2 } else { 4 };
-        size.div_ceil(options.gpu.wave_size()).div_ceil(simds)
+        size.div_ceil(options.gpu.wave_size()).div_ceil(options.simds())
     }
 
     /// The scalar and vector registers with which so many waves fit on a SIMD.
     fn for_waves(gpu: Gpu, waves: u32) -> (u16, u16) {
-        let (waves, sgpr_block) = (waves as u16, if gpu.generation >= Generation::Gfx8 { 16 } else { 8 });
+        let (waves, sgpr_block) = (waves as u16, sgpr_block(gpu));
         let mut sgprs = gpu.sgprs_per_simd.map_or(u16::MAX, |all| all / waves / sgpr_block * sgpr_block);
         if gpu.has(Features::SGPR_INIT_BUG) {
             sgprs = FIXED_SGPRS;

@@ -9,7 +9,7 @@ mod plan;
 mod start;
 
 pub(crate) use arguments::{Arguments, Hidden};
-pub(crate) use budget::{Budget, MOST_STACK_BYTES, Usage, largest_group, numbers, total_vgprs};
+pub(crate) use budget::{Budget, MOST_STACK_BYTES, Usage, largest_group, numbers, sgpr_block, total_vgprs};
 pub(crate) use denormals::Denormals;
 pub(crate) use lds::Lds;
 pub(crate) use plan::Plan;

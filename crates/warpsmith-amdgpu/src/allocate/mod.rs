@@ -11,8 +11,10 @@ mod graph;
 mod liveness;
 mod occupancy;
 mod peaks;
+mod pressure;
 mod spill;
 
+pub(crate) use pressure::pressure;
 use warpsmith_amdisa::Gpu;
 use warpsmith_ir::{Result, ensure};
 

@@ -54,6 +54,15 @@ pub(super) fn directives(gpu: Gpu, function: &Compiled, start: &Start) -> Vec<(b
     ]
 }
 
+/// The hardware counts a work-group's shared memory in blocks of this many bytes.
+pub(super) fn lds_block(gpu: Gpu) -> u32 {
+    match gpu.generation {
+        Generation::Gfx6 => 256,
+        _ if gpu.has(Features::CDNA4) => 1280,
+        _ => 512,
+    }
+}
+
 /// Pairs of a hardware register and its value.
 pub(super) fn write_configuration(gpu: Gpu, descriptor: Descriptor, out: &mut Vec<u8>) {
     const LDS_SIZE_AT: u32 = 15;
@@ -61,12 +70,7 @@ pub(super) fn write_configuration(gpu: Gpu, descriptor: Descriptor, out: &mut Ve
     let bytes = descriptor.to_bytes(gpu);
     let word = |offset: usize| u32::from_le_bytes(std::array::from_fn(|index| bytes[offset + index]));
     let [first, mut second] = PROGRAM_RESOURCES.map(|(register, offset)| (register, word(offset)));
-    let lds_block = match gpu.generation {
-        Generation::Gfx6 => 256,
-        _ if gpu.has(Features::CDNA4) => 1280,
-        _ => 512,
-    };
-    second.1 |= descriptor.lds_bytes.div_ceil(lds_block) << LDS_SIZE_AT;
+    second.1 |= descriptor.lds_bytes.div_ceil(lds_block(gpu)) << LDS_SIZE_AT;
     let scratch_block = if gpu.generation >= Generation::Gfx11 { 256 } else { 1024 };
     let scratch = (u64::from(descriptor.scratch_bytes) * u64::from(gpu.wave_size())).div_ceil(scratch_block) as u32;
     line!(out, "\t.section\t.AMDGPU.config,\"\",@progbits");

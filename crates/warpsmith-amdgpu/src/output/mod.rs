@@ -9,6 +9,7 @@ mod lines;
 mod loadable;
 mod metadata;
 mod names;
+mod profile;
 mod relocatable;
 mod stream;
 mod text;
@@ -17,7 +18,8 @@ pub(crate) use binary::size_of;
 pub(crate) use forms::{DPP_OF_EIGHT, DPP_ZERO_FILLS};
 pub(crate) use stream::machine_inst;
 use warpsmith_amdisa::{Descriptor, Generation, Gpu};
-use warpsmith_ir::{Declarations, Linkage, Result, Symbol};
+use warpsmith_ir::profile::Profile;
+use warpsmith_ir::{Declarations, Linkage, Loc, Result, Symbol};
 
 use crate::abi::{Plan, Start, Usage, linking};
 use crate::mir::Code;
@@ -38,6 +40,8 @@ pub(crate) struct Compiled {
     pub spills: [u32; 2],
     /// Whether other modules may call it.
     pub is_linkable: bool,
+    /// Empty, unless profiles are asked for.
+    pub pressure: Vec<(Loc, [u32; 2])>,
 }
 
 impl Compiled {
@@ -94,7 +98,7 @@ pub(crate) fn module(
     functions: Vec<Compiled>,
     options: &Options,
     out: &mut Vec<u8>,
-) -> Result<()> {
+) -> Result<Vec<Profile>> {
     let (tag, has_pointer_guard) =
         (linking::tag(plan, options), options.format != Format::CodeObject && plan.uses_function_pointers(decls));
     let unit = Unit {
@@ -110,7 +114,8 @@ pub(crate) fn module(
         Format::Assembly => text::write(&unit, out),
         Format::CodeObject => loadable::write(&unit, out),
         Format::Relocatable => relocatable::write(&unit, out),
-    }
+    }?;
+    if options.profiles { profile::of_unit(&unit) } else { Ok(Vec::new()) }
 }
 
 /// The instruction prefetcher reads past the end of the code: the word to pad with, an alignment, and then a count.

@@ -3,6 +3,7 @@
 use std::io::Write;
 
 use warpsmith_amdisa::{self as isa, Descriptor};
+use warpsmith_ir::profile::{Listing, list};
 use warpsmith_ir::{EntityRef, Linkage, Loc, Result, SourceLine, Symbol};
 
 use super::data::{Placed, Section};
@@ -28,7 +29,12 @@ struct Printer<'a> {
     prefix: String,
 }
 
-impl Printer<'_> {
+impl<'a> Printer<'a> {
+    /// For the function at that position.
+    fn new(unit: &'a Unit, index: usize, out: &'a mut Vec<u8>) -> Self {
+        Self { unit, out, prefix: format!(".LBB{index}_") }
+    }
+
     fn label_name(&self, label: Label) -> String {
         [&self.prefix, itoa::Buffer::new().format(label.0)].concat()
     }
@@ -174,8 +180,7 @@ fn write_function(unit: &Unit, index: usize, function: &Compiled, out: &mut Vec<
     if !unit.suffix(function.symbol).is_empty() {
         line!(out, "{}:", quoted(&unit.names[function.symbol.index()], linking::OWN_COPY));
     }
-    let mut printer = Printer { unit, out, prefix: format!(".LBB{index}_") };
-    stream::function(code, unit.decls, gpu, &mut printer)?;
+    stream::function(code, unit.decls, gpu, &mut Printer::new(unit, index, out))?;
     line!(out, ".Lfunc_end{index}:\n\t.size\t{name}, .Lfunc_end{index}-{name}");
     if function.is_linkable {
         let tagged = declare(unit, function.symbol, &unit.tag, out);
@@ -193,6 +198,18 @@ fn write_function(unit: &Unit, index: usize, function: &Compiled, out: &mut Vec<
         line!(out, "\t.end_amdhsa_kernel");
     }
     Ok(())
+}
+
+/// The instructions and labels of the function at that position.
+pub(super) fn listing(unit: &Unit, index: usize, function: &Compiled) -> Result<Listing> {
+    let (mut listing, mut text) = (Listing::new(), Vec::new());
+    let mut printer = Printer::new(unit, index, &mut text);
+    for inst in &function.code.insts {
+        stream::emit(&function.code, unit.decls, unit.options.gpu, inst, &mut printer)?;
+        listing.extend(list(inst.loc, printer.out));
+        printer.out.clear();
+    }
+    Ok(listing)
 }
 
 fn write_variable(unit: &Unit, placed: &Placed, out: &mut Vec<u8>) {

@@ -154,7 +154,7 @@ pub(crate) fn select(
         for inst in func.body(block) {
             let first = selector.code.insts.len();
             selector.instruction(inst)?;
-            if !cx.decls.lines.is_empty() {
+            if !cx.decls.lines.is_empty() || cx.options.profiles {
                 selector.code.insts[first..].iter_mut().for_each(|selected| selected.loc = func.loc(inst));
             }
         }

@@ -2,6 +2,7 @@
 
 use std::fmt::Display;
 
+use warpsmith_ir::profile::{Listing, list};
 use warpsmith_ir::{EntityRef, Function, LineCursor, Loc, Op, Result, Slot, SourceLine, Type, Value};
 
 use super::registers::Registers;
@@ -23,6 +24,8 @@ pub(super) struct FunctionWriter<'m, 'o> {
     lines: LineCursor<'m>,
     /// What the last `.loc` said.
     line: Option<SourceLine>,
+    /// For a profile, where in `out` the text for each place in the input starts.
+    marks: Option<Vec<(usize, Loc)>>,
 }
 
 /// What a value that is a fixed address is called.
@@ -50,7 +53,7 @@ impl<'m, 'o> FunctionWriter<'m, 'o> {
         func: &'m Function,
         index: usize,
         out: &'o mut Vec<u8>,
-    ) -> Result<()> {
+    ) -> Result<Option<Listing>> {
         headers::definition(context, demands, func.symbol, out)?;
         put(out, "{\n");
         let start = out.len();
@@ -68,14 +71,22 @@ impl<'m, 'o> FunctionWriter<'m, 'o> {
             is_slot_used: vec![false; func.slots.len()],
             lines: context.decls.lines.cursor(),
             line: None,
+            marks: context.options.profiles.then(Vec::new),
         };
         writer.locate(context.decls.symbols[func.symbol].loc);
         writer.load_parameters();
         writer.blocks()?;
-        let declarations = writer.declarations();
+        let (listing, declarations) = (writer.listing(), writer.declarations());
         writer.out.splice(start..start, declarations);
         put(writer.out, "}\n");
-        Ok(())
+        Ok(listing)
+    }
+
+    fn listing(&self) -> Option<Listing> {
+        let marks = self.marks.as_ref()?;
+        let ends = marks.iter().skip(1).map(|&(end, _)| end).chain([self.out.len()]);
+        let lines = marks.iter().zip(ends).flat_map(|(&(start, loc), end)| list(loc, &self.out[start..end]));
+        Some(lines.filter(|(_, line)| !line.starts_with("\t.loc\t")).collect())
     }
 
     fn declarations(&self) -> Vec<u8> {
@@ -96,6 +107,9 @@ impl<'m, 'o> FunctionWriter<'m, 'o> {
     /// Says which source line the next instructions come from, if that has changed.
     #[inline]
     pub fn locate(&mut self, loc: Loc) {
+        if let Some(marks) = &mut self.marks {
+            marks.push((self.out.len(), loc));
+        }
         if let Some(line) = self.lines.at(loc)
             && self.line.replace(line) != Some(line)
         {

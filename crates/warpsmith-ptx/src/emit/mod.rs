@@ -31,6 +31,7 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
+use warpsmith_ir::profile::Listing;
 use warpsmith_ir::{Declarations, EntityRef, Error, IntrinsicId, Linkage, Loc, Module, Result, Space, Symbol};
 
 use self::function::FunctionWriter;
@@ -104,7 +105,13 @@ impl Demands {
     }
 }
 
-pub(crate) fn module(module: &Module, intrinsics: &Intrinsics, options: &Options, out: &mut Vec<u8>) -> Result<()> {
+/// Gives each function's listing, if profiles are asked for.
+pub(crate) fn module(
+    module: &Module,
+    intrinsics: &Intrinsics,
+    options: &Options,
+    out: &mut Vec<u8>,
+) -> Result<Vec<Listing>> {
     let decls = &module.decls;
     let names = names::choose(decls)?;
     let context = Context { decls, intrinsics, options, names: &names, suffix: &names::parameter_suffix(&names) };
@@ -117,11 +124,11 @@ pub(crate) fn module(module: &Module, intrinsics: &Intrinsics, options: &Options
     };
     demands.require_for_asm(options, &decls.module_asm, Loc(0))?;
     name_symbols_in_asm(decls, &mut demands);
-    let start = out.len();
+    let (start, mut listings) = (out.len(), Vec::new());
     for (index, func) in module.functions.iter().enumerate() {
         let usage = &mut demands.usage[func.symbol.index()];
         *usage = if *usage == Usage::Named { Usage::NamedThenDefined } else { Usage::Defined };
-        FunctionWriter::write(context, &mut demands, func, index, out)?;
+        listings.extend(FunctionWriter::write(context, &mut demands, func, index, out)?);
     }
     for (file, source) in &decls.lines.files {
         put(out, ("\t.file\t", file.index() + 1, " \"", Escaped(&source.path().replace('\\', "/")), "\"\n"));
@@ -129,7 +136,7 @@ pub(crate) fn module(module: &Module, intrinsics: &Intrinsics, options: &Options
     // What comes first is known last.
     let preamble = preamble(context, &mut demands)?;
     out.splice(start..start, preamble);
-    Ok(())
+    Ok(listings)
 }
 
 fn preamble(context: Context, demands: &mut Demands) -> Result<Vec<u8>> {

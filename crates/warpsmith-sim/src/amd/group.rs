@@ -10,7 +10,6 @@ use super::spaces::Spaces;
 use super::step::{Step, Steps};
 use super::wave::{State, Wave};
 use super::{Incident, Outcome, access, fault, scalar, vector};
-use crate::launch::{position, volume};
 use crate::memory::Memory;
 use crate::{Dim3, FaultKind, Stats};
 
@@ -29,9 +28,8 @@ struct Machine<'a> {
 pub fn run_grid<'a>(dispatch: &'a Dispatch<'a>, memory: Memory<'a>) -> Result<Stats, Incident> {
     let spaces = Spaces::new(dispatch, memory);
     let mut machine = Machine { dispatch, spaces, steps: Steps::default(), stats: Stats::default(), issued: 0 };
-    let grid = dispatch.launch.grid;
     let new_waves: Vec<_> = (0..dispatch.waves()).map(|index| dispatch.new_wave(index)).collect();
-    (0..volume(grid)).try_for_each(|index| machine.run_group(position(index, grid), &new_waves))?;
+    dispatch.launch.groups().try_for_each(|group| machine.run_group(group, &new_waves))?;
     machine.stats.traffic = machine.spaces.traffic;
     Ok(machine.stats)
 }

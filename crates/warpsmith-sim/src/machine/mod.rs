@@ -113,8 +113,8 @@ impl Program {
                 outcome.map_err(|incident| self.fault(incident, &context))?;
             }
             let mut group = WorkGroup::new(volume(launch.block) as usize);
-            for index in 0..volume(launch.grid) {
-                (context.group, context.steps) = (position(index, launch.grid), 0);
+            for position in launch.groups() {
+                (context.group, context.steps) = (position, 0);
                 context.memory.start_work_group();
                 group.run(entry.function, &mut context).map_err(|incident| self.fault(incident, &context))?;
             }

@@ -3,16 +3,15 @@
 mod flags;
 
 use std::ffi::OsString;
-use std::io::{self, Write};
 use std::path::Path;
-use std::process::ExitCode;
 
 use anyhow::ensure;
 use warpsmith_check::{Checker, Error};
 use warpsmith_llvm::MAX_INPUT_BYTES;
 
 use self::flags::{Request, Settings};
-use crate::files;
+use crate::cli::SUCCESS;
+use crate::cli::files::{self, say};
 
 const HELP: &str = include_str!("help.txt");
 const DUMP_HELP: &str = include_str!("dump_help.txt");
@@ -24,9 +23,9 @@ const FAILED: u8 = 1;
 /// There was nothing valid to check.
 const INVALID: u8 = 2;
 
-pub fn main(arguments: Vec<OsString>) -> ExitCode {
+pub fn main(arguments: Vec<OsString>) -> u8 {
     let print = |text: &str| {
-        let written = files::write(Path::new(files::STANDARD_STREAM), text.as_bytes());
+        let written = files::print(text.as_bytes());
         written.map_err(|error| failure(INVALID, format!("error: {error:#}")))
     };
     let outcome = match flags::parse(&arguments) {
@@ -41,17 +40,12 @@ pub fn main(arguments: Vec<OsString>) -> ExitCode {
         Ok(Request::Run(settings)) => check(*settings, &arguments),
     };
     match outcome {
-        Ok(()) => ExitCode::SUCCESS,
+        Ok(()) => SUCCESS,
         Err(Error { report, exit_status }) => {
             say(&report);
-            exit_status.into()
+            exit_status
         }
     }
-}
-
-/// The exit status carries the verdict even if nobody reads the report.
-fn say(report: &[u8]) {
-    _ = io::stderr().write_all(report);
 }
 
 fn failure(exit_status: u8, message: String) -> Error {

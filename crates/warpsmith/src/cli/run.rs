@@ -2,24 +2,26 @@
 
 mod argument;
 mod array;
+mod progress;
 mod scalar;
 
 use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
+use crate::sim::{self, Arg, CodeObject, Dim3, Executable, Launch, Pointer, Program};
 use anyhow::{Context, Result, bail};
-use warpsmith::sim::{self, Arg, CodeObject, Dim3, Launch, Pointer, Program};
 
 use self::argument::Argument;
-use crate::files;
+use crate::cli::files;
 
-const EXAMPLE: &str = "Example:
-  warpsmith run add.ptx --kernel add --grid 4 --block 256 --out results x.npy y.npy i32:1000";
+const EXAMPLES: &str = "Examples:
+  warpsmith run add.ptx --kernel add --grid 4 --block 256 x.npy y.npy i32:1000
+  warpsmith run add.hsaco --kernel add --grid 4 --block 256 --out results --stats x.npy y.npy i32:1000";
 
 /// Run a kernel in the simulator or on a GPU
 #[derive(clap::Args)]
-#[command(after_help = EXAMPLE)]
+#[command(after_help = EXAMPLES)]
 pub struct Args {
     /// PTX (.ptx), an AMD code object (.hsaco), or LLVM IR to interpret (.ll, .bc)
     file: PathBuf,
@@ -96,7 +98,7 @@ pub fn main(args: Args) -> Result<()> {
     if args.stats {
         report += &stats;
     }
-    files::write(Path::new(files::STANDARD_STREAM), report.as_bytes())
+    files::print(report.as_bytes())
 }
 
 /// Returns what `--stats` prints.
@@ -106,6 +108,7 @@ fn launch(args: &Args, arguments: &mut [Arg]) -> Result<String> {
         pointers: args.pointers.clone(),
         step_limit: args.max_steps,
         allow_early_exit: args.allow_early_exit,
+        progress: progress::on_terminal(),
         ..Launch::new(&args.kernel, args.grid, args.block)
     };
     let name = args.file.display().to_string();
@@ -115,28 +118,20 @@ fn launch(args: &Args, arguments: &mut [Arg]) -> Result<String> {
     };
     let located = |error: sim::Error| error.in_file(&name);
     let extension = args.file.extension().unwrap_or_default().to_ascii_lowercase();
-    let program = match (extension.to_str(), args.device) {
+    let executable = match (extension.to_str(), args.device) {
         (Some("ptx"), Device::Cuda) => {
             let time =
                 sim::cuda::run(&String::from_utf8_lossy(&read()?), &launch, arguments, args.rounds).map_err(located)?;
             return Ok(format!("kernel time: {:.4} ms\n", time.as_secs_f64() * 1e3));
         }
-        (Some("ptx"), Device::Sim) => Program::from_ptx(&String::from_utf8_lossy(&read()?)).map_err(located)?,
-        (Some("ll" | "bc"), Device::Sim) => Program::from_llvm(read()?).map_err(located)?,
-        (Some("hsaco"), Device::Sim) => {
-            let object = CodeObject::from_bytes(&read()?).map_err(located)?;
-            return simulate(|| object.run(&launch, arguments).map_err(located));
-        }
+        (Some("ptx"), Device::Sim) => Program::from_ptx(&String::from_utf8_lossy(&read()?)).map(Executable::from),
+        (Some("ll" | "bc"), Device::Sim) => Program::from_llvm(read()?).map(Executable::from),
+        (Some("hsaco"), Device::Sim) => CodeObject::from_bytes(&read()?).map(Executable::from),
         (_, Device::Cuda) => bail!("a GPU runs PTX, and {name} is not a .ptx file; `warpsmith compile` makes one"),
         (_, Device::Sim) => bail!("cannot run {name}: its name ends in none of .ptx, .hsaco, .ll and .bc"),
     };
-    simulate(|| program.run(&launch, arguments).map_err(located))
-}
-
-/// Times a simulation, and returns what `--stats` prints.
-fn simulate(run: impl FnOnce() -> Result<sim::Stats, sim::Error>) -> Result<String> {
-    let start = Instant::now();
-    let stats = run()?;
+    let (executable, start) = (executable.map_err(located)?, Instant::now());
+    let stats = executable.run(&launch, arguments, &mut std::io::stdout()).map_err(located)?;
     let seconds = start.elapsed().as_secs_f64();
     let rate = stats.thread_instructions() as f64 / seconds / 1e6;
     Ok(format!("{stats}simulated in {seconds:.3} s: {rate:.0} million thread-instructions a second\n"))

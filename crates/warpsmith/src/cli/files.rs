@@ -6,10 +6,7 @@ use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::Path;
 
-use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 use anyhow::{Context, Result, anyhow};
-use warpsmith::Location;
-use warpsmith_ir::Place;
 use warpsmith_llvm::MAX_INPUT_BYTES;
 
 /// The path that stands for standard input or output.
@@ -47,6 +44,17 @@ pub fn read(path: &Path, buffer: &mut Vec<u8>) -> Result<()> {
     outcome.map(drop).with_context(|| format!("cannot read {}", path.display()))
 }
 
+/// Writes to standard output.
+pub fn print(bytes: &[u8]) -> Result<()> {
+    write(Path::new(STANDARD_STREAM), bytes)
+}
+
+/// Writes to standard error. The exit status carries the verdict even if nobody reads that.
+pub fn say(bytes: &[u8]) {
+    _ = io::stderr().write_all(bytes);
+}
+
+/// A reader that has closed its pipe wants no more, which is no error.
 pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
     let outcome = match fs::symlink_metadata(path) {
         _ if is_standard(path) => io::stdout().write_all(bytes).and_then(|()| io::stdout().flush()),
@@ -72,24 +80,6 @@ fn replace(path: &Path, bytes: &[u8], permissions: Option<fs::Permissions>) -> i
     file.persist(path).map(drop).map_err(|error| error.error)
 }
 
-/// The message, its file, line and column, and the line itself.
-pub fn located(error: warpsmith::Error, path: &Path, source: &[u8]) -> anyhow::Error {
-    let Some(location) = error.location else { return error.into() };
-    if location.line == 0 || error.library.is_some() {
-        let file = error.library.as_deref().map_or(name(path), Cow::Borrowed);
-        let place = match location {
-            Location { line: 0, offset, .. } => format!(", byte {offset}"),
-            Location { line, column, .. } => format!(":{line}:{column}"),
-        };
-        let symbol = error.symbol.map(|symbol| format!(", in `{symbol}`")).unwrap_or_default();
-        let origin = error.origin.map(|origin| format!("\n  = from {origin}")).unwrap_or_default();
-        return anyhow!("{}\n --> {file}{place}{symbol}{origin}", error.message);
-    }
-    let Place { before, after, .. } = Place::of(source, location.offset);
-    let line = format!("{before}{} ", after.trim_end());
-    let mark = AnnotationKind::Primary.span(before.len()..before.len());
-    let snippet = Snippet::source(line).path(name(path)).line_start(location.line).annotation(mark);
-    let origin = error.origin.map(|origin| Level::NOTE.no_name().message(format!("from {origin}")));
-    let report = Level::ERROR.no_name().primary_title(&error.message).element(snippet).elements(origin);
-    anyhow!(Renderer::plain().render(&[report]))
+pub fn located(error: &crate::Error, path: &Path, source: &[u8]) -> anyhow::Error {
+    anyhow!(error.annotated(&name(path), source))
 }

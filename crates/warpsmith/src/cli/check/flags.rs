@@ -8,8 +8,8 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use warpsmith_check::{Dump, DumpFilter, Options, Verbosity};
 
-use crate::files;
-use crate::llvm_flags::{self, Argument, Flag};
+use crate::cli::files;
+use crate::cli::llvm_flags::{self, Argument, Flag};
 
 pub enum Request {
     Help,

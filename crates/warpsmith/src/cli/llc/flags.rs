@@ -3,12 +3,12 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
+use crate::{Contraction, Division, Emit, Options, PtxVersion, Target};
 use anyhow::{Context, Error, Result, bail, ensure};
-use warpsmith::{Contraction, Division, Emit, Options, PtxVersion, Target};
 
 use super::tuning;
-use crate::compile::reflect_answer;
-use crate::llvm_flags::{Argument, Arguments, Flag};
+use crate::cli::llvm_flags::{Argument, Arguments, Flag};
+use crate::settings::reflect_answer;
 
 const DEFAULT_GPU: &str = "sm_30";
 
@@ -108,7 +108,9 @@ impl Settings {
             "disable-nvptx-load-store-vectorizer" => self.options.separate_accesses = flag.switch()?,
             "nvptx-short-ptr" => self.target.short_pointers = flag.switch()?,
             "nvvm-reflect-add" => {
-                self.options.reflect.extend(flag.value()?.split(',').map(reflect_answer).collect::<Result<Vec<_>>>()?);
+                self.options.reflect.extend(
+                    flag.value()?.split(',').map(reflect_answer).collect::<Result<Vec<_>, _>>().map_err(Error::msg)?,
+                );
             }
             "nvvm-reflect-enable" => ensure!(flag.switch()?, "reflection cannot be turned off"),
 

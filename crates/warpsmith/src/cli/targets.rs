@@ -1,11 +1,9 @@
 //! `warpsmith targets`: a line for each GPU, which starts with its name.
 
-use std::path::Path;
-
+use crate::{AmdGpu, NvidiaGpu};
 use anyhow::Result;
-use warpsmith::{AmdGpu, NvidiaGpu};
 
-use crate::files;
+use crate::cli::files;
 
 pub fn main() -> Result<()> {
     let nvidia = NvidiaGpu::ALL
@@ -16,5 +14,5 @@ pub fn main() -> Result<()> {
         (gpu.name.to_owned(), format!("AMD{aliases}"))
     });
     let lines: String = nvidia.chain(amd).map(|(name, description)| format!("{name:<10}{description}\n")).collect();
-    files::write(Path::new(files::STANDARD_STREAM), lines.as_bytes())
+    files::print(lines.as_bytes())
 }

@@ -1,13 +1,12 @@
 //! `warpsmith refs`: the lines that name a symbol.
 
 use std::io::{self, IsTerminal};
-use std::path::{Path, PathBuf};
-use std::process::ExitCode;
+use std::path::PathBuf;
 
 use clap::ColorChoice;
 use warpsmith_refs::{Layout, Symbol};
 
-use crate::files;
+use crate::cli::{SUCCESS, files};
 
 /// How many lines of each file a tree's listing shows.
 const PREVIEW_LINES: usize = 10;
@@ -17,7 +16,9 @@ const TROUBLE: u8 = 2;
 
 /// List the lines that name a symbol, as a whole identifier
 #[derive(clap::Args)]
+#[command(after_help = "Example:\n  warpsmith refs v_readlane_b32 tests")]
 pub struct Args {
+    /// A name, such as v_readlane_b32
     symbol: Symbol,
     /// Files and folders to search
     #[arg(default_value = ".")]
@@ -33,7 +34,7 @@ pub struct Args {
     color: ColorChoice,
 }
 
-pub fn main(args: Args) -> ExitCode {
+pub fn main(args: Args) -> u8 {
     let is_one_file = matches!(args.paths.as_slice(), [path] if !path.is_dir());
     let limit = if is_one_file || args.all || args.json { usize::MAX } else { PREVIEW_LINES };
     let mut findings = warpsmith_refs::search(&args.symbol, &args.paths, limit);
@@ -47,14 +48,14 @@ pub fn main(args: Args) -> ExitCode {
         [file] if is_one_file => layout.write_file(&mut listing, file),
         all => layout.write_tree(&mut listing, all),
     };
-    let written = listed.map_err(Into::into).and_then(|()| files::write(Path::new(files::STANDARD_STREAM), &listing));
+    let written = listed.map_err(Into::into).and_then(|()| files::print(&listing));
     findings.errors.extend(written.err().map(|error| format!("{error:#}")));
     for error in &findings.errors {
-        eprintln!("error: {error}");
+        files::say(format!("error: {error}\n").as_bytes());
     }
     match (findings.errors.is_empty(), findings.files.is_empty()) {
-        (false, _) => TROUBLE.into(),
-        (true, true) => NO_MATCH.into(),
-        (true, false) => ExitCode::SUCCESS,
+        (false, _) => TROUBLE,
+        (true, true) => NO_MATCH,
+        (true, false) => SUCCESS,
     }
 }

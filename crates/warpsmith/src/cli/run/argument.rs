@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
+use crate::sim::{Arg, Dim3, Place, Pointer};
 use anyhow::{Context, Result, bail};
-use warpsmith::sim::{Arg, Dim3, Place, Pointer};
 
 use super::array::Array;
 use super::scalar::{Class, Scalar};

@@ -4,13 +4,13 @@ mod flags;
 mod tuning;
 
 use std::ffi::OsString;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
+use crate::{Compiler, Emit, Gpu, Target};
 use anyhow::{Error, Result, bail, ensure};
-use warpsmith::{Compiler, Emit, Gpu, Target};
 
 use self::flags::{Request, Settings};
-use crate::files;
+use crate::cli::files;
 
 const HELP: &str = include_str!("help.txt");
 /// Tools look for the second line to learn which llc they have.
@@ -23,10 +23,9 @@ const VERSION: &str = concat!(
 );
 
 pub fn main(arguments: Vec<OsString>) -> Result<()> {
-    let standard = Path::new(files::STANDARD_STREAM);
     match flags::parse(arguments)? {
-        Request::Help => files::write(standard, HELP.as_bytes()),
-        Request::Version => files::write(standard, VERSION.as_bytes()),
+        Request::Help => files::print(HELP.as_bytes()),
+        Request::Version => files::print(VERSION.as_bytes()),
         Request::Compile(settings) => compile(*settings),
     }
 }
@@ -44,7 +43,7 @@ fn compile(settings: Settings) -> Result<()> {
         *gpu = gpu_features.iter().fold(*gpu, |gpu, (name, is_on)| gpu.with_feature(name, *is_on).unwrap_or(gpu));
     }
     let code =
-        Compiler::new().compile(&source, &target, &options).map_err(|error| files::located(error, &input, &source))?;
+        Compiler::new().compile(&source, &target, &options).map_err(|error| files::located(&error, &input, &source))?;
     if discards_output {
         return Ok(());
     }

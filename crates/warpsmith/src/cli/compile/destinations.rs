@@ -1,0 +1,54 @@
+//! Where each input's code goes.
+
+use std::collections::HashMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+
+use super::Args;
+use crate::cli::files;
+use crate::{Emit, Gpu, Settings};
+
+/// One for each input. With a report, code goes only where it was sent.
+pub fn choose(args: &Args, settings: &Settings) -> Result<Vec<Option<PathBuf>>> {
+    let (count, reports) = (args.files.len(), args.report.is_some());
+    let streams = args.files.iter().filter(|path| files::is_standard(path)).count();
+    ensure!(streams <= 1, "standard input can be read only once");
+    match (&args.output, &args.out_dir) {
+        (_, Some(folder)) => Ok(in_folder(&args.files, folder, ending(settings))?.into_iter().map(Some).collect()),
+        (None, None) if reports => Ok(vec![None; count]),
+        _ if count > 1 => bail!("the code of {count} files cannot go to one place: pass `--out-dir DIR`"),
+        (Some(path), _) if reports && files::is_standard(path) => {
+            bail!("the report goes to standard output, so `-o` must name a file")
+        }
+        (path, None) => Ok(vec![Some(path.clone().unwrap_or(files::STANDARD_STREAM.into()))]),
+    }
+}
+
+fn ending(settings: &Settings) -> &'static str {
+    match (settings.options.emit, settings.target.gpu) {
+        (Emit::Assembly, Gpu::Nvidia(_)) => "ptx",
+        (Emit::Assembly, Gpu::Amd(_)) => "s",
+        (Emit::Object, _) => "hsaco",
+        (Emit::Relocatable, _) => "o",
+        (Emit::Ir, _) => "ir",
+    }
+}
+
+fn in_folder(inputs: &[PathBuf], folder: &Path, ending: &str) -> Result<Vec<PathBuf>> {
+    let (mut paths, mut takers) = (Vec::new(), HashMap::new());
+    for input in inputs {
+        let name = input.file_name().filter(|_| !files::is_standard(input));
+        let name = name.with_context(|| format!("`--out-dir` cannot name a file after {}", files::name(input)))?;
+        let path = folder.join(name).with_extension(ending);
+        if let Some(other) = takers.insert(path.clone(), input) {
+            bail!("{} and {} would both be written to {}", other.display(), input.display(), path.display());
+        }
+        let is_input = fs::canonicalize(&path).is_ok_and(|real| fs::canonicalize(input).is_ok_and(|it| it == real));
+        ensure!(!is_input, "{} would be replaced by its own code", input.display());
+        paths.push(path);
+    }
+    fs::create_dir_all(folder).with_context(|| format!("cannot create {}", folder.display()))?;
+    Ok(paths)
+}
