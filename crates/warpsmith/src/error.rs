@@ -1,5 +1,6 @@
 //! Why a compile failed, and where.
 
+use std::any::Any;
 use std::fmt;
 
 use warpsmith_ir::{Declarations, Place, SourcePlace};
@@ -32,6 +33,12 @@ pub struct Error {
 }
 
 impl Error {
+    /// For a caller that catches a panic, which is always a bug in warpsmith, because it must not unwind.
+    pub fn from_panic(payload: &(dyn Any + Send)) -> Self {
+        let text = payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref::<&str>().copied());
+        Self::in_options(format!("internal error in warpsmith: {}", text.unwrap_or("a panic")))
+    }
+
     pub(crate) fn in_options(message: String) -> Self {
         Self { message, location: None, origin: None, symbol: None, library: None }
     }

@@ -8,6 +8,7 @@ use std::time::Duration;
 use self::driver::Gpu;
 use crate::launch::with_pointers;
 use crate::memory::SHARED_ARGUMENT_ALIGN;
+pub use crate::ptx::kernels;
 use crate::{Arg, Error, Launch, ParameterKind, Signature, Space, ptx};
 
 /// Reports the address at which a work-group's shared memory starts. Some GPUs keep the first bytes for themselves.
