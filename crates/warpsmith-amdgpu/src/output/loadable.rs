@@ -90,11 +90,13 @@ impl<'a> FileWriter<'a> {
     }
 
     fn write(&mut self, image: &mut Image) -> object::write::Result<()> {
-        let (exported, w) = (self.exported(), &mut self.w);
+        let (exported, has_relocations, w) = (self.exported(), self.relocation_count() > 0, &mut self.w);
         let names = NAMES.map(|name| w.add_section_name(name.as_bytes()));
         w.reserve_section_index();
         let dynamic_symbols = w.reserve_dynsym_section_index();
-        _ = (w.reserve_hash_section_index(), w.reserve_dynstr_section_index(), w.reserve_section_index());
+        _ = (w.reserve_hash_section_index(), w.reserve_dynstr_section_index());
+        // As with `ld.lld`, there is no empty section of relocations. tinygrad's loader fails on one.
+        has_relocations.then(|| w.reserve_section_index());
         let [constants, code] = [(); 2].map(|()| w.reserve_section_index());
         w.reserve_dynamic_section_index();
         let sections = [constants, code, w.reserve_section_index(), w.reserve_section_index()];
@@ -275,7 +277,9 @@ impl<'a> FileWriter<'a> {
         w.write_dynsym_section_header(tables.symbols, 1);
         w.write_hash_section_header(tables.hash);
         w.write_dynstr_section_header(tables.strings);
-        w.write_section_header(&SectionHeader { sh_link: dynamic_symbols, sh_entsize: 24, ..relocations });
+        if relocations.sh_size > 0 {
+            w.write_section_header(&SectionHeader { sh_link: dynamic_symbols, sh_entsize: 24, ..relocations });
+        }
         w.write_section_header(&header(2, elf::SHT_PROGBITS, none, constants));
         w.write_section_header(&header(3, elf::SHT_PROGBITS, elf::SHF_EXECINSTR, code));
         w.write_dynamic_section_header(data.address - data.offset + tables.dynamic);

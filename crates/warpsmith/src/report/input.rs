@@ -35,7 +35,8 @@ impl Excerpt {
     }
 
     fn push(&mut self, stretch: Range<u32>, line: IrLine) {
-        self.stretches.entry(Loc(stretch.start)).or_insert((Loc(stretch.end), self.lines.len()));
+        // Of several instructions from one place, the last does what was written there.
+        self.stretches.insert(Loc(stretch.start), (Loc(stretch.end), self.lines.len()));
         self.lines.push(line);
     }
 }
