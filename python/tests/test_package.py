@@ -85,7 +85,12 @@ def test_wrong_options_are_refused(target, options, message):
 
 def test_a_library_gives_what_the_module_lacks(tmp_path):
     (path := tmp_path / "é.ll").write_text("define i32 @answer() { ret i32 42 }")
-    ir = "declare i32 @answer()\ndefine ptx_kernel void @k(ptr %p) { %a = call i32 @answer() store i32 %a, ptr %p ret void }"
+    ir = """declare i32 @answer()
+    define ptx_kernel void @k(ptr %p) {
+      %a = call i32 @answer()
+      store i32 %a, ptr %p
+      ret void
+    }"""
     out = np.zeros(1, np.int32)
     warpsmith.run(warpsmith.compile(ir, "sm_90", link=[warpsmith.Library.read(path)]), "k", 1, 1, out)
     assert out[0] == 42

@@ -54,7 +54,7 @@ def _backend_module(folder: str) -> Any:
 
 
 class _Hook:
-    """Triton calls it with a compile's stages. From 3.7 on, each compile and launch also asks it for a key and a hash."""
+    """Triton calls it with a compile's stages. From 3.7 on, each compile and launch also asks it for a key."""
 
     def __init__(self, earlier: Any, backend_only: bool) -> None:
         self.earlier, self.backend_only = earlier, backend_only

@@ -73,7 +73,9 @@ impl Compiler {
         out: &mut Vec<u8>,
     ) -> warpsmith_ir::Result<Vec<Profile>> {
         let (module, libraries) = (&mut self.module, self.libraries.arrange(&options.libraries));
-        trace.time("read", || warpsmith_llvm::read_linked(source, &reader_options(target, options), libraries, module))?;
+        trace.time("read", || {
+            warpsmith_llvm::read_linked(source, &reader_options(target, options), libraries, module)
+        })?;
         if options.optimize {
             let named = module.decls.symbols.values_mut().filter(|symbol| options.only.contains(&symbol.name));
             named.for_each(|symbol| symbol.is_retained = true);
