@@ -117,8 +117,17 @@ impl<'f> Builder<'f> {
         {
             return value;
         }
+        self.append(op, ty, flags, args)
+    }
+
+    /// An instruction with at most one result. Only its address is folded.
+    #[inline(never)]
+    pub fn append(&mut self, op: Op, ty: Type, flags: Flags, args: &[Value]) -> Value {
         let inst = self.func.create(op, ty, flags, args, self.loc);
-        self.place(inst);
+        self.func.insert(inst, self.block, self.before);
+        if self.folds && op.access().is_some() {
+            fold::address(self.func, inst);
+        }
         inst
     }
 
@@ -129,22 +138,14 @@ impl<'f> Builder<'f> {
 
     /// An instruction with any number of results. Only its address is folded.
     pub fn multi(&mut self, op: Op, types: &[Type], flags: Flags, args: &[Value]) -> ValueRange {
-        let inst = self.func.create_multi(op, types, flags, args, self.loc);
-        self.place(inst);
-        self.results(inst)
+        let inst = self.append(op, types.first().copied().unwrap_or(Type::Void), flags, args);
+        self.func.add_results(inst, types);
+        ValueRange::new(inst, types.len())
     }
 
     /// An instruction without results.
     pub fn effect(&mut self, op: Op, flags: Flags, args: &[Value]) {
-        self.multi(op, &[], flags, args);
-    }
-
-    #[inline]
-    fn place(&mut self, inst: Value) {
-        if self.folds && self[inst].op.access().is_some() {
-            fold::address(self.func, inst);
-        }
-        self.func.insert(inst, self.block, self.before);
+        self.append(op, Type::Void, flags, args);
     }
 
     /// Folds an instruction again, with the builder ahead of it. Tells whether that replaced it.

@@ -160,6 +160,9 @@ impl Function {
 
     /// Puts the blocks in reverse postorder, and drops unreachable blocks and what phis took from edges that are gone.
     pub fn sort_blocks(&mut self) {
+        if self.block_count() == 1 {
+            return;
+        }
         let order = self.reverse_postorder();
         (self.first_block, self.last_block) = (None.into(), None.into());
         let mut edges_into = vec![0u32; self.block_count()];
@@ -198,7 +201,8 @@ impl Function {
         self.blocks().zip(0..).for_each(|(block, position)| rank[block.index()] = position);
         let mut is_seen = vec![false; self.block_count()];
         let mut order = Vec::with_capacity(self.block_count());
-        let mut stack = vec![(self.entry(), false)];
+        let mut stack = Vec::with_capacity(2 * self.block_count());
+        stack.push((self.entry(), false));
         while let Some((block, is_finished)) = stack.pop() {
             if is_finished {
                 order.push(block);

@@ -204,7 +204,7 @@ impl Function {
     }
 
     /// A new value with at most one result, in no block yet.
-    #[inline]
+    #[inline(always)]
     pub fn create(&mut self, op: Op, ty: Type, flags: Flags, args: &[Value], loc: Loc) -> Value {
         let mut inst = Inst {
             op,
@@ -222,19 +222,28 @@ impl Function {
     /// A new instruction with any number of results, in no block yet.
     pub fn create_multi(&mut self, op: Op, types: &[Type], flags: Flags, args: &[Value], loc: Loc) -> Value {
         let inst = self.create(op, types.first().copied().unwrap_or(Type::Void), flags, args, loc);
+        self.add_results(inst, types);
+        inst
+    }
+
+    /// Gives the newest value all of `types` as its results. It has the first already.
+    #[inline]
+    pub(crate) fn add_results(&mut self, inst: Value, types: &[Type]) {
+        let loc = self.loc(inst);
         self[inst].result_count = u16::try_from(types.len()).expect("readers limit the size of a value");
         for &ty in types.iter().skip(1) {
             self.create(Op::ResultOf(inst), ty, Flags::NONE, &[], loc);
         }
-        inst
     }
 
     /// The constant of any type that has the low bits of `bits`. Equal constants are one value.
     pub fn constant(&mut self, ty: Type, bits: u128) -> Value {
         let bits = bits & ty.mask();
-        if let Some(&value) = self.constant_values.get(&(ty, bits)) {
-            return value;
-        }
+        self.constant_values.get(&(ty, bits)).copied().unwrap_or_else(|| self.new_constant(ty, bits))
+    }
+
+    #[inline(never)]
+    fn new_constant(&mut self, ty: Type, bits: u128) -> Value {
         let value = self.create(Op::Const(self.constants.len() as u32), ty, Flags::NONE, &[], Loc::default());
         self.constants.push(bits);
         self.constant_values.insert((ty, bits), value);
@@ -262,7 +271,7 @@ impl Function {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn store_args(inst: &mut Inst, pool: &mut Vec<Value>, args: &[Value]) {
     match *args {
         [] => {}
@@ -395,7 +404,7 @@ impl Function {
     }
 
     /// The `x` and `c` of a value that is `op(x, c)` for a constant `c`.
-    #[inline]
+    #[inline(always)]
     pub fn with_constant(&self, value: Value, op: Op) -> Option<(Value, u128)> {
         if self[value].op != op {
             return None;
@@ -562,7 +571,7 @@ impl Function {
     }
 
     /// Puts `inst` ahead of `before`, or else last among the block's phis or in its body.
-    #[inline]
+    #[inline(always)]
     pub fn insert(&mut self, inst: Value, block: Block, before: Option<Value>) {
         let prev = match before {
             Some(next) => std::mem::replace(&mut self.places[next.index()].prev, inst.into()),

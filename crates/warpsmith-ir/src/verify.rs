@@ -1,31 +1,41 @@
 //! Checks the invariants of a function. Readers check their input's types themselves, so for them only dominance is left.
 
+use std::cell::LazyCell;
+
+use cranelift_entity::packed_option::PackedOption;
+
 use crate::analysis::Dominators;
 use crate::{Block, Declarations, EntityRef, Function, Op, Result, Type, Value, ensure};
 
 /// Checks that every value is defined before each of its uses, on every path.
 pub fn verify_dominance(func: &Function) -> Result<()> {
-    let dominators = Dominators::of(func);
-    let mut is_defined = vec![false; func.value_count()];
-    let reaches = |is_defined: &[bool], value: Value, block: Block| {
-        let inst = func.definition(value);
-        match func.block_of(inst) {
-            Some(home) => is_defined[inst.index()] && dominators.dominates(home, block),
-            None => func[inst].op.is_leaf(),
-        }
+    // Many functions have one block.
+    let dominators = LazyCell::new(|| Dominators::of(func));
+    // The block of each instruction that the walk has passed.
+    let mut homes = vec![PackedOption::<Block>::default(); func.value_count()];
+    let reaches = |homes: &[PackedOption<Block>], value: Value, block: Block| {
+        let home = homes[func.definition(value).index()].expand();
+        home.is_some_and(|home| home == block || dominators.dominates(home, block))
     };
     const MESSAGE: &str = "an operand's definition does not dominate this use";
     for block in func.blocks() {
-        func.phis(block).for_each(|phi| is_defined[phi.index()] = true);
+        func.phis(block).for_each(|phi| homes[phi.index()] = block.into());
         for inst in func.body(block) {
-            ensure!(func.args(inst).iter().all(|&arg| reaches(&is_defined, arg, block)), func.loc(inst), "{MESSAGE}");
-            is_defined[inst.index()] = true;
+            for &arg in func.args(inst) {
+                let is_near = homes[arg.index()] == block.into() || func[arg].op.is_leaf();
+                ensure!(is_near || reaches(&homes, arg, block), func.loc(inst), "{MESSAGE}");
+            }
+            homes[inst.index()] = block.into();
         }
     }
     for block in func.blocks() {
         for phi in func.phis(block) {
             let mut incoming = func.args(phi).iter().zip(func.preds(block));
-            ensure!(incoming.all(|(&arg, &pred)| reaches(&is_defined, arg, pred)), func.loc(phi), "{MESSAGE}");
+            ensure!(
+                incoming.all(|(&arg, &pred)| func[arg].op.is_leaf() || reaches(&homes, arg, pred)),
+                func.loc(phi),
+                "{MESSAGE}"
+            );
         }
     }
     Ok(())

@@ -15,6 +15,7 @@ const TENSOR_MEMORY: Space = Space(6);
 const CLUSTER_SHARED: Space = Space(7);
 /// Each type's layout looks through them all.
 const MAX_RULES: usize = 256;
+const USUAL_RULES: usize = 16;
 
 /// An alignment that differs from the natural one, for one kind (`i`, `f` or `v`) and width of type.
 #[derive(Clone, Copy)]
@@ -39,28 +40,26 @@ pub struct DataLayout {
 impl DataLayout {
     /// `description` may be empty. What it leaves open is naturally aligned, but for wide integers on AMD GPUs.
     pub fn new(description: &str, triple: &str, options: &Options) -> Result<Self, String> {
-        let mut rules = Vec::new();
-        let mut widths = Vec::new();
+        let (mut rules, mut widths) = (Vec::with_capacity(USUAL_RULES), Vec::with_capacity(USUAL_RULES));
         let (mut least_aggregate_align, mut alloca_space) = (Align::ONE, Space::GENERIC);
-        for item in description.split('-').filter(|item| !item.is_empty()) {
-            let invalid = || format!("`{item}` is not valid in a data layout");
-            let (kind, fields) = item.split_at_checked(1).ok_or_else(invalid)?;
-            let field = |index: usize| match fields.split(':').nth(index) {
-                Some("") => Ok(0),
-                text => text.and_then(|text| text.parse::<u64>().ok()).ok_or_else(invalid),
-            };
+        for item in description.as_bytes().split(|&byte| byte == b'-') {
+            let invalid = || format!("`{}` is not valid in a data layout", String::from_utf8_lossy(item));
+            let Some((&kind, fields)) = item.split_first() else { continue };
+            let mut fields = fields.split(|&byte| byte == b':');
+            let fields = [fields.next(), fields.next()].map(|field| field.and_then(number));
+            let field = |index: usize| fields[index].ok_or_else(invalid);
             let align = |index| field(index).map(|bits| Align::of((bits / 8).max(1)));
             match kind {
-                "E" => return Err("a big-endian data layout does not fit a GPU".into()),
-                "p" => {
+                b'E' => return Err("a big-endian data layout does not fit a GPU".into()),
+                b'p' => {
                     if let (Ok(space), bits @ (32 | 64 | 128)) = (u8::try_from(field(0)?), field(1)?) {
                         widths.push((Space(space), bits as u8));
                     }
                 }
-                "i" | "f" | "v" => rules.push(Rule { kind: item.as_bytes()[0], bits: field(0)?, align: align(1)? }),
-                "a" => least_aggregate_align = align(1)?,
-                "A" => alloca_space = Space(field(0)?.try_into().map_err(|_| invalid())?),
-                "e" | "m" | "n" | "s" | "S" | "G" | "P" | "F" => {}
+                b'i' | b'f' | b'v' => rules.push(Rule { kind, bits: field(0)?, align: align(1)? }),
+                b'a' => least_aggregate_align = align(1)?,
+                b'A' => alloca_space = Space(field(0)?.try_into().map_err(|_| invalid())?),
+                b'e' | b'm' | b'n' | b's' | b'S' | b'G' | b'P' | b'F' => {}
                 _ => return Err(invalid()),
             }
         }
@@ -109,6 +108,11 @@ impl DataLayout {
     pub fn vector_align(&self, bits: u64) -> Align {
         self.rule(b'v', bits)
     }
+}
+
+/// Zero if there are no digits.
+fn number(digits: &[u8]) -> Option<u64> {
+    digits.iter().try_fold(0u64, |sum, &digit| sum.checked_mul(10)?.checked_add(char::from(digit).to_digit(10)?.into()))
 }
 
 fn is_amd(triple: &str, options: &Options) -> bool {

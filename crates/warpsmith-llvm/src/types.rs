@@ -198,12 +198,15 @@ impl Types {
 
     #[inline]
     pub fn layout(&mut self, ty: Ty) -> Result<Layout, String> {
-        self.nested_layout(ty, 0)
+        match ty {
+            Ty::Aggregate(id) if let Some(layout) = self.aggregates[id.0 as usize].layout => Ok(layout),
+            _ => self.nested_layout(ty, 0),
+        }
     }
 
     fn nested_layout(&mut self, ty: Ty, depth: u32) -> Result<Layout, String> {
         let padded = |bits: u64, align: Align, lanes| Layout {
-            size: bits.div_ceil(8).next_multiple_of(align.bytes()),
+            size: (bits.div_ceil(8) + align.bytes() - 1) & !(align.bytes() - 1),
             align,
             lanes,
             depth: 0,
@@ -223,6 +226,7 @@ impl Types {
         }
     }
 
+    #[inline(never)]
     fn lay_out(&mut self, id: AggregateId, depth: u32) -> Result<Layout, String> {
         let too_deep = || format!("a type contains itself, or nests deeper than the limit of {MAX_DEPTH}");
         if depth > MAX_DEPTH {
@@ -295,6 +299,7 @@ impl Types {
     }
 
     /// A member of a struct or an array.
+    #[inline]
     pub fn field(&mut self, ty: Ty, index: u64) -> Result<Field, String> {
         self.layout(ty)?;
         match ty {
@@ -310,12 +315,20 @@ impl Types {
     }
 
     /// The scalars and vectors of which a value is made, in order.
+    #[inline]
     pub fn leaves(&mut self, ty: Ty) -> Result<Leaves, String> {
-        let lanes = self.lanes(ty)?;
-        let Ty::Aggregate(id) = ty else { return Ok(Leaves::Itself([Field { ty, offset: 0, first_lane: 0 }])) };
-        if let Some(leaves) = &self.aggregates[id.0 as usize].leaves {
-            return Ok(Leaves::Members(leaves.clone()));
+        match ty {
+            Ty::Aggregate(id) => match &self.aggregates[id.0 as usize].leaves {
+                Some(leaves) => Ok(Leaves::Members(leaves.clone())),
+                None => self.find_leaves(id),
+            },
+            _ => self.lanes(ty).map(|_| Leaves::Itself([Field { ty, offset: 0, first_lane: 0 }])),
         }
+    }
+
+    #[inline(never)]
+    fn find_leaves(&mut self, id: AggregateId) -> Result<Leaves, String> {
+        let (ty, lanes) = (Ty::Aggregate(id), self.lanes(Ty::Aggregate(id))?);
         let mut leaves = Vec::new();
         let (is_array, count) = (matches!(self.shape(id), Shape::Array(..)), self.field_count(id));
         // An array of empty members may be very long.

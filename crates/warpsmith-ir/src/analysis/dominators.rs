@@ -68,7 +68,8 @@ struct Search {
 
 impl Search {
     fn from_entry(func: &Function) -> Self {
-        let (mut blocks, mut ancestor) = (Vec::new(), Vec::new());
+        let (mut blocks, mut ancestor) =
+            (Vec::with_capacity(func.block_count()), Vec::with_capacity(func.block_count()));
         let mut number = vec![None; func.block_count()];
         let mut stack = vec![(func.entry(), 0)];
         while let Some((block, parent)) = stack.pop() {

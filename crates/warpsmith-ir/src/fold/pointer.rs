@@ -8,8 +8,9 @@ use crate::{Builder, Flags, Function, Op, Space, Type, Value};
 const OFFSET_LIMIT: i128 = 1 << 30;
 
 /// The pointer in a specific space of which `pointer` is the generic form.
+#[inline]
 fn specific(func: &Function, pointer: Value) -> Option<Value> {
-    (func[pointer].op == Op::SpaceCast && func.ty(pointer).space() == Some(Space::GENERIC))
+    (matches!(func[pointer].op, Op::SpaceCast) && func.ty(pointer).space() == Some(Space::GENERIC))
         .then(|| func.arg(pointer, 0))
 }
 
@@ -40,11 +41,15 @@ pub(super) fn cast_of_cast(b: &mut Builder, ty: Type, generic: Value) -> Option<
 }
 
 /// Simplifies the address of a load, store or atomic operation in place.
+#[inline(never)]
 pub(crate) fn address(func: &mut Function, inst: Value) {
+    let mut pointer = func.arg(inst, 0);
+    if !matches!(func[pointer].op, Op::PtrAdd | Op::SpaceCast) {
+        return;
+    }
     let mut op = func[inst].op;
     let only_reads = matches!(op, Op::Load(_));
     let Some(access) = op.access_mut() else { return };
-    let mut pointer = func.arg(inst, 0);
     // Once for the generic address, and once for the specific one behind it.
     for _ in 0..2 {
         if let Some((base, step)) = func.with_constant(pointer, Op::PtrAdd)

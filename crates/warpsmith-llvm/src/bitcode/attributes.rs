@@ -1,9 +1,10 @@
 //! Attributes. A function or a call names a list, which has a group for itself, its result and each parameter.
 
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 use warpsmith_ir::{Align, AttributeGroup, Result, Sign, bail, ensure};
 
-use super::stream::{Record, Records, text};
+use super::stream::{Record, Records, letters};
 use super::{Reader, block};
 use crate::lower::{ArgumentType, Attributes, KEPT_ATTRIBUTES};
 use crate::types::Ty;
@@ -28,7 +29,7 @@ const LAST_KNOWN: u64 = 105;
 pub struct AttributeList {
     pub of_function: Option<AttributeGroup>,
     /// The result's, and then the parameters'. Their types are left `void`.
-    of_values: Vec<ArgumentType>,
+    of_values: SmallVec<[ArgumentType; 2]>,
 }
 
 impl AttributeList {
@@ -43,7 +44,7 @@ impl AttributeList {
 struct Group {
     position: u64,
     of_value: ArgumentType,
-    of_function: AttributeGroup,
+    of_function: Option<AttributeGroup>,
 }
 
 /// Steps over a range of integers of the given width.
@@ -53,9 +54,9 @@ pub fn skip_range(record: &mut Record, bits: u64) -> Result<()> {
 }
 
 fn terminated_string(record: &mut Record) -> Result<String> {
-    let length = record.operands.iter().take_while(|&&letter| letter != 0).count();
-    let letters = text(record.take_many(length as u64)?);
-    record.next().map(|_| String::from_utf8_lossy(&letters).into_owned())
+    let length = record.operands.iter().position(|&letter| letter == 0).unwrap_or(record.operands.len());
+    let string = letters(record.take_many(length as u64)?);
+    record.next().map(|_| string)
 }
 
 impl Reader<'_, '_> {
@@ -68,6 +69,7 @@ impl Reader<'_, '_> {
     pub(super) fn attribute_tables(&mut self, module: &Records) -> Result<()> {
         let mut groups = FxHashMap::default();
         self.each_block(module, block::ATTRIBUTE_GROUPS, |this, records| {
+            groups.reserve(records.len());
             records.iter().try_for_each(|mut record| {
                 groups.insert(record.next()?, this.attribute_group(record)?);
                 Ok(())
@@ -75,6 +77,7 @@ impl Reader<'_, '_> {
         })?;
         self.attributes.push(AttributeList::default());
         self.each_block(module, block::ATTRIBUTE_LISTS, |this, records| {
+            this.attributes.reserve(records.len());
             records.iter().try_for_each(|record| this.push_attribute_list(record, &groups))
         })
     }
@@ -84,7 +87,7 @@ impl Reader<'_, '_> {
         let mut list = AttributeList::default();
         for number in record.operands {
             match groups.get(number) {
-                Some(Group { position: OF_FUNCTION, of_function, .. }) => list.of_function = Some(of_function.clone()),
+                Some(Group { position: OF_FUNCTION, of_function, .. }) => list.of_function = of_function.clone(),
                 Some(&Group { position: position @ ..OF_FUNCTION, of_value, .. }) => {
                     let (position, known) = (position as usize, list.of_values.len());
                     self.ir.spend(8 * position.saturating_sub(known))?;
@@ -125,7 +128,7 @@ impl Reader<'_, '_> {
                 _ => ensure_known(kind, record)?,
             }
         }
-        Ok(Group { position, of_value: param, of_function: named.into() })
+        Ok(Group { position, of_value: param, of_function: (!named.is_empty()).then(|| named.into()) })
     }
 
     /// The number or the type that an attribute of this form has. Ranges are stepped over.

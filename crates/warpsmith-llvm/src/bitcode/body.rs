@@ -41,6 +41,8 @@ impl Reader<'_, '_> {
         let (body, loc) = (self.bodies[&symbol], self.ir.b.loc);
         self.with_block(body, |this, records| {
             let (entry, params) = this.ir.begin_body(symbol)?;
+            // A record is an instruction or its line, and there are fewer constants than that as a rule.
+            this.values.entries.reserve(params.len() + 2 * records.len());
             params.into_iter().try_for_each(|param| this.define(param))?;
             this.begin_blocks(entry, records)?;
             this.each_block(records, block::CONSTANTS, Self::constants)?;
@@ -133,7 +135,7 @@ impl Reader<'_, '_> {
         self.ir.module.decls.lines.mark(loc, line);
     }
 
-    #[inline]
+    #[inline(always)]
     fn statement(&mut self, mut record: Record, attachments: &Attachments) -> Result<()> {
         if !self.locals.is_open {
             let block = self.block(self.locals.current as u64)?;
@@ -142,7 +144,7 @@ impl Reader<'_, '_> {
         }
         self.ir.begin_instruction(record.loc, record.code == PHI)?;
         match self.instruction(&mut record, attachments)? {
-            Some(value) if value.ty != Ty::Void => self.define(value)?,
+            Some(value) if !matches!(value.ty, Ty::Void) => self.define(value)?,
             Some(_) => {}
             None => {
                 self.terminator(&mut record)?;

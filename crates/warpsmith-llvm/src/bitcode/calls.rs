@@ -15,6 +15,7 @@ const HAS_TYPE: u64 = 1 << 15;
 const HAS_FLAGS: u64 = 1 << 17;
 
 impl Reader<'_, '_> {
+    #[inline(never)]
     pub(super) fn call(&mut self, record: &mut Record, attached: &Attachments) -> Result<Operand> {
         let (list, markers) = (self.attribute_list(record.next()?)?, record.next()?);
         let flags = if markers & HAS_FLAGS != 0 { fast_math(record.next()?) } else { Flags::NONE };
@@ -24,14 +25,14 @@ impl Reader<'_, '_> {
             Some(&Entry::Symbol(symbol)) => Some(Callee::Symbol(symbol)),
             Some(&Entry::Intrinsic(name)) => Some(Callee::Intrinsic(name)),
             Some(&Entry::UncalledIntrinsic([start, length])) => {
-                let name = self.ir.intrinsic(&self.names[start as usize..][..length as usize]);
+                let name = self.ir.new_intrinsic(&self.names[start as usize..][..length as usize]);
                 self.values.entries[target.id as usize] = Entry::Intrinsic(name);
                 Some(Callee::Intrinsic(name))
             }
             Some(Entry::Asm(..)) => None,
             _ => Some(Callee::Pointer(self.build(target)?)),
         };
-        let mut call = std::mem::take(&mut self.call);
+        let mut call = self.call.take().unwrap_or_default();
         let result = self.attributes[list].argument_type(0, (ty.result, Ty::Void));
         call.begin(flags, result, ty.is_variadic.then_some(ty.params.len()));
         if !matches!(callee, Some(Callee::Intrinsic(name)) if self.ir.ignores_operands(name)) {
@@ -42,13 +43,13 @@ impl Reader<'_, '_> {
             Some(callee) => self.ir.call(callee, &mut call),
             None => self.asm(target.id as usize, &call),
         };
-        self.call = call;
+        self.call = Some(call);
         value
     }
 
     fn arguments(&mut self, record: &mut Record, ty: &FunctionType, list: usize, call: &mut Call) -> Result<()> {
         for (position, &param) in (1..).zip(&ty.params) {
-            if param.0 == Ty::Unsupported(Unsupported::Metadata) {
+            if let Ty::Unsupported(Unsupported::Metadata) = param.0 {
                 let item = self.item(self.values.relative(record.next()?) + 1)?;
                 self.pass_to_call(item, call)?;
                 continue;

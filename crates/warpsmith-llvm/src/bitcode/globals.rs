@@ -4,8 +4,9 @@ use std::borrow::Cow;
 
 use warpsmith_ir::{Error, Result, Space, Symbol, Type, bail};
 
+use super::bits::Block;
 use super::memory::alignment;
-use super::stream::{Block, Record, Records, slice};
+use super::stream::{Record, Records, slice};
 use super::values::Entry;
 use super::{Reader, block};
 use crate::lower::{Binding, Convention, Header, Home, VariableHeader, Written, is_intrinsic, unnamed};
@@ -47,9 +48,10 @@ impl<'t> Reader<'t, '_> {
         records.sort_by_key(|(_, record)| (record.code == FUNCTION, record.code != VARIABLE));
         self.values.entries.resize(records.len(), Entry::Message(Space::GENERIC));
         self.ir.reserve_symbols(records.len());
+        self.bodies.reserve(module.blocks(block::FUNCTION).count());
         let (names, old_places) = match strings {
             Some(strings) => (Cow::Borrowed(strings), Vec::new()),
-            None => self.old_names(module, records.len())?,
+            None => self.old_names(module, records.len()).map(|(names, places)| (names.into(), places))?,
         };
 
         let (mut bodies, mut numbers) = (module.blocks(block::FUNCTION), 0..);
@@ -77,7 +79,7 @@ impl<'t> Reader<'t, '_> {
     }
 
     /// Before LLVM 5, names are in a block at the module's end. Gives a table of them, and each one's start and length.
-    fn old_names(&mut self, module: &Records, count: usize) -> Result<(Cow<'t, [u8]>, Vec<[u64; 2]>)> {
+    fn old_names(&mut self, module: &Records, count: usize) -> Result<(Vec<u8>, Vec<[u64; 2]>)> {
         const WITH_BODY_OFFSET: u32 = 3;
         let (mut names, mut places) = (Vec::new(), vec![[0; 2]; count]);
         self.each_block(module, block::VALUE_NAMES, |_, records| {
@@ -91,7 +93,7 @@ impl<'t> Reader<'t, '_> {
                 Ok(())
             })
         })?;
-        Ok((names.into(), places))
+        Ok((names, places))
     }
 
     fn variable(&mut self, name: &[u8], mut record: Record) -> Result<Entry> {

@@ -60,7 +60,7 @@ fn flags_of(op: Op, bits: u64) -> Flags {
 }
 
 impl Reader<'_, '_> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn binary_op(&self, opcode: u64, ty: Ty) -> Result<Op> {
         use Op::*;
         use Sign::{Signed, Unsigned};
@@ -125,7 +125,7 @@ impl Reader<'_, '_> {
     }
 
     /// `None` for a terminator, or an unknown code.
-    #[inline]
+    #[inline(always)]
     pub(super) fn instruction(&mut self, record: &mut Record, attached: &Attachments) -> Result<Option<Operand>> {
         Ok(Some(match record.code {
             BINARY => {
@@ -168,12 +168,13 @@ impl Reader<'_, '_> {
         }))
     }
 
-    #[inline]
+    #[inline(always)]
     fn two_operands(&mut self, record: &mut Record) -> Result<[Operand; 2]> {
         let x = self.operand(record)?;
         Ok([x, self.operand_of(x.ty, record)?])
     }
 
+    #[inline(never)]
     fn lane_instruction(&mut self, record: &mut Record) -> Result<Operand> {
         let whole = self.operand(record)?;
         let second = match record.code {
@@ -192,6 +193,7 @@ impl Reader<'_, '_> {
         }
     }
 
+    #[inline(never)]
     fn element_pointer(&mut self, record: &mut Record) -> Result<Operand> {
         let (flags, pointee) = (flags(record.next()?, &[Flags::NSW; 2]), self.ty(record.next()?)?);
         let (base, mut indices) = (self.operand(record)?, SmallVec::<[Operand; 4]>::new());
@@ -202,6 +204,7 @@ impl Reader<'_, '_> {
     }
 
     /// Flags may follow the pairs. Here alone, the distance to a value has a sign.
+    #[inline(never)]
     fn phi(&mut self, record: &mut Record) -> Result<Operand> {
         let (ty, block) = (self.ty(record.next()?)?, self.ir.move_to_entry()?);
         for &[distance, from] in record.operands.as_chunks().0 {
@@ -213,6 +216,7 @@ impl Reader<'_, '_> {
         self.ir.phi(ty)
     }
 
+    #[inline(never)]
     pub(super) fn terminator(&mut self, record: &mut Record) -> Result<()> {
         match (record.code, record.operands) {
             (RETURN, []) => self.ir.ret(Operand::VOID)?,

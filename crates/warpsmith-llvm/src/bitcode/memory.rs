@@ -3,7 +3,7 @@
 use warpsmith_ir::{Align, AtomicOp, Flags, Ordering, Result, Sign, bail, ensure};
 
 use super::Reader;
-use super::stream::Record;
+use super::stream::{Record, text};
 use super::values::Reference;
 use crate::lower::{Attachments, Memory, Operand};
 use crate::types::Ty;
@@ -54,6 +54,7 @@ fn volatility(record: &mut Record, attached: &Attachments) -> Result<Memory> {
 
 impl Reader<'_, '_> {
     /// `None` for any other code.
+    #[inline(never)]
     pub(super) fn memory_instruction(
         &mut self,
         record: &mut Record,
@@ -62,14 +63,14 @@ impl Reader<'_, '_> {
         Ok(Some(match record.code {
             LOAD | ATOMIC_LOAD => {
                 let (pointer, ty) = (self.operand(record)?, self.ty(record.next()?)?);
-                let value = self.ir.load(ty, pointer, self.access(record, attached)?)?;
-                attached.range_end.inspect(|&end| self.ir.limit_range(value, end));
+                let value = self.access(record, attached).and_then(|memory| self.ir.load(ty, pointer, memory))?;
+                attached.range_bits.inspect(|&bits| self.ir.limit_range(value, bits));
                 value
             }
             STORE | ATOMIC_STORE => {
                 let (pointer, value) = (self.reference(record)?, self.operand(record)?);
-                let pointer = self.build(pointer)?;
-                self.ir.store(value, pointer, self.access(record, attached)?).map(|()| Operand::VOID)?
+                let (pointer, memory) = (self.build(pointer)?, self.access(record, attached)?);
+                self.ir.store(value, pointer, memory).map(|()| Operand::VOID)?
             }
             ATOMIC | OLD_ATOMIC => self.atomic(record, attached)?,
             COMPARE_SWAP => {
@@ -79,7 +80,7 @@ impl Reader<'_, '_> {
                 let [_is_weak, align] = [0; 2].map(|_| record.next_or_zero());
                 self.ir.compare_swap(pointer, expected, new, Memory { align: alignment(align), ..memory })?
             }
-            FENCE => self.ir.fence(self.synchronization(record, Memory::PLAIN)?)?,
+            FENCE => self.synchronization(record, Memory::PLAIN).and_then(|memory| self.ir.fence(memory))?,
             ALLOCA => self.alloca(record)?,
             _ => return Ok(None),
         }))
@@ -87,13 +88,21 @@ impl Reader<'_, '_> {
 
     /// The last operands of a load or a store.
     #[inline]
-    fn access(&self, record: &mut Record, attached: &Attachments) -> Result<Memory> {
+    fn access(&mut self, record: &mut Record, attached: &Attachments) -> Result<Memory> {
         let memory = Memory { align: alignment(record.next()?), ..volatility(record, attached)? };
         if let LOAD | STORE = record.code { Ok(memory) } else { self.synchronization(record, memory) }
     }
 
-    fn synchronization(&self, record: &mut Record, memory: Memory) -> Result<Memory> {
+    fn synchronization(&mut self, record: &mut Record, memory: Memory) -> Result<Memory> {
         let (ordering, scope) = (ordering(record)?, record.next()?);
+        if self.scope_names.is_empty() {
+            self.scope_names = match self.unread_scopes.take() {
+                Some(block) => {
+                    self.with_block(block, |_, names| Ok(names.iter().map(|it| text(it.operands)).collect()))?
+                }
+                None => vec![b"singlethread".into(), b"".into()],
+            };
+        }
         match usize::try_from(scope).ok().and_then(|scope| self.scope_names.get(scope)) {
             Some(name) => Ok(Memory { ordering, scope: self.ir.scope(name)?, ..memory }),
             None => bail!(record.loc, "there is no scope {scope}"),

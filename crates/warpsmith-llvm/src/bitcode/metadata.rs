@@ -7,7 +7,8 @@ use rustc_hash::FxHashMap;
 use warpsmith_ir::{Error, FileId, Result, SourceLine, Type, bail, ensure};
 
 use super::Reader;
-use super::stream::{Bits, Block, Record, Records, text};
+use super::bits::{Bits, Block};
+use super::stream::{Record, Records, text};
 use super::values;
 use crate::lower::{Item, Kind, Lowering, Metadata, Named, Node, source_line};
 
@@ -27,19 +28,15 @@ const GLOBAL_ATTACHMENT: u32 = 36;
 const INDEX_OFFSET: u32 = 38;
 const INDEX: u32 = 39;
 
-/// Every version of LLVM gives these kinds of attachment the first numbers.
-const FIXED_KINDS: [&str; 10] = [
-    "dbg",
-    "tbaa",
-    "prof",
-    "fpmath",
-    "range",
-    "tbaa.struct",
-    "invariant.load",
-    "alias.scope",
-    "noalias",
-    "nontemporal",
+/// LLVM gives these kinds of attachment the first numbers.
+#[rustfmt::skip]
+pub const FIXED_KINDS: [&str; 19] = [
+    "dbg", "tbaa", "prof", "fpmath", "range", "tbaa.struct", "invariant.load", "alias.scope", "noalias", "nontemporal",
+    "llvm.mem.parallel_loop_access", "nonnull", "dereferenceable", "dereferenceable_or_null", "make.implicit",
+    "unpredictable", "invariant.group", "align", "llvm.loop",
 ];
+/// How many of them are sure to be fixed before LLVM 5.
+pub const OLD_FIXED_KINDS: usize = 10;
 
 /// Within a node, a reference is one more than an entry's number, and zero for none.
 enum Entry<'t> {
@@ -64,6 +61,7 @@ enum Entry<'t> {
 pub struct MetadataTable<'t> {
     entries: Vec<Entry<'t>>,
     references: Vec<u64>,
+    pub fixed_kinds: &'static [&'static str],
     kinds: FxHashMap<u64, Kind>,
     /// The names of all kinds take longer to read than a small kernel, and few are ever needed.
     pub unread_kinds: Option<Block>,
@@ -106,7 +104,7 @@ impl<'t, 'm> Metadata<'t, 'm> for Reader<'t, 'm> {
 impl<'t> Reader<'t, '_> {
     /// From the numbers of a kind and a node, if the kind matters.
     pub(super) fn attachment(&mut self, &[kind, node]: &[u64; 2]) -> Result<Option<(Kind, Node)>> {
-        let kind = match FIXED_KINDS.get(kind as usize) {
+        let kind = match self.metadata.fixed_kinds.get(kind as usize) {
             Some(name) => Kind::named(name.as_bytes(), false),
             None => {
                 self.metadata
@@ -134,17 +132,21 @@ impl<'t> Reader<'t, '_> {
     }
 
     pub(super) fn metadata_block(&mut self, records: &Records) -> Result<()> {
-        let mut name = None;
+        let (mut name, mut word) = (None, Vec::new());
         for mut record in records.iter() {
             let table = &mut self.metadata;
             match record.code {
                 KIND => {
                     let id = record.next()?;
-                    table.kinds.extend(Kind::named(&text(record.operands), self.ir.is_amd()).map(|kind| (id, kind)));
+                    word.clear();
+                    word.extend(record.operands.iter().map(|&letter| letter as u8));
+                    if let Some(kind) = Kind::named(&word, self.ir.is_amd()) {
+                        table.kinds.insert(id, kind);
+                    }
                 }
                 NAME => name = Named::called(&text(record.operands)),
                 NAMED_NODE => table.named.extend(record.operands.iter().filter_map(|&node| Some((name?, node)))),
-                STRINGS => self.strings(record)?,
+                STRINGS => self.strings(record, records.len())?,
                 GLOBAL_ATTACHMENT | INDEX_OFFSET | INDEX => {}
                 _ => entry(record, &mut table.references).map(|entry| table.entries.push(entry))?,
             }
@@ -152,14 +154,15 @@ impl<'t> Reader<'t, '_> {
         Ok(())
     }
 
-    /// The bytes start with the strings' lengths, as a bitstream of their own.
-    fn strings(&mut self, mut record: Record) -> Result<()> {
+    /// The bytes start with the strings' lengths, as a bitstream of their own. Makes room for `others` too.
+    fn strings(&mut self, mut record: Record, others: usize) -> Result<()> {
         let ([count, offset], bytes) = (record.take()?, self.stream.blob(&mut record)?);
         let malformed = || Error::new(record.loc, "the strings of the metadata do not fit their lengths");
         let (lengths, mut rest) = bytes.split_at_checked(offset as usize).ok_or_else(malformed)?;
         ensure!(count <= 2 * lengths.len() as u64, record.loc, "the metadata has more strings than lengths");
         self.ir.b.loc = record.loc;
         self.ir.spend(8 * count as usize)?;
+        self.metadata.entries.reserve(count as usize + others);
         let mut lengths = Bits::new(lengths);
         for _ in 0..count {
             let string = rest.split_off(..lengths.variable(6) as usize).ok_or_else(malformed)?;
@@ -173,6 +176,7 @@ impl<'t> Reader<'t, '_> {
         entries.into_iter().try_for_each(|(named, node)| self.apply(named, Node(node as u32)))
     }
 
+    #[inline]
     pub(super) fn line_in(&mut self, scope: u64, line: u64, column: u64) -> Option<SourceLine> {
         source_line(line, column, || {
             let &Entry::Scope { file, .. } = self.metadata.referred(scope)? else { return None };

@@ -5,6 +5,7 @@
 //! the text has them: a module compiles to the same bytes in both forms.
 
 mod attributes;
+mod bits;
 mod body;
 mod calls;
 mod constants;
@@ -24,9 +25,10 @@ use rustc_hash::FxHashMap;
 use warpsmith_ir::{Function, Initializer, Loc, Module, Result, Symbol, bail, ensure};
 
 use self::attributes::AttributeList;
+use self::bits::Block;
 use self::body::Locals;
-use self::metadata::MetadataTable;
-use self::stream::{Block, Records, Stream, text};
+use self::metadata::{FIXED_KINDS, MetadataTable, OLD_FIXED_KINDS};
+use self::stream::{Records, Stream, letters, text};
 use self::types::TypeEntry;
 use self::values::ValueTable;
 use crate::Options;
@@ -62,18 +64,22 @@ struct Reader<'t, 'm> {
     attributes: Vec<AttributeList>,
     values: ValueTable,
     metadata: MetadataTable<'t>,
+    /// Empty until an atomic operation needs them.
     scope_names: Vec<Vec<u8>>,
+    unread_scopes: Option<Block>,
     /// The names of all globals, one after another.
     names: Cow<'t, [u8]>,
     bodies: FxHashMap<Symbol, Block>,
     locals: Locals,
     /// These two are kept for their allocations.
-    call: Call,
+    call: Option<Box<Call>>,
     spare_records: Vec<Records>,
 }
 
 pub fn read(input: &[u8], options: &Options, module: &mut Module) -> Result<Outcomes> {
-    let (stream, records, strings) = open(input)?;
+    let mut spare = Records::default();
+    let (mut stream, records, strings) = open(input, &mut spare)?;
+    stream.learn_abbreviations(&records, &mut spare)?;
     let mut scratch = Function::default();
     let mut reader = Reader {
         stream,
@@ -82,12 +88,13 @@ pub fn read(input: &[u8], options: &Options, module: &mut Module) -> Result<Outc
         attributes: Vec::new(),
         values: ValueTable::default(),
         metadata: MetadataTable::default(),
-        scope_names: vec![b"singlethread".into(), b"".into()],
+        scope_names: Vec::new(),
+        unread_scopes: None,
         names: Cow::default(),
         bodies: FxHashMap::default(),
         locals: Locals::default(),
-        call: Call::default(),
-        spare_records: Vec::new(),
+        call: None,
+        spare_records: vec![spare],
     };
     reader.outline(&records, strings)?;
     reader.read_definitions()
@@ -112,11 +119,11 @@ impl<'t, 'm> Definitions<'t, 'm> for Reader<'t, 'm> {
 }
 
 pub fn declared_triple(input: &[u8]) -> Option<String> {
-    Some(string(&open(input).ok()?.1, TRIPLE)).filter(|triple| !triple.is_empty())
+    Some(string(&open(input, &mut Records::default()).ok()?.1, TRIPLE)).filter(|triple| !triple.is_empty())
 }
 
 /// The module's records, and the table of its symbols' names if it is new enough to have one.
-fn open(input: &[u8]) -> Result<(Stream<'_>, Records, Option<&[u8]>)> {
+fn open<'t>(input: &'t [u8], spare: &mut Records) -> Result<(Stream<'t>, Records, Option<&'t [u8]>)> {
     let (stream, blocks) = Stream::open(input)?;
     let mut modules = blocks.iter().filter(|it| it.id == block::MODULE);
     let (Some(&module), None) = (modules.next(), modules.next()) else {
@@ -126,8 +133,8 @@ fn open(input: &[u8]) -> Result<(Stream<'_>, Records, Option<&[u8]>)> {
     let strings = match records.iter().find(|it| it.code == VERSION).map_or(0, |mut it| it.next_or_zero()) {
         1 => None,
         2 => {
-            let table = blocks.iter().find(|it| it.id == block::STRINGS).map(|&it| stream.records(it)).transpose()?;
-            let blob = table.iter().flat_map(Records::iter).next().map(|mut it| stream.blob(&mut it)).transpose()?;
+            blocks.iter().find(|it| it.id == block::STRINGS).map_or(Ok(()), |&table| stream.read(table, spare))?;
+            let blob = spare.iter().next().map(|mut it| stream.blob(&mut it)).transpose()?;
             ensure!(blob.is_some(), loc, "the bitcode has no table of names: the file may be cut short");
             blob
         }
@@ -138,12 +145,11 @@ fn open(input: &[u8]) -> Result<(Stream<'_>, Records, Option<&[u8]>)> {
 
 fn string(module: &Records, code: u32) -> String {
     let record = module.iter().find(|record| record.code == code);
-    record.map(|record| String::from_utf8_lossy(&text(record.operands)).into_owned()).unwrap_or_default()
+    record.map(|record| letters(record.operands)).unwrap_or_default()
 }
 
 impl<'t> Reader<'t, '_> {
     fn outline(&mut self, module: &Records, strings: Option<&'t [u8]>) -> Result<()> {
-        self.stream.learn_abbreviations(module)?;
         self.ir.set_target(&string(module, DATA_LAYOUT), &string(module, TRIPLE))?;
         for record in module.iter().filter(|record| record.code == ASSEMBLY) {
             self.ir.module.decls.module_asm.extend(text(record.operands));
@@ -152,10 +158,8 @@ impl<'t> Reader<'t, '_> {
         self.attribute_tables(module)?;
         self.declare_globals(module, strings)?;
         self.each_block(module, block::CONSTANTS, Self::constants)?;
-        self.each_block(module, block::SCOPE_NAMES, |this, names| {
-            this.scope_names = names.iter().map(|name| text(name.operands)).collect();
-            Ok(())
-        })?;
+        self.unread_scopes = module.blocks(block::SCOPE_NAMES).last();
+        self.metadata.fixed_kinds = if strings.is_some() { &FIXED_KINDS } else { &FIXED_KINDS[..OLD_FIXED_KINDS] };
         self.metadata.unread_kinds = module.blocks(block::METADATA_KINDS).next();
         self.each_block(module, block::METADATA, Self::metadata_block)?;
         self.apply_named_metadata()

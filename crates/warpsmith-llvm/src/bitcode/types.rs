@@ -2,10 +2,11 @@
 
 use std::rc::Rc;
 
+use smallvec::SmallVec;
 use warpsmith_ir::{Error, Result, Type, bail, ensure};
 
 use super::Reader;
-use super::stream::{Record, Records, text};
+use super::stream::{Record, Records, letters};
 use crate::types::{Shape, Ty, Unsupported};
 
 const COUNT: u32 = 1;
@@ -34,7 +35,7 @@ const TARGET: u32 = 26;
 pub struct FunctionType {
     pub result: Ty,
     /// Each with its pointee, or `void`.
-    pub params: Vec<(Ty, Ty)>,
+    pub params: SmallVec<[(Ty, Ty); 4]>,
     pub is_variadic: bool,
 }
 
@@ -76,10 +77,11 @@ impl Reader<'_, '_> {
     pub(super) fn type_table(&mut self, records: &Records) -> Result<()> {
         // Only a named struct can be used before it is defined.
         let (first, mut name) = (self.types.len(), None);
+        self.types.reserve(records.len());
         for record in records.iter() {
             match record.code {
                 COUNT => {}
-                NAME => name = Some(String::from_utf8_lossy(&text(record.operands)).into_owned()),
+                NAME => name = Some(letters(record.operands)),
                 NAMED_STRUCT | OPAQUE => {
                     let id = self.ir.types.declare_struct(name.take().unwrap_or_else(|| self.types.len().to_string()));
                     self.types.push(TypeEntry { ty: Some(Ty::Aggregate(id)), ..TypeEntry::default() });

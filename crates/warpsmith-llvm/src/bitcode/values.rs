@@ -86,30 +86,30 @@ pub struct Reference {
 
 impl Reader<'_, '_> {
     /// A value that is defined further on comes with its type.
-    #[inline]
+    #[inline(always)]
     pub(super) fn reference(&self, record: &mut Record) -> Result<Reference> {
         let id = self.values.relative(record.next()?);
         Ok(Reference { id, ty: if self.values.get(id).is_some() { Ty::Void } else { self.ty(record.next()?)? } })
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn operand(&mut self, record: &mut Record) -> Result<Operand> {
         self.reference(record).and_then(|reference| self.build(reference))
     }
 
     /// An operand whose type follows from the rest of its instruction.
-    #[inline]
+    #[inline(always)]
     pub(super) fn operand_of(&mut self, ty: Ty, record: &mut Record) -> Result<Operand> {
         self.checked(Reference { id: self.values.relative(record.next()?), ty })
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn checked(&mut self, reference: Reference) -> Result<Operand> {
         let operand = self.build(reference)?;
         self.ir.expect_type(operand, reference.ty).map(|()| operand)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn build(&mut self, reference: Reference) -> Result<Operand> {
         match self.values.get(reference.id) {
             Some(&Entry::Local(operand)) => Ok(operand),
@@ -120,6 +120,7 @@ impl Reader<'_, '_> {
     }
 
     /// A global or a constant.
+    #[inline(never)]
     pub(super) fn defined(&mut self, id: u64) -> Result<Operand> {
         match self.values.get(id).cloned() {
             Some(Entry::Scalar(ty, bits)) => Ok(self.ir.constant(ty, bits as u128)),
@@ -131,6 +132,7 @@ impl Reader<'_, '_> {
         }
     }
 
+    #[inline(never)]
     fn forward(&mut self, Reference { id, ty }: Reference) -> Result<Operand> {
         let known = self.values.forwards.get(&id).copied();
         let (placeholder, forward) = known.map_or_else(|| self.ir.forward(ty), Ok)?;
@@ -138,15 +140,21 @@ impl Reader<'_, '_> {
         self.ir.expect_type(placeholder, ty).map(|()| placeholder)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn define(&mut self, value: Operand) -> Result<()> {
-        if !self.values.forwards.is_empty()
-            && let Some((placeholder, forward)) = self.values.forwards.remove(&(self.values.entries.len() as u64))
-        {
+        if !self.values.forwards.is_empty() {
+            self.define_forward(value)?;
+        }
+        self.values.entries.push(Entry::Local(value));
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn define_forward(&mut self, value: Operand) -> Result<()> {
+        if let Some((placeholder, forward)) = self.values.forwards.remove(&(self.values.entries.len() as u64)) {
             self.ir.expect_type(value, placeholder.ty)?;
             self.ir.define_forward(forward, value);
         }
-        self.values.entries.push(Entry::Local(value));
         Ok(())
     }
 

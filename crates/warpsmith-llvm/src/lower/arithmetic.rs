@@ -18,7 +18,7 @@ pub enum Cast {
 
 // The names of constrained intrinsics spell these too.
 
-#[inline]
+#[inline(always)]
 pub fn binary_op_named(opcode: &[u8]) -> Option<Op> {
     Some(match opcode {
         b"add" => Op::Add,
@@ -43,7 +43,7 @@ pub fn binary_op_named(opcode: &[u8]) -> Option<Op> {
     })
 }
 
-#[inline]
+#[inline(always)]
 pub fn cast_named(opcode: &[u8]) -> Option<Cast> {
     Some(match opcode {
         b"trunc" => Cast::Numeric(Op::Trunc),
@@ -83,26 +83,47 @@ fn works_on_parts(op: Op) -> bool {
 
 impl Lowering<'_> {
     /// A scalar or vector of type `ty`, each lane of which `make` builds from the operands' lanes.
-    #[inline]
+    #[inline(always)]
     pub(super) fn lanewise<const N: usize>(
         &mut self,
         ty: Ty,
         operands: [Operand; N],
         mut make: impl FnMut(&mut Builder, [Value; N]) -> Value,
     ) -> Operand {
-        let mut lane = |this: &mut Self, index| {
-            let args = operands.map(|operand| this.lane(operand, index));
-            make(&mut this.b, args)
-        };
         if let Ty::Scalar(_) = ty {
-            let value = lane(self, 0);
+            let args = self.lane_of_each(&operands, 0);
+            let value = make(&mut self.b, args);
             return self.scalar(value);
         }
-        let lanes: ValueList = (0..ty.length()).map(|index| lane(self, index)).collect();
+        self.lane_by_lane(ty, &operands, make)
+    }
+
+    #[inline(never)]
+    fn lane_by_lane<const N: usize>(
+        &mut self,
+        ty: Ty,
+        operands: &[Operand; N],
+        mut make: impl FnMut(&mut Builder, [Value; N]) -> Value,
+    ) -> Operand {
+        let mut lanes = ValueList::new();
+        for index in 0..ty.length() {
+            let args = self.lane_of_each(operands, index);
+            lanes.push(make(&mut self.b, args));
+        }
         self.operand(ty, &lanes)
     }
 
+    #[inline(always)]
+    fn lane_of_each<const N: usize>(&mut self, operands: &[Operand; N], index: u32) -> [Value; N] {
+        let mut lanes = [Value::from_u32(0); N];
+        for (lane, &operand) in lanes.iter_mut().zip(operands) {
+            *lane = self.lane(operand, index);
+        }
+        lanes
+    }
+
     /// Like [`Self::lanewise`] for operands of the result's type, which may be any, but a part at a time.
+    #[inline(never)]
     fn partwise<const N: usize>(
         &mut self,
         operands: [Operand; N],
@@ -116,7 +137,7 @@ impl Lowering<'_> {
         self.take_parts(operands[0].ty, Packing::Registers, &mut results.into_iter())
     }
 
-    #[inline]
+    #[inline(always)]
     fn uniform<const N: usize>(&mut self, op: Op, flags: Flags, operands: [Operand; N]) -> Result<Operand> {
         let ty = operands[0].ty;
         operands[1..].iter().try_for_each(|&operand| self.expect_type(operand, ty))?;
@@ -217,6 +238,7 @@ impl Lowering<'_> {
     }
 
     /// A cast to or from an integer that is no scalar, or else an error.
+    #[inline(never)]
     fn wide_cast(&mut self, cast: Cast, operand: Operand, ty: Ty) -> Result<Operand> {
         let plain_bits = |ty: Ty| ty.element().filter(|it| !it.is_pointer()).map(|it| it.bits() * ty.length());
         let sizes = [operand.ty, ty].map(|ty| self.types.wide_bits(ty).or(plain_bits(ty)));
@@ -234,6 +256,7 @@ impl Lowering<'_> {
     }
 
     /// A bitcast between different kinds of lane, by way of the widest pieces that divide them all.
+    #[inline(never)]
     fn regroup(&mut self, operand: Operand, ty: Ty) -> Result<Operand> {
         let (sources, targets) = (self.leaves(operand.ty)?, self.leaves(ty)?);
         let kinds = || sources.iter().chain(targets.iter()).filter_map(|leaf| leaf.ty.element());

@@ -7,7 +7,7 @@ use warpsmith_ir::{
 };
 
 use super::parts::Packing;
-use super::{Argument, Call, Lowering, Operand};
+use super::{Argument, Call, Lowering, Operand, string_of};
 use crate::types::{Shape, Ty};
 
 pub struct AsmText<'t> {
@@ -26,7 +26,7 @@ impl Lowering<'_> {
         call: &Call,
     ) -> Result<Operand> {
         let id = match *known {
-            Some(id) if call.types().eq(self.asm_types[id].iter().copied()) => id,
+            Some(id) if call.has_types(self.asm_types[id].iter().copied()) => id,
             _ => *known.insert(self.declare_asm(&text(), call)?),
         };
         self.asm(id, call.result.ty, &call.arguments)
@@ -35,7 +35,7 @@ impl Lowering<'_> {
     fn declare_asm(&mut self, text: &AsmText, call: &Call) -> Result<AsmId> {
         self.spend(text.template.len() + text.constraints.len())?;
         let (loc, result, arguments) = (self.b.loc, call.result.ty, &call.arguments);
-        let constraints = String::from_utf8_lossy(&text.constraints);
+        let constraints = string_of(&text.constraints);
         let template =
             Template::parse(&text.template).ok_or_else(|| Error::new(loc, "a `$` in the assembly names no operand"))?;
         let outputs = match result {
@@ -46,7 +46,7 @@ impl Lowering<'_> {
         let inputs = arguments.iter().map(|it| Ok(self.asm_input(it.value)?.ty)).collect::<Result<Vec<_>>>()?;
         let types = outputs.iter().copied().chain(inputs);
         let (clobbers, codes): (Vec<&str>, Vec<&str>) =
-            constraints.split(',').filter(|code| !code.is_empty()).partition(|code| code.starts_with('~'));
+            constraints.split([',']).filter(|code| !code.is_empty()).partition(|code| code.starts_with('~'));
         let (wanted, found) = (outputs.len() + arguments.len(), codes.len());
         ensure!(wanted == found, loc, "the assembly has {wanted} operands, but {found} constraints");
 

@@ -50,20 +50,20 @@ pub struct Call {
     pub(super) labels: Vec<u8>,
     /// The number of parameters in the type of a variadic callee.
     pub fixed: Option<usize>,
-    pub(super) range_end: Option<u128>,
+    pub(super) range_bits: Option<u8>,
 }
 
 impl Default for Call {
     fn default() -> Self {
         let (flags, result) = (Flags::NONE, ArgumentType::plain(Ty::Void));
-        Self { flags, result, arguments: Vec::new(), labels: Vec::new(), fixed: None, range_end: None }
+        Self { flags, result, arguments: Vec::with_capacity(16), labels: Vec::new(), fixed: None, range_bits: None }
     }
 }
 
 impl Call {
     #[inline]
     pub fn begin(&mut self, flags: Flags, result: ArgumentType, fixed: Option<usize>) {
-        (self.flags, self.result, self.fixed, self.range_end) = (flags, result, fixed, None);
+        (self.flags, self.result, self.fixed, self.range_bits) = (flags, result, fixed, None);
         self.arguments.clear();
         self.labels.clear();
     }
@@ -72,6 +72,13 @@ impl Call {
     #[inline]
     pub(super) fn types(&self) -> impl Iterator<Item = Ty> {
         [self.result.ty].into_iter().chain(self.arguments.iter().map(|argument| argument.value.ty))
+    }
+
+    #[inline(always)]
+    pub(super) fn has_types(&self, mut types: impl ExactSizeIterator<Item = Ty>) -> bool {
+        types.next() == Some(self.result.ty)
+            && types.len() == self.arguments.len()
+            && types.zip(&self.arguments).all(|(ty, argument)| ty == argument.value.ty)
     }
 }
 
@@ -90,7 +97,8 @@ impl Lowering<'_> {
         }
         let result =
             if types[0].ty == Ty::Void { None } else { Some(self.param(ArgumentType { by_value: None, ..types[0] })?) };
-        let params = types[1..].iter().map(|&ty| self.param(ty)).collect::<Result<_>>()?;
+        let mut params = Vec::with_capacity(types.len() - 1);
+        types[1..].iter().try_for_each(|&ty| self.param(ty).map(|param| params.push(param)))?;
         let id = self.module.decls.signatures.push(Signature::new(params, result));
         self.signatures.insert(types.to_vec(), id);
         Ok(id)
@@ -133,7 +141,7 @@ impl Lowering<'_> {
             self.pack_variadic(&mut call.arguments, fixed)?;
         }
         let header = symbol.and_then(|symbol| self.globals[symbol].header.as_ref());
-        let fits = header.is_some_and(|header| call.types().eq(header.types.iter().map(|it| it.ty)));
+        let fits = header.is_some_and(|header| call.has_types(header.types.iter().map(|it| it.ty)));
         let pointer = match (symbol, pointer) {
             (Some(symbol), _) if fits => return self.direct_call(symbol, &call.arguments),
             (Some(symbol), None) => self.address_of(symbol)?,

@@ -124,6 +124,9 @@ impl Lowering<'_> {
     }
 
     fn connect_phis(&mut self) -> Result<()> {
+        if self.phis.is_empty() {
+            return Ok(());
+        }
         let (mut phis, mut incoming) = (std::mem::take(&mut self.phis), std::mem::take(&mut self.incoming));
         let mut position_of = vec![0; self.b.block_count()];
         let (mut sources, mut parts, mut args) = (Vec::new(), ValueList::new(), ValueList::new());
@@ -196,13 +199,13 @@ impl Lowering<'_> {
         Ok(())
     }
 
-    /// Notes that a value just loaded or returned lies in `0..end`.
-    pub fn limit_range(&mut self, operand: Operand, end: u128) {
+    /// Notes that a value just loaded or returned has only so many low `bits`.
+    pub fn limit_range(&mut self, operand: Operand, bits: u8) {
         if let Ok(value) = self.scalar_of(operand, "", Type::is_int)
             && matches!(self.b[value].op, Op::Load(_) | Op::Intrinsic(_) | Op::Call(_))
             && value.index() + 1 == self.b.value_count()
         {
-            self.b.significant_bits.insert(value, (u128::BITS - (end - 1).leading_zeros()) as u8);
+            self.b.significant_bits.insert(value, bits);
         }
     }
 }

@@ -51,21 +51,21 @@ pub enum Builtin {
 
 /// What comes before the labels and the first type, which is mangled, as in `v4f32` or `p0i8`, or spelled out.
 fn without_types(name: &str) -> &str {
-    let is_type = |word: &str| {
-        matches!(word.as_bytes(), [b'i' | b'u' | b's' | b'f' | b'p' | b'v' | b'a', b'0'..=b'9', ..])
-            || ["bf16", "sl_", "<"].iter().any(|start| word.starts_with(start))
-            || ["half", "bfloat", "float", "double"].contains(&word)
+    let is_type = |word: &[u8]| match word {
+        [b'i' | b'u' | b's' | b'f' | b'p' | b'v' | b'a', b'0'..=b'9', ..] => true,
+        [b'b', b'f', b'1', b'6', ..] | [b's', b'l', b'_', ..] | [b'<', ..] => true,
+        _ => matches!(word, b"half" | b"bfloat" | b"float" | b"double"),
     };
-    let name = name.split('!').next().unwrap_or_default();
-    let length: usize = name.split('.').take_while(|word| !is_type(word)).map(|word| word.len() + 1).sum();
-    &name[..length.saturating_sub(1)]
+    let unlabelled = &name.as_bytes()[..memchr::memchr(b'!', name.as_bytes()).unwrap_or(name.len())];
+    let words = unlabelled.split(|&byte| byte == b'.').take_while(|word| !is_type(word));
+    &name[..words.map(|word| word.len() + 1).sum::<usize>().saturating_sub(1)]
 }
 
 impl Builtin {
     /// `name` comes without `llvm.`.
     pub fn named(name: &str) -> Option<Self> {
         let base = without_types(name);
-        match base.split_once('.') {
+        match base.split_once(['.']) {
             Some(("nvvm", base)) => Self::from_nvvm(base),
             Some(("amdgcn", base)) => Self::from_amdgcn(base),
             // These two began with another meaning, and their second versions have today's.

@@ -78,17 +78,21 @@ impl LaneStore {
     }
 
     /// `version` with `lanes` in place of those from lane `at` on.
+    #[inline(always)]
     pub fn insert(&mut self, version: Version, at: u32, lanes: &[Value]) -> Version {
         let storage = self.storage(version);
-        let changed = storage.start + at..storage.start + at + lanes.len() as u32;
-        let saved = self.duplicate(changed.clone());
-        self.pool[wide(&changed)].copy_from_slice(lanes);
+        let start = self.pool.len() as u32;
+        for (index, &lane) in ((storage.start + at) as usize..).zip(lanes) {
+            let old = std::mem::replace(&mut self.pool[index], lane);
+            self.pool.push(old);
+        }
+        let saved = start..self.pool.len() as u32;
         let newer = self.push(storage);
         self.versions[version.0 as usize] = State::Superseded { newer, at, saved };
         newer
     }
 
-    #[inline]
+    #[inline(always)]
     fn storage(&mut self, version: Version) -> Range<u32> {
         match &self.versions[version.0 as usize] {
             State::Stored(range) => range.clone(),
@@ -96,6 +100,7 @@ impl LaneStore {
         }
     }
 
+    #[inline(never)]
     fn restore(&mut self, version: Version) -> Range<u32> {
         let mut undo = Vec::new();
         let mut newest = version;

@@ -2,7 +2,7 @@
 
 use warpsmith_ir::{FileId, SourceFile, SourceLine};
 
-use super::Lowering;
+use super::{Lowering, string_of};
 
 impl Lowering<'_> {
     pub fn wants_lines(&self) -> bool {
@@ -12,7 +12,7 @@ impl Lowering<'_> {
     /// `None` once there has been too much work, which the next instruction reports.
     pub fn source_file(&mut self, directory: &[u8], name: &[u8]) -> Option<FileId> {
         self.spend(directory.len() + name.len()).ok()?;
-        let [directory, name] = [directory, name].map(|text| String::from_utf8_lossy(text).into_owned());
+        let [directory, name] = [directory, name].map(string_of);
         let files = &mut self.module.decls.lines.files;
         Some(*self.files.entry(SourceFile { directory, name }).or_insert_with_key(|file| files.push(file.clone())))
     }

@@ -67,6 +67,10 @@ impl Lowering<'_> {
         indices: &[Operand],
     ) -> Result<Operand> {
         let pointer = self.element_of(base.ty, "a pointer", Type::is_pointer)?;
+        if indices.iter().chain([&base]).all(|operand| matches!(operand.ty, Ty::Scalar(_))) {
+            let base = self.lane(base, 0);
+            return self.offset_pointer(flags, pointee, base, indices, 0).map(|address| self.scalar(address));
+        }
         let mut shapes = indices.iter().chain([&base]).map(|operand| operand.ty.with_element(pointer));
         let ty = shapes.clone().find(|ty| matches!(ty, Ty::Vector(..))).unwrap_or(base.ty);
         ensure!(shapes.all(|shape| shape == ty || matches!(shape, Ty::Scalar(_))), self.b.loc, "vector lengths differ");
@@ -163,7 +167,7 @@ impl Lowering<'_> {
     }
 
     /// The access to a whole value, with its width left open.
-    #[inline]
+    #[inline(always)]
     fn access(&mut self, ty: Ty, memory: Memory) -> Result<Access> {
         let align = match (memory.align, ty) {
             (Some(align), Ty::Scalar(_) | Ty::Vector(..)) => align,
@@ -204,6 +208,10 @@ impl Lowering<'_> {
             return self.take_parts(ty, Packing::Atomic, &mut results);
         }
         let access = self.access(ty, memory)?;
+        if let Ty::Scalar(scalar) = ty {
+            let value = self.b.append(Op::Load(access.piece(0, scalar.bytes())), scalar, memory.flags, &[pointer]);
+            return Ok(self.scalar(value));
+        }
         let mut parts = ValueList::new();
         for leaf in self.leaves(ty)?.iter() {
             let (part, lanes) = self.part_shape(leaf.ty, Packing::Memory)?;
@@ -228,6 +236,11 @@ impl Lowering<'_> {
             return Ok(());
         }
         let access = self.access(value.ty, memory)?;
+        if let Ty::Scalar(scalar) = value.ty {
+            let args = [pointer, self.lane(value, 0)];
+            self.b.effect(Op::Store(access.piece(0, scalar.bytes())), memory.flags, &args);
+            return Ok(());
+        }
         let mut parts = self.parts(value, Packing::Memory)?.into_iter();
         for leaf in self.leaves(value.ty)?.iter() {
             let (part, lanes) = self.part_shape(leaf.ty, Packing::Memory)?;

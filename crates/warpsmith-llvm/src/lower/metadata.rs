@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use warpsmith_ir::{Flags, Handle, Result, Symbol, SymbolKind, Unroll, ensure};
 
 use super::symbols::{Convention, Header};
-use super::{ArgumentType, Call, Lowering};
+use super::{ArgumentType, Call, Lowering, string_of};
 
 /// However the reader finds a node again.
 #[derive(Clone, Copy)]
@@ -35,7 +35,7 @@ pub enum Kind {
 
 impl Kind {
     /// `is_amd` adds what only a code object's metadata tells.
-    #[inline]
+    #[inline(always)]
     pub fn named(name: &[u8], is_amd: bool) -> Option<Self> {
         const OF_ARGUMENTS: [&str; 5] = [
             "kernel_arg_name",
@@ -85,8 +85,8 @@ impl Named {
 #[derive(Default)]
 pub struct Attachments {
     pub flags: Flags,
-    /// The value lies in `0..end`.
-    pub range_end: Option<u128>,
+    /// How many low bits of the value can be set.
+    pub range_bits: Option<u8>,
     pub unroll: Option<Unroll>,
     call_alignments: Option<Node>,
 }
@@ -115,6 +115,7 @@ pub trait Metadata<'t, 'm> {
         Ok(self.items(node)?.into_iter().filter_map(integer).collect())
     }
 
+    #[inline(never)]
     fn attach(&mut self, kind: Kind, node: Node, found: &mut Attachments) -> Result<()> {
         const LOOSE_ULPS: f64 = 2.5;
         match kind {
@@ -123,7 +124,7 @@ pub trait Metadata<'t, 'm> {
             _ => match (kind, &self.items(node)?[..]) {
                 (Kind::FpMath, &[Item::Float(ulps)]) if ulps >= LOOSE_ULPS => found.flags |= Flags::LOOSE,
                 (Kind::Range, &[Item::Integer(start @ 0..), Item::Integer(end)]) if start < end => {
-                    found.range_end = Some(end as u128);
+                    found.range_bits = Some((i128::BITS - (end - 1).leading_zeros()) as u8);
                 }
                 (Kind::Loop, [_, hints @ ..]) => found.unroll = self.unroll_hint(hints)?,
                 _ => {}
@@ -153,7 +154,7 @@ pub trait Metadata<'t, 'm> {
     #[inline]
     fn attach_to_call(&mut self, attachments: &Attachments, call: &mut Call) -> Result<()> {
         call.flags |= attachments.flags & Flags::LOOSE;
-        call.range_end = attachments.range_end;
+        call.range_bits = attachments.range_bits;
         let Some(node) = attachments.call_alignments else { return Ok(()) };
         for number in self.integers(node)? {
             let types = [&mut call.result].into_iter().chain(call.arguments.iter_mut().map(|it| &mut it.ty));
@@ -166,7 +167,7 @@ pub trait Metadata<'t, 'm> {
         let Kind::Listed(key, separator) = kind else { return Ok(()) };
         let text = |item: &Item| match item {
             Item::Integer(number) => number.to_string(),
-            Item::String(text) => String::from_utf8_lossy(text).into_owned(),
+            Item::String(text) => string_of(text),
             _ => String::new(),
         };
         let value = self.items(node)?.iter().map(text).collect::<Vec<_>>().join(separator);
@@ -189,13 +190,13 @@ pub trait Metadata<'t, 'm> {
     fn apply(&mut self, named: Named, entry: Node) -> Result<()> {
         match (named, &self.items(entry)?[..]) {
             (Named::Flags, [_, Item::String(key), Item::Integer(value)]) => {
-                self.ir().module.decls.flags.push((String::from_utf8_lossy(key).into(), *value as i64));
+                self.ir().module.decls.flags.push((string_of(key), *value as i64));
             }
             (Named::OpenClVersion, &[Item::Integer(major @ 0..100), Item::Integer(minor @ 0..100)]) => {
                 self.ir().module.decls.flags.push(("opencl.ocl.version".into(), (100 * major + minor) as i64));
             }
             (Named::PrintfFormats, [Item::String(format), ..]) => {
-                self.ir().module.decls.printf_formats.push(String::from_utf8_lossy(format).into());
+                self.ir().module.decls.printf_formats.push(string_of(format));
             }
             (Named::Annotations, [Item::Global(symbol), pairs @ ..]) => {
                 for pair in pairs.chunks(2) {

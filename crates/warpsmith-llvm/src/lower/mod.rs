@@ -38,6 +38,8 @@ pub use symbols::{
     Attributes, Binding, Convention, Header, Home, KEPT_ATTRIBUTES, VariableHeader, is_intrinsic, unnamed,
 };
 
+use std::iter::repeat_n;
+
 use rustc_hash::FxHashMap;
 use warpsmith_ir::{
     AsmId, Builder, EntityRef, Error, FileId, Flags, Function, Module, Op, PrimaryMap, Result, SignatureId, SourceFile,
@@ -81,6 +83,12 @@ impl Operand {
 #[derive(Clone, Copy)]
 pub struct Forward(ValueRange);
 
+/// Bytes that are not UTF-8 are replaced.
+pub fn string_of(bytes: &[u8]) -> String {
+    // The strict check is several times as fast.
+    str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes).into_owned(), String::from)
+}
+
 pub struct Lowering<'m> {
     pub module: &'m mut Module,
     pub types: Types,
@@ -101,7 +109,7 @@ pub struct Lowering<'m> {
     structors: Vec<Structors>,
     signatures: FxHashMap<Vec<ArgumentType>, SignatureId>,
     intrinsics: Vec<NamedIntrinsic>,
-    intrinsic_names: FxHashMap<Box<[u8]>, IntrinsicName>,
+    labelled_intrinsics: FxHashMap<Vec<u8>, IntrinsicName>,
     /// The result's, and then the arguments'.
     asm_types: PrimaryMap<AsmId, Vec<Ty>>,
     files: FxHashMap<SourceFile, FileId>,
@@ -143,7 +151,7 @@ impl<'m> Lowering<'m> {
             structors: Vec::new(),
             signatures: FxHashMap::default(),
             intrinsics: Vec::new(),
-            intrinsic_names: FxHashMap::default(),
+            labelled_intrinsics: FxHashMap::default(),
             asm_types: PrimaryMap::new(),
             files: FxHashMap::default(),
             has_begun_body: false,
@@ -160,16 +168,17 @@ impl<'m> Lowering<'m> {
     }
 
     /// Counts work that the length of the input does not bound. Fails once there has been too much, of any kind.
-    #[inline]
+    #[inline(always)]
     pub fn spend(&mut self, steps: usize) -> Result<()> {
         self.steps += steps;
         let stored = STEPS_PER_SCALAR * (self.b.value_count() + self.types.field_total) + self.lanes.steps();
-        ensure!(
-            self.steps + stored <= self.step_limit,
-            self.b.loc,
-            "the module has more scalars than the limit: two million, and one for each byte of text or bit of bitcode"
-        );
-        Ok(())
+        if self.steps + stored <= self.step_limit { Ok(()) } else { Err(self.too_much_work()) }
+    }
+
+    #[cold]
+    fn too_much_work(&self) -> Error {
+        const LIMIT: &str = "two million, and one for each byte of text or bit of bitcode";
+        Error::new(self.b.loc, format!("the module has more scalars than the limit: {LIMIT}"))
     }
 
     pub fn is_amd(&self) -> bool {
@@ -228,7 +237,7 @@ impl<'m> Lowering<'m> {
         Error::new(self.b.loc, format!("expected {wanted}, found `{}`", self.types.name(found)))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn expect_type(&self, operand: Operand, ty: Ty) -> Result<()> {
         if operand.ty == ty { Ok(()) } else { Err(self.wrong_type(ty, operand.ty)) }
     }
@@ -247,13 +256,13 @@ impl<'m> Lowering<'m> {
     }
 
     /// The element of a scalar or vector type, if `is_right` accepts it.
-    #[inline]
+    #[inline(always)]
     fn element_of(&self, ty: Ty, wanted: &str, is_right: impl Fn(Type) -> bool) -> Result<Type> {
         ty.element().filter(|&element| is_right(element)).ok_or_else(|| self.mismatch(wanted, ty))
     }
 
     /// The value of a scalar, if `is_right` accepts its type.
-    #[inline]
+    #[inline(always)]
     fn scalar_of(&self, operand: Operand, wanted: &str, is_right: impl Fn(Type) -> bool) -> Result<Value> {
         match (operand.ty, operand.lanes) {
             (Ty::Scalar(ty), Lanes::One(value)) if is_right(ty) => Ok(value),
@@ -261,12 +270,12 @@ impl<'m> Lowering<'m> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn pointer(&self, operand: Operand) -> Result<Value> {
         self.scalar_of(operand, "a pointer", Type::is_pointer)
     }
 
-    #[inline]
+    #[inline(always)]
     fn integer(&self, operand: Operand) -> Result<Value> {
         self.scalar_of(operand, "an integer", Type::is_int)
     }
@@ -281,7 +290,7 @@ impl<'m> Lowering<'m> {
             .ok_or_else(|| Error::new(self.b.loc, "expected a constant operand"))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn scalar(&self, value: Value) -> Operand {
         Operand { ty: Ty::Scalar(self.b.ty(value)), lanes: Lanes::One(value) }
     }
@@ -297,7 +306,7 @@ impl<'m> Lowering<'m> {
     #[inline]
     fn lanes(&mut self, operand: Operand) -> ValueList {
         match operand.lanes {
-            Lanes::One(value) => ValueList::from_slice(&[value]),
+            Lanes::One(value) => ValueList::from_buf_and_len([value; _], 1),
             Lanes::Many(version) => {
                 let lanes = ValueList::from_slice(self.lanes.get(version));
                 self.steps += lanes.len();
@@ -307,7 +316,7 @@ impl<'m> Lowering<'m> {
     }
 
     /// One lane of a vector. A scalar stands for a vector that repeats it.
-    #[inline]
+    #[inline(always)]
     fn lane(&mut self, operand: Operand, index: u32) -> Value {
         match operand.lanes {
             Lanes::One(value) => value,
@@ -315,33 +324,41 @@ impl<'m> Lowering<'m> {
         }
     }
 
-    /// A value whose lanes `make` gives, from their types.
-    fn fill(&mut self, ty: Ty, mut make: impl FnMut(&mut Function, Type) -> Value) -> Result<Operand> {
+    /// A value whose lanes `make` gives, from their type and how many of it come in a row.
+    fn fill<Run: Iterator<Item = Value>>(
+        &mut self,
+        ty: Ty,
+        mut make: impl FnMut(&mut Function, Type, usize) -> Run,
+    ) -> Result<Operand> {
         let mut lanes = ValueList::new();
         for leaf in self.leaves(ty)?.iter() {
             let element = leaf.ty.element().expect("leaves are scalars and vectors");
-            lanes.extend((0..leaf.ty.length()).map(|_| make(self.b.func, element)));
+            lanes.extend(make(self.b.func, element, leaf.ty.length() as usize));
         }
         Ok(self.operand(ty, &lanes))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn constant(&mut self, ty: Type, bits: u128) -> Operand {
         Operand { ty: Ty::Scalar(ty), lanes: Lanes::One(self.b.constant(ty, bits)) }
     }
 
     pub fn zero(&mut self, ty: Ty) -> Result<Operand> {
-        self.fill(ty, |func, ty| func.constant(ty, 0))
+        self.fill(ty, |func, ty, count| repeat_n(func.constant(ty, 0), count))
     }
 
     pub fn undef(&mut self, ty: Ty) -> Result<Operand> {
-        self.fill(ty, Function::undef)
+        self.fill(ty, |func, ty, count| repeat_n(func.undef(ty), count))
     }
 
     /// Stands in for a value that is defined further on.
     pub fn forward(&mut self, ty: Ty) -> Result<(Operand, Forward)> {
         let (first, loc) = (self.b.value_count(), self.b.loc);
-        let operand = self.fill(ty, |func, ty| func.create(Op::Forward, ty, Flags::NONE, &[], loc))?;
+        let operand = self.fill(ty, |func, ty, count| {
+            let first = Value::new(func.value_count());
+            (0..count).for_each(|_| _ = func.create(Op::Forward, ty, Flags::NONE, &[], loc));
+            ValueRange::new(first, count)
+        })?;
         Ok((operand, Forward(ValueRange::new(Value::new(first), self.b.value_count() - first))))
     }
 
@@ -369,7 +386,10 @@ impl<'m> Lowering<'m> {
                 _ => self.member(ty, &[index])?.ty,
             };
             self.expect_type(member, wanted)?;
-            lanes.extend(self.lanes(member));
+            match member.lanes {
+                Lanes::One(value) => lanes.push(value),
+                Lanes::Many(_) => lanes.extend(self.lanes(member)),
+            }
         }
         Ok(self.operand(ty, &lanes))
     }

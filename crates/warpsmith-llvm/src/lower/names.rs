@@ -5,7 +5,7 @@ use warpsmith_ir::{Effects, Flags, Intrinsic, IntrinsicId, Op, Result, Type, Val
 
 use super::intrinsics::Builtin;
 use super::parts::Packing;
-use super::{Argument, ArgumentType, AsmText, Call, Lowering, Operand};
+use super::{Argument, ArgumentType, AsmText, Call, Lowering, Operand, string_of};
 use crate::types::Ty;
 
 const CONSTRAINED: &str = "llvm.experimental.constrained.";
@@ -24,13 +24,9 @@ pub(super) struct NamedIntrinsic {
 }
 
 impl Lowering<'_> {
-    #[inline]
-    pub fn intrinsic(&mut self, name: &[u8]) -> IntrinsicName {
-        self.intrinsic_names.get(name).copied().unwrap_or_else(|| self.new_intrinsic(name))
-    }
-
-    fn new_intrinsic(&mut self, bytes: &[u8]) -> IntrinsicName {
-        let (handle, name) = (IntrinsicName(self.intrinsics.len() as u32), String::from_utf8_lossy(bytes).into_owned());
+    /// A reader keeps what this gives for each name.
+    pub fn new_intrinsic(&mut self, name: &[u8]) -> IntrinsicName {
+        let (handle, name) = (IntrinsicName(self.intrinsics.len() as u32), string_of(name));
         let constrained = name.strip_prefix(CONSTRAINED);
         let builtin = constrained.map_or_else(|| Builtin::named(name.strip_prefix("llvm.")?), Builtin::constrained);
         self.intrinsics.push(NamedIntrinsic {
@@ -40,7 +36,6 @@ impl Lowering<'_> {
             latest: None,
             overloads: FxHashMap::default(),
         });
-        self.intrinsic_names.insert(bytes.into(), handle);
         handle
     }
 
@@ -53,7 +48,8 @@ impl Lowering<'_> {
         if !call.labels.is_empty() {
             let labelled = [self.intrinsics[name.0 as usize].name.as_bytes(), &call.labels].concat();
             self.spend(labelled.len())?;
-            name = self.intrinsic(&labelled);
+            name = self.labelled_intrinsics.get(&labelled).copied().unwrap_or_else(|| self.new_intrinsic(&labelled));
+            self.labelled_intrinsics.insert(labelled, name);
         }
         match self.intrinsics[name.0 as usize] {
             NamedIntrinsic { builtin: Some(builtin), is_constrained: true, .. } => self.constrained(builtin, call),
@@ -99,14 +95,14 @@ impl Lowering<'_> {
     fn target_intrinsic(&mut self, name: IntrinsicName, call: &Call) -> Result<Operand> {
         let result = call.result.ty;
         let id = match &self.intrinsics[name.0 as usize].latest {
-            Some((id, types)) if call.types().eq(types.iter().copied()) => *id,
+            Some((id, types)) if call.has_types(types.iter().copied()) => *id,
             _ => self.declare_intrinsic(name, call)?,
         };
         let is_float = result.element().is_some_and(Type::is_float);
         let flags = if is_float { call.flags | self.float_flags } else { call.flags };
         let flags = flags & (Flags::FAST | Flags::LOOSE);
         let value = self.build_call(Op::Intrinsic(id), flags, ValueList::new(), result, &call.arguments)?;
-        call.range_end.inspect(|&end| self.limit_range(value, end));
+        call.range_bits.inspect(|&bits| self.limit_range(value, bits));
         Ok(value)
     }
 

@@ -28,20 +28,28 @@ impl Packing {
     }
 }
 
+const ENOUGH_PARTS: &str = "the parts were laid out from the same type";
+
 pub(super) type Parts = SmallVec<[Part; 8]>;
 
 impl Lowering<'_> {
     /// The type of the parts of a scalar or vector, and the number of lanes in each.
+    #[inline(always)]
     pub(super) fn part_shape(&self, leaf: Ty, packing: Packing) -> Result<(Type, u32)> {
-        let (element, length) = (leaf.element().expect("leaves are scalars and vectors"), leaf.length());
+        match (leaf.element().expect("leaves are scalars and vectors"), leaf.length()) {
+            (element, 1) => Ok((element, 1)),
+            (element, length) => self.vector_part_shape(element, length, packing),
+        }
+    }
+
+    fn vector_part_shape(&self, element: Type, length: u32, packing: Packing) -> Result<(Type, u32)> {
         let (bits, total) = (element.bits(), element.bits() * length);
         let is_odd = bits < 8 || !bits.is_power_of_two();
         Ok(match bits {
-            _ if length == 1 => (element, 1),
             _ if total <= packing.widest_whole() && total != 32 => (Type::int(total), length),
             _ if packing != Packing::Registers && is_odd => {
                 if total > Type::MAX_BITS {
-                    let name = self.types.name(leaf);
+                    let name = self.types.name(Ty::Vector(element, length));
                     return Err(Error::new(self.b.loc, format!("`{name}` is not supported in memory or in a call")));
                 }
                 (Type::int(total), length)
@@ -62,21 +70,27 @@ impl Lowering<'_> {
         Ok(parts)
     }
 
+    #[inline]
     pub(super) fn part_types(&mut self, ty: Ty, packing: Packing) -> Result<SmallVec<[Type; 8]>> {
         match ty {
             Ty::Void => Ok(SmallVec::new()),
-            Ty::Scalar(scalar) => Ok(SmallVec::from_slice(&[scalar])),
+            Ty::Scalar(scalar) => Ok(SmallVec::from_buf_and_len([scalar; _], 1)),
             _ => Ok(self.part_layout(ty, packing)?.iter().map(|part| part.ty).collect()),
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn push_parts(&mut self, operand: Operand, packing: Packing, parts: &mut ValueList) -> Result<()> {
         if let Ty::Scalar(_) = operand.ty {
             parts.push(self.lane(operand, 0));
             return Ok(());
         }
-        let lanes: ValueList = self.lanes(operand).iter().map(|&lane| self.b.resolve(lane)).collect();
+        self.pack_lanes(operand, packing, parts)
+    }
+
+    fn pack_lanes(&mut self, operand: Operand, packing: Packing, parts: &mut ValueList) -> Result<()> {
+        let mut lanes = self.lanes(operand);
+        lanes.iter_mut().for_each(|lane| *lane = self.b.resolve(*lane));
         for leaf in self.leaves(operand.ty)?.iter() {
             let (ty, count) = self.part_shape(leaf.ty, packing)?;
             let lanes = &lanes[leaf.first_lane as usize..][..leaf.ty.length() as usize];
@@ -99,22 +113,25 @@ impl Lowering<'_> {
         packing: Packing,
         parts: &mut impl Iterator<Item = Value>,
     ) -> Result<Operand> {
-        let mut next = || parts.next().expect("the parts were laid out from the same type");
         match ty {
-            Ty::Void => return Ok(Operand::VOID),
-            Ty::Scalar(_) => return Ok(self.scalar(next())),
-            _ => {}
+            Ty::Void => Ok(Operand::VOID),
+            Ty::Scalar(_) => Ok(self.scalar(parts.next().expect(ENOUGH_PARTS))),
+            _ => self.unpack_lanes(ty, packing, parts),
         }
+    }
+
+    #[inline(never)]
+    fn unpack_lanes(&mut self, ty: Ty, packing: Packing, parts: &mut impl Iterator<Item = Value>) -> Result<Operand> {
+        let mut next = || parts.next().expect(ENOUGH_PARTS);
         let mut lanes = ValueList::new();
         for leaf in self.leaves(ty)?.iter() {
             let count = self.part_shape(leaf.ty, packing)?.1;
-            let types = SmallVec::<[Type; 8]>::from_elem(leaf.ty.element().unwrap_or(Type::Void), count as usize);
-            for _ in 0..leaf.ty.length() / count {
-                match count {
-                    1 => lanes.push(next()),
-                    _ => lanes.extend(self.b.unpack(next(), &types)),
-                }
+            if count == 1 {
+                (0..leaf.ty.length()).for_each(|_| lanes.push(next()));
+                continue;
             }
+            let types = SmallVec::<[Type; 8]>::from_elem(leaf.ty.element().unwrap_or(Type::Void), count as usize);
+            (0..leaf.ty.length() / count).for_each(|_| lanes.extend(self.b.unpack(next(), &types)));
         }
         Ok(self.operand(ty, &lanes))
     }

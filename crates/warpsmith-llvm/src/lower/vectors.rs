@@ -7,6 +7,7 @@ use crate::types::{Field, Ty};
 
 impl Lowering<'_> {
     /// The member that a path of indices leads to.
+    #[inline]
     pub fn member(&mut self, ty: Ty, path: &[u64]) -> Result<Field> {
         path.iter().try_fold(Field { ty, offset: 0, first_lane: 0 }, |outer, &index| {
             let inner = self.types.field(outer.ty, index);
@@ -17,6 +18,9 @@ impl Lowering<'_> {
 
     pub fn extract_value(&mut self, aggregate: Operand, path: &[u64]) -> Result<Operand> {
         let Field { ty, first_lane, .. } = self.member(aggregate.ty, path)?;
+        if let Ty::Scalar(_) = ty {
+            return Ok(Operand { ty, lanes: Lanes::One(self.lane(aggregate, first_lane)) });
+        }
         let count = self.types.lanes(ty);
         let lanes = first_lane..first_lane + self.located(count)?;
         let lanes: ValueList = lanes.map(|index| self.lane(aggregate, index)).collect();
@@ -31,8 +35,14 @@ impl Lowering<'_> {
 
     fn with_lanes(&mut self, whole: Operand, at: u32, member: Operand) -> Operand {
         let Lanes::Many(version) = whole.lanes else { unreachable!("only a scalar has no stored lanes") };
-        let lanes = self.lanes(member);
-        Operand { ty: whole.ty, lanes: Lanes::Many(self.lanes.insert(version, at, &lanes)) }
+        let version = match member.lanes {
+            Lanes::One(value) => self.lanes.insert(version, at, &[value]),
+            Lanes::Many(_) => {
+                let lanes = self.lanes(member);
+                self.lanes.insert(version, at, &lanes)
+            }
+        };
+        Operand { ty: whole.ty, lanes: Lanes::Many(version) }
     }
 
     pub(super) fn vector_shape(&self, vector: Operand) -> Result<(Type, u32)> {

@@ -33,6 +33,7 @@ fn is_ignored_on_parameter(word: &[u8]) -> bool {
 
 impl Parser<'_, '_> {
     /// The number behind `align`.
+    #[inline]
     pub(super) fn alignment(&mut self) -> Result<Align> {
         let loc = self.cursor.loc();
         let bytes = if self.cursor.peek() == b'(' { self.cursor.argument()? } else { self.cursor.unsigned()? };
@@ -41,12 +42,13 @@ impl Parser<'_, '_> {
     }
 
     /// Adds the attributes here to those of a parameter or result.
-    #[inline]
+    #[inline(always)]
     pub(super) fn parameter_attributes(&mut self, param: &mut ArgumentType) -> Result<()> {
-        while matches!(self.cursor.peek(), b'a'..=b'z' | b'"') && self.parameter_attribute(param)? {}
+        while (self.cursor.may_be_at_keyword() || self.cursor.peek() == b'"') && self.parameter_attribute(param)? {}
         Ok(())
     }
 
+    #[inline(never)]
     fn parameter_attribute(&mut self, param: &mut ArgumentType) -> Result<bool> {
         let before = self.cursor;
         match self.cursor.word() {
@@ -158,6 +160,9 @@ impl Parser<'_, '_> {
     }
 
     pub(super) fn calling_convention(&mut self) -> Result<Convention> {
+        if !self.cursor.may_be_at_keyword() {
+            return Ok(Convention::Plain);
+        }
         if self.cursor.eat_word("cc") {
             return self.cursor.unsigned().map(Convention::numbered);
         }

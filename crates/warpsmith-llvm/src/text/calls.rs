@@ -17,10 +17,10 @@ impl Parser<'_, '_> {
         self.parameter_attributes(&mut result)?;
         let space = self.address_space()?;
         result.ty = self.ty()?;
-        if result.ty == Ty::Unsupported(Unsupported::Function) {
+        if let Ty::Unsupported(Unsupported::Function) = result.ty {
             (result.ty, fixed) = (self.erased.result, self.erased.fixed_params);
         }
-        let mut call = std::mem::take(&mut self.call);
+        let mut call = self.call.take().unwrap_or_default();
         call.begin(flags, result, fixed);
         let value = if self.cursor.eat_word("asm") {
             self.asm(&mut call)
@@ -33,7 +33,7 @@ impl Parser<'_, '_> {
             self.call_options(&mut call)?;
             self.ir.call(callee, &mut call)
         };
-        self.call = call;
+        self.call = Some(call);
         value
     }
 
@@ -43,8 +43,11 @@ impl Parser<'_, '_> {
             let name = self.cursor.name(1)?;
             match (self.globals.get(&name), name) {
                 (Some(&Global::Symbol(symbol)), _) => return Ok(Callee::Symbol(symbol)),
+                (Some(&Global::Intrinsic(intrinsic)), _) => return Ok(Callee::Intrinsic(intrinsic)),
                 (None, Name::Text(name)) if is_intrinsic(&name) => {
-                    return Ok(Callee::Intrinsic(self.ir.intrinsic(&name)));
+                    let intrinsic = self.ir.new_intrinsic(&name);
+                    self.globals.insert(Name::Text(name), Global::Intrinsic(intrinsic));
+                    return Ok(Callee::Intrinsic(intrinsic));
                 }
                 _ => self.cursor = start,
             }
@@ -56,7 +59,7 @@ impl Parser<'_, '_> {
         self.cursor.expect(b'(')?;
         self.list(b')', |this| {
             let mut ty = ArgumentType::plain(this.ty()?);
-            if ty.ty == Ty::Unsupported(Unsupported::Metadata) {
+            if let Ty::Unsupported(Unsupported::Metadata) = ty.ty {
                 return this.item().and_then(|item| this.pass_to_call(item, call));
             }
             this.parameter_attributes(&mut ty)?;

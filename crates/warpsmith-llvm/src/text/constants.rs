@@ -1,5 +1,6 @@
 //! Operands: names, literals and constant expressions, and the initialisers of variables.
 
+use smallvec::SmallVec;
 use warpsmith_ir::{Flags, Initializer, Op, Result, Type};
 
 use super::Parser;
@@ -8,24 +9,29 @@ use crate::lower::{Operand, binary_op_named, cast_named};
 use crate::types::{Shape, Ty};
 
 impl Parser<'_, '_> {
-    #[inline]
+    #[inline(never)]
     pub(super) fn typed_operand(&mut self) -> Result<Operand> {
-        let ty = self.ty()?;
-        self.operand(ty)
+        let ty = self.inlined_type()?;
+        if self.cursor.peek() == b'%' { self.local(ty) } else { self.literal(ty) }
     }
 
-    #[inline]
+    #[inline(never)]
     pub(super) fn operand(&mut self, ty: Ty) -> Result<Operand> {
-        match (self.cursor.peek(), ty) {
-            (b'%', _) => self.local(ty),
-            (b'0'..=b'9' | b'-', Ty::Scalar(int @ Type::Int(_))) => {
-                let bits = self.integer_literal()?;
-                Ok(self.ir.constant(int, bits as u128))
-            }
-            _ => self.constant(ty),
-        }
+        if self.cursor.peek() == b'%' { self.local(ty) } else { self.literal(ty) }
     }
 
+    /// Any constant, but most are plain numbers.
+    #[inline(never)]
+    fn literal(&mut self, ty: Ty) -> Result<Operand> {
+        let (scalar, bits) = match (self.cursor.peek(), ty) {
+            (b'0'..=b'9' | b'-', Ty::Scalar(int @ Type::Int(_))) => (int, self.integer_literal()? as u128),
+            (_, Ty::Scalar(float)) if float.is_float() && self.is_at_number() => (float, self.float_literal(float)?),
+            _ => return self.constant(ty),
+        };
+        Ok(self.ir.constant(scalar, bits))
+    }
+
+    #[inline(never)]
     pub(super) fn constant(&mut self, ty: Ty) -> Result<Operand> {
         // So that an error points at the constant, and not at its instruction.
         let instruction = std::mem::replace(&mut self.ir.b.loc, self.cursor.loc());
@@ -38,14 +44,10 @@ impl Parser<'_, '_> {
     fn constant_of_any_type(&mut self, ty: Ty) -> Result<Operand> {
         match (self.cursor.peek(), ty) {
             (_, Ty::Void | Ty::Unsupported(_)) => self.ir.undef(ty),
-            (_, Ty::Scalar(float)) if float.is_float() && self.is_at_number() => {
-                let bits = self.float_literal(float)?;
-                Ok(self.ir.constant(float, bits))
-            }
             _ if self.ir.types.wide_bits(ty).is_some() && self.is_at_number() => self.wide_literal(ty),
             (b'@', _) => self.global(ty),
             (b'<' | b'[' | b'{', _) => {
-                let mut members = Vec::new();
+                let mut members = SmallVec::<[Operand; 8]>::new();
                 self.members(ty, |this| this.typed_operand().map(|member| members.push(member)))?;
                 self.ir.compose(ty, &members)
             }
@@ -112,19 +114,20 @@ impl Parser<'_, '_> {
         self.ir.expect_string(ty, bytes.len()).map(|()| bytes)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn integer_literal(&mut self) -> Result<i128> {
         let sign = usize::from(self.cursor.peek() == b'-');
-        let (magnitude, length) = match self.cursor.digits(sign) {
-            (magnitude, length @ 1..) if self.cursor.ends_after(sign + length) => (magnitude.into(), sign + length),
-            _ => {
-                let word = self.cursor.peek_word();
-                let magnitude = str::from_utf8(&word[sign..]).ok().and_then(|digits| digits.parse::<u128>().ok());
-                (magnitude.ok_or_else(|| self.cursor.expected("an integer of at most 128 bits"))? as i128, word.len())
-            }
+        let magnitude = match self.cursor.digits(sign) {
+            (magnitude, length @ 1..) if self.cursor.eat_whole(sign + length) => magnitude.into(),
+            _ => self.long_magnitude(sign)? as i128,
         };
-        self.cursor.advance(length);
         Ok(if sign == 1 { magnitude.wrapping_neg() } else { magnitude })
+    }
+
+    #[inline(never)]
+    fn long_magnitude(&mut self, sign: usize) -> Result<u128> {
+        let magnitude = self.cursor.keyword(|word| str::from_utf8(&word[sign..]).ok()?.parse().ok());
+        magnitude.ok_or_else(|| self.cursor.expected("an integer of at most 128 bits"))
     }
 
     /// An integer of more than 128 bits. Like a narrower one, it wraps around.

@@ -2,24 +2,14 @@
 
 use std::borrow::Cow;
 
-use memchr::{memchr, memchr2, memchr3, memmem};
+use memchr::{memchr, memchr2, memchr3};
 use warpsmith_ir::{Error, Loc, Result};
 
-use crate::lower::unnamed;
+use super::bytes::{ByteSet, byte_set, digits, is_in_name, is_trivia, name_length, run_length, skip_trivia};
+use crate::lower::{string_of, unnamed};
 
-const fn byte_set(members: &[u8]) -> [bool; 256] {
-    let mut set = [false; 256];
-    let mut index = 0;
-    while index < members.len() {
-        set[members[index] as usize] = true;
-        index += 1;
-    }
-    set
-}
-
-static NAME_BYTES: [bool; 256] = byte_set(b"-$._0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ");
-/// What may start white space or a comment.
-static TRIVIA_BYTES: [bool; 256] = byte_set(b" \t\r\n;/");
+/// Up to this length, a look at each byte is quicker than `memchr`.
+const SHORT_GROUP: usize = 65;
 
 /// What follows `%` or `@`, or comes before a label's colon.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -50,60 +40,77 @@ impl std::fmt::Display for Name<'_> {
 #[derive(Clone, Copy)]
 pub struct Cursor<'t> {
     text: &'t [u8],
-    position: usize,
+    /// The end of `text`, from the cursor on.
+    rest: &'t [u8],
 }
 
 impl<'t> Cursor<'t> {
     pub fn new(text: &'t [u8]) -> Self {
         const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
-        let mut cursor = Self { text, position: 0 };
-        cursor.advance(if text.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK.len() } else { 0 });
-        cursor
+        Self { text, rest: skip_trivia(text.strip_prefix(BYTE_ORDER_MARK).unwrap_or(text)) }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn loc(&self) -> Loc {
-        Loc(self.position as u32)
+        Loc((self.text.len() - self.rest.len()) as u32)
     }
 
     pub fn at(self, loc: Loc) -> Self {
-        Self { position: loc.0 as usize, ..self }
+        Self { rest: &self.text[loc.0 as usize..], ..self }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn rest(&self) -> &'t [u8] {
-        &self.text[self.position..]
+        self.rest
     }
 
     /// The text from `start` up to here.
     pub fn since(&self, start: Loc) -> &'t [u8] {
-        &self.text[start.0 as usize..self.position]
+        &self.text[start.0 as usize..self.loc().0 as usize]
     }
 
     pub fn is_at_end(&self) -> bool {
-        self.position == self.text.len()
+        self.rest.is_empty()
     }
 
     /// Zero at the end.
-    #[inline]
+    #[inline(always)]
     pub fn peek(&self) -> u8 {
         self.peek_at(0)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn peek_at(&self, distance: usize) -> u8 {
-        self.text.get(self.position + distance).copied().unwrap_or(0)
+        self.rest.get(distance).copied().unwrap_or(0)
     }
 
     /// Steps over a token of `length` bytes, and the white space and comments after it.
     #[inline(always)]
     pub fn advance(&mut self, length: usize) {
-        let end = self.position + length;
-        self.position = match self.text.get(end..end + 2) {
-            Some(&[next, _]) if !TRIVIA_BYTES[usize::from(next)] => end,
-            Some(&[b' ', next]) if !TRIVIA_BYTES[usize::from(next)] => end + 1,
-            _ => skip_trivia(self.text, end),
+        self.resume(&self.rest[length..]);
+    }
+
+    /// The same for a token that `after` follows.
+    #[inline(always)]
+    fn resume(&mut self, after: &'t [u8]) {
+        self.rest = match *after {
+            [b' ', next, ..] if !is_trivia(next) => &after[1..],
+            [next, _, ..] if !is_trivia(next) => after,
+            _ => skip_trivia(after),
         };
+    }
+
+    /// Steps over `length` bytes, if a word ends there.
+    #[inline(always)]
+    pub fn eat_whole(&mut self, length: usize) -> bool {
+        let after = &self.rest[length..];
+        self.rest = match *after {
+            [b' ', next, ..] if !is_trivia(next) => &after[1..],
+            [b',', _, ..] => after,
+            [next, ..] if is_in_name(next) => return false,
+            _ => skip_trivia(after),
+        };
+        true
     }
 
     #[cold]
@@ -114,7 +121,7 @@ impl<'t> Cursor<'t> {
     #[cold]
     pub fn expected(&self, wanted: &str) -> Error {
         const LONGEST_SHOWN: usize = 40;
-        let length = (1 + self.run_length(1)).min(LONGEST_SHOWN).min(self.rest().len());
+        let length = (1 + name_length(self.behind(1))).min(LONGEST_SHOWN).min(self.rest().len());
         let found = match self.peek() {
             _ if self.is_at_end() => "the end of the input".into(),
             b',' | b'(' | b')' | b'[' | b']' | b'{' | b'}' | b'<' | b'>' | b'=' | b'*' => {
@@ -155,37 +162,38 @@ impl<'t> Cursor<'t> {
         let mut ahead = *self;
         let continues = ahead.eat(b',') && ahead.peek() != b'!';
         if continues {
-            *self = ahead;
+            self.rest = ahead.rest;
         }
         continues
     }
 
-    #[inline]
-    fn run_length(&self, skip: usize) -> usize {
-        let rest = self.text.get(self.position + skip..).unwrap_or_default();
-        rest.iter().position(|&byte| !NAME_BYTES[usize::from(byte)]).unwrap_or(rest.len())
+    #[inline(always)]
+    fn behind(&self, skip: usize) -> &'t [u8] {
+        self.rest.get(skip..).unwrap_or_default()
     }
 
     /// The keyword or number here, which may be empty.
-    #[inline]
+    #[inline(always)]
     pub fn peek_word(&self) -> &'t [u8] {
-        &self.rest()[..self.run_length(0)]
+        &self.rest[..name_length(self.rest)]
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn word(&mut self) -> &'t [u8] {
-        let word = self.peek_word();
-        self.advance(word.len());
+        let (word, after) = self.rest.split_at(name_length(self.rest));
+        self.resume(after);
         word
+    }
+
+    /// Rules out `i32`, and whatever does not start with a letter, at a glance.
+    #[inline(always)]
+    pub fn may_be_at_keyword(&self) -> bool {
+        matches!(self.rest, [b'a'..=b'z', b'a'..=b'z', ..])
     }
 
     #[inline(always)]
     pub fn eat_word(&mut self, word: &str) -> bool {
-        let is_there = self.rest().starts_with(word.as_bytes()) && !NAME_BYTES[usize::from(self.peek_at(word.len()))];
-        if is_there {
-            self.advance(word.len());
-        }
-        is_there
+        self.peek() == word.as_bytes()[0] && self.rest.starts_with(word.as_bytes()) && self.eat_whole(word.len())
     }
 
     #[inline(always)]
@@ -194,12 +202,12 @@ impl<'t> Cursor<'t> {
     }
 
     /// Eats a comma and `word`, or nothing.
-    #[inline]
+    #[inline(always)]
     pub fn eat_option(&mut self, word: &str) -> bool {
         let mut ahead = *self;
         let is_there = ahead.eat(b',') && ahead.eat_word(word);
         if is_there {
-            *self = ahead;
+            self.rest = ahead.rest;
         }
         is_there
     }
@@ -212,28 +220,17 @@ impl<'t> Cursor<'t> {
     }
 
     /// The value of the digits that start `skip` bytes on, and how many they are. At most 18 are read.
-    #[inline]
+    #[inline(always)]
     pub fn digits(&self, skip: usize) -> (u64, usize) {
-        let rest = self.text.get(self.position + skip..).unwrap_or_default();
-        let mut value = 0;
-        for (length, digit) in rest.iter().map(|byte| byte.wrapping_sub(b'0')).enumerate() {
-            if digit > 9 || length == 18 {
-                return (value, length);
-            }
-            value = value * 10 + u64::from(digit);
-        }
-        (value, rest.len())
+        digits(self.behind(skip))
     }
 
-    /// Whether a name or number that is `length` bytes long ends there.
-    #[inline]
-    pub fn ends_after(&self, length: usize) -> bool {
-        !NAME_BYTES[usize::from(self.peek_at(length))]
-    }
-
-    #[inline]
+    #[inline(always)]
     pub fn unsigned(&mut self) -> Result<u64> {
-        let (value, length) = self.digits(0);
+        let (value, length) = match *self.rest {
+            [digit @ b'0'..=b'9', next, ..] if !next.is_ascii_digit() => ((digit - b'0').into(), 1),
+            _ => self.digits(0),
+        };
         if length == 0 || self.peek_at(length).is_ascii_digit() {
             return Err(self.expected("a number of at most 18 digits"));
         }
@@ -242,6 +239,7 @@ impl<'t> Cursor<'t> {
     }
 
     /// A number in parentheses.
+    #[inline(always)]
     pub fn argument(&mut self) -> Result<u64> {
         self.expect(b'(')?;
         let value = self.unsigned()?;
@@ -264,17 +262,14 @@ impl<'t> Cursor<'t> {
     }
 
     pub fn text_string(&mut self) -> Result<String> {
-        Ok(String::from_utf8_lossy(&self.string()?).into_owned())
+        Ok(string_of(&self.string()?))
     }
 
     /// The number that is the whole name `skip` bytes on, behind its sigil.
     #[inline(always)]
     pub fn numeric_name(&mut self, skip: usize) -> Option<u32> {
         let (number, length) = self.digits(skip);
-        ((1..10).contains(&length) && self.ends_after(skip + length)).then(|| {
-            self.advance(skip + length);
-            number as u32
-        })
+        ((1..10).contains(&length) && self.eat_whole(skip + length)).then_some(number as u32)
     }
 
     /// The name that starts `skip` bytes on.
@@ -286,8 +281,8 @@ impl<'t> Cursor<'t> {
         }
     }
 
-    fn textual_name(&mut self, skip: usize) -> Result<Name<'t>> {
-        self.position += skip;
+    pub fn textual_name(&mut self, skip: usize) -> Result<Name<'t>> {
+        self.rest = self.behind(skip);
         if self.peek() == b'"' {
             return self.string().map(Name::Text);
         }
@@ -307,20 +302,28 @@ impl<'t> Cursor<'t> {
             b'<' => b'>',
             _ => return Err(self.expected("a bracket")),
         };
+        // Most are a few words, such as the fields of a source line.
+        static PLAIN: ByteSet = byte_set(b" ,:-._0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ!");
+        let length = 1 + run_length(&self.rest[1..self.rest.len().min(SHORT_GROUP)], &PLAIN);
+        if self.peek_at(length) == close {
+            self.advance(length + 1);
+            return Ok(());
+        }
         let unclosed = || start.error(format!("this `{}` is never closed", open as char));
         let mut depth = 0usize;
         loop {
-            let found = self.position + memchr3(open, close, b'"', self.rest()).ok_or_else(unclosed)?;
-            while let Some(before) = self.text.get(self.position..found)
-                && let Some(comment) = memchr2(b';', b'/', before)
+            let length = memchr3(open, close, b'"', self.rest).ok_or_else(unclosed)?;
+            let found = &self.rest[length..];
+            while let Some(length) = self.rest.len().checked_sub(found.len())
+                && let Some(start) = memchr2(b';', b'/', &self.rest[..length])
             {
-                let start = self.position + comment;
-                self.position = skip_trivia(self.text, start).max(start + 1);
+                let (comment, after) = (&self.rest[start..], skip_trivia(&self.rest[start..]));
+                self.rest = if after.len() < comment.len() { after } else { &comment[1..] };
             }
-            if self.position > found {
+            if self.rest.len() < found.len() {
                 continue;
             }
-            self.position = found;
+            self.rest = found;
             if self.peek() == b'"' {
                 self.raw_string()?;
                 continue;
@@ -334,40 +337,25 @@ impl<'t> Cursor<'t> {
     }
 }
 
-fn line_length(text: &[u8]) -> usize {
-    memchr2(b'\n', b'\r', text).unwrap_or(text.len())
-}
-
-#[inline(never)]
-fn skip_trivia(text: &[u8], start: usize) -> usize {
-    let mut rest = &text[start..];
-    loop {
-        rest = match rest {
-            [b'\n', b' ', b' ', rest @ ..] | [b' ' | b'\t' | b'\r' | b'\n', rest @ ..] => rest,
-            [b';', ..] => &rest[line_length(rest)..],
-            [b'/', b'*', rest @ ..] => &rest[memmem::find(rest, b"*/").map_or(rest.len(), |length| length + 2)..],
-            _ => return text.len() - rest.len(),
-        };
-    }
-}
-
 /// Decodes `\\` and `\XX`. Any other backslash stands for itself.
 pub fn unescape(mut raw: &[u8]) -> Cow<'_, [u8]> {
-    if !raw.contains(&b'\\') {
+    if memchr(b'\\', raw).is_none() {
         return raw.into();
     }
     let hex = |digit: &u8| (*digit as char).to_digit(16);
     let mut bytes = Vec::with_capacity(raw.len());
-    loop {
-        let (byte, rest) = match raw {
-            [b'\\', b'\\', rest @ ..] => (b'\\', rest),
-            [b'\\', high, low, rest @ ..] if let Some((high, low)) = hex(high).zip(hex(low)) => {
+    while let Some(start) = raw.iter().position(|&byte| byte == b'\\') {
+        bytes.extend_from_slice(&raw[..start]);
+        let (byte, rest) = match &raw[start + 1..] {
+            [b'\\', rest @ ..] => (b'\\', rest),
+            [high, low, rest @ ..] if let Some((high, low)) = hex(high).zip(hex(low)) => {
                 ((high << 4 | low) as u8, rest)
             }
-            [byte, rest @ ..] => (*byte, rest),
-            [] => return bytes.into(),
+            rest => (b'\\', rest),
         };
         bytes.push(byte);
         raw = rest;
     }
+    bytes.extend_from_slice(raw);
+    bytes.into()
 }

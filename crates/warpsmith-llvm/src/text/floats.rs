@@ -3,11 +3,13 @@
 use warpsmith_ir::{Result, Type};
 
 use super::Parser;
+use super::bytes::{ByteSet, byte_set, run_length};
 
 impl Parser<'_, '_> {
+    #[inline(never)]
     pub(super) fn float_literal(&mut self, ty: Type) -> Result<u128> {
         let length = literal_length(self.cursor.rest());
-        let bits = str::from_utf8(&self.cursor.rest()[..length]).ok().and_then(|text| parse(ty, text));
+        let bits = parse(ty, &self.cursor.rest()[..length]);
         let bits = bits.ok_or_else(|| self.cursor.expected(&format!("a number that `{ty}` can hold")))?;
         self.cursor.advance(length);
         Ok(bits)
@@ -16,8 +18,8 @@ impl Parser<'_, '_> {
 
 /// Of any number, with the payload if it is a NaN.
 pub fn literal_length(text: &[u8]) -> usize {
-    let run =
-        |text: &[u8]| text.iter().take_while(|byte| byte.is_ascii_alphanumeric() || b"+-.".contains(byte)).count();
+    static BYTES: ByteSet = byte_set(b"+-.0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ");
+    let run = |text| run_length(text, &BYTES);
     let length = run(text);
     match &text[length..] {
         [b'(', payload @ ..] if text[..length].ends_with(b"nan") => text.len().min(length + run(payload) + 2),
@@ -26,19 +28,24 @@ pub fn literal_length(text: &[u8]) -> usize {
 }
 
 pub fn hex(digits: &[u8]) -> Option<u128> {
-    u128::from_str_radix(str::from_utf8(digits).ok()?, 16).ok()
+    let word = |digits: &[u8]| {
+        digits.iter().try_fold(0, |word: u64, &digit| Some(word << 4 | u64::from(char::from(digit).to_digit(16)?)))
+    };
+    let mut words = digits.rchunks(16).map(word);
+    let (low, high) = (words.next()??, words.next().unwrap_or(Some(0))?);
+    words.all(|word| word == Some(0)).then_some(u128::from(high) << 64 | u128::from(low))
 }
 
-fn parse(ty: Type, text: &str) -> Option<u128> {
-    match (text.as_bytes(), ty) {
+fn parse(ty: Type, text: &[u8]) -> Option<u128> {
+    match (text, ty) {
         ([b'0', b'x', b'H', digits @ ..], Type::F16)
         | ([b'0', b'x', b'R', digits @ ..], Type::BF16)
         | ([b'f', b'0', b'x', digits @ ..], _) => hex(digits).filter(|&bits| bits <= ty.mask()),
-        ([b'0', b'x', digits @ ..], _) if !digits.contains(&b'.') => {
-            narrow(ty, f64::from_bits(hex(digits)?.try_into().ok()?))
+        ([b'0', b'x', digits @ ..], _) if let Some(bits) = hex(digits) => {
+            narrow(ty, f64::from_bits(bits.try_into().ok()?))
         }
-        ([b'-', ..], _) => magnitude(ty, &text[1..]).map(|bits| bits | ty.sign_bit()),
-        _ => magnitude(ty, text.strip_prefix('+').unwrap_or(text)),
+        ([b'-', rest @ ..], _) => magnitude(ty, str::from_utf8(rest).ok()?).map(|bits| bits | ty.sign_bit()),
+        ([b'+', rest @ ..] | rest, _) => magnitude(ty, str::from_utf8(rest).ok()?),
     }
 }
 

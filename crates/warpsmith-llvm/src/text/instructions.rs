@@ -8,22 +8,24 @@ use super::cursor::Cursor;
 use crate::lower::{Cast, Operand, binary_op_named, cast_named, float_cond_named};
 use crate::types::Ty;
 
-fn flag_named(word: &[u8]) -> Option<Flags> {
-    Some(match word {
-        b"nsw" | b"inbounds" | b"nusw" => Flags::NSW,
-        b"nuw" => Flags::NUW,
-        b"exact" => Flags::EXACT,
-        b"disjoint" => Flags::DISJOINT,
-        b"nneg" => Flags::NNEG,
-        b"nnan" => Flags::NNAN,
-        b"ninf" => Flags::NINF,
-        b"nsz" => Flags::NSZ,
-        b"arcp" => Flags::ARCP,
-        b"contract" => Flags::CONTRACT,
-        b"afn" => Flags::AFN,
-        b"reassoc" => Flags::REASSOC,
-        b"fast" => Flags::FAST,
-        b"samesign" => Flags::NONE,
+#[inline(always)]
+fn eat_flag(cursor: &mut Cursor) -> Option<Flags> {
+    Some(match cursor.peek() {
+        b'a' if cursor.eat_word("arcp") => Flags::ARCP,
+        b'a' if cursor.eat_word("afn") => Flags::AFN,
+        b'c' if cursor.eat_word("contract") => Flags::CONTRACT,
+        b'd' if cursor.eat_word("disjoint") => Flags::DISJOINT,
+        b'e' if cursor.eat_word("exact") => Flags::EXACT,
+        b'f' if cursor.eat_word("fast") => Flags::FAST,
+        b'i' if cursor.eat_word("inbounds") => Flags::NSW,
+        b'n' if cursor.eat_word("nuw") => Flags::NUW,
+        b'n' if cursor.eat_word("nsw") || cursor.eat_word("nusw") => Flags::NSW,
+        b'n' if cursor.eat_word("nneg") => Flags::NNEG,
+        b'n' if cursor.eat_word("nnan") => Flags::NNAN,
+        b'n' if cursor.eat_word("ninf") => Flags::NINF,
+        b'n' if cursor.eat_word("nsz") => Flags::NSZ,
+        b'r' if cursor.eat_word("reassoc") => Flags::REASSOC,
+        b's' if cursor.eat_word("samesign") => Flags::NONE,
         _ => return None,
     })
 }
@@ -53,30 +55,19 @@ pub(super) fn unknown(start: Cursor, opcode: &[u8]) -> Error {
 }
 
 impl Parser<'_, '_> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn flags(&mut self) -> Flags {
-        let mut flags = Flags::NONE;
-        // Most instructions go straight on to a type such as `i32`.
-        while !self.cursor.peek_at(1).is_ascii_digit()
-            && let Some(flag) = self.cursor.keyword(flag_named)
-        {
-            flags |= flag;
-        }
-        flags
+        if self.cursor.may_be_at_keyword() { self.flag_list() } else { Flags::NONE }
+    }
+
+    #[inline(never)]
+    fn flag_list(&mut self) -> Flags {
+        std::iter::from_fn(|| eat_flag(&mut self.cursor)).collect()
     }
 
     /// The instruction after `opcode`, or `None` if that is a terminator or no opcode.
     pub(super) fn instruction(&mut self, opcode: &[u8]) -> Result<Option<Operand>> {
         Ok(Some(match opcode {
-            _ if let Some(op) = binary_op_named(opcode) => {
-                let (flags, operands) = (self.flags(), self.two_operands()?);
-                let flags = flags | self.attachments()?.flags & Flags::LOOSE;
-                self.ir.binary(op, flags, operands)?
-            }
-            _ if let Some(cast) = cast_named(opcode) => {
-                let flags = self.flags();
-                self.cast(cast, flags)?
-            }
             b"fneg" => {
                 let (flags, operands) = (self.flags(), self.typed_operands()?);
                 self.ir.float_op::<1>(Op::FNeg, flags, operands)?
@@ -110,6 +101,15 @@ impl Parser<'_, '_> {
                 self.cursor.expect(b',')?;
                 self.ty().and_then(|ty| self.ir.variadic_argument(list, ty))?
             }
+            _ if let Some(op) = binary_op_named(opcode) => {
+                let (flags, operands) = (self.flags(), self.two_operands()?);
+                let flags = flags | self.attachments()?.flags & Flags::LOOSE;
+                self.ir.binary(op, flags, operands)?
+            }
+            _ if let Some(cast) = cast_named(opcode) => {
+                let flags = self.flags();
+                self.cast(cast, flags)?
+            }
             _ => return self.lane_instruction(opcode),
         }))
     }
@@ -134,7 +134,7 @@ impl Parser<'_, '_> {
     }
 
     /// `type x, y`
-    #[inline]
+    #[inline(always)]
     fn two_operands(&mut self) -> Result<[Operand; 2]> {
         let x = self.typed_operand()?;
         self.cursor.expect(b',')?;
@@ -142,6 +142,7 @@ impl Parser<'_, '_> {
     }
 
     /// `type x, type y, ...`
+    #[inline(always)]
     pub(super) fn typed_operands<const N: usize>(&mut self) -> Result<[Operand; N]> {
         let mut operands = [self.typed_operand()?; N];
         for operand in &mut operands[1..] {
@@ -151,9 +152,10 @@ impl Parser<'_, '_> {
         Ok(operands)
     }
 
+    #[inline(always)]
     fn member_path(&mut self) -> Result<SmallVec<[u64; 4]>> {
         self.cursor.expect(b',')?;
-        let mut path = SmallVec::from_slice(&[self.cursor.unsigned()?]);
+        let mut path = SmallVec::from_buf_and_len([self.cursor.unsigned()?; 4], 1);
         while self.cursor.eat_list_comma() {
             path.push(self.cursor.unsigned()?);
         }
@@ -216,6 +218,7 @@ impl Parser<'_, '_> {
         self.block_name()
     }
 
+    #[inline]
     fn comma_target(&mut self) -> Result<Block> {
         self.cursor.expect(b',')?;
         self.target_block()

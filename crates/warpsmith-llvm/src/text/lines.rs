@@ -32,7 +32,7 @@ struct Fields<'t> {
 
 impl<'t> Parser<'t, '_> {
     /// Gives the instruction that starts at `loc`, and has just been read, its line.
-    #[inline]
+    #[inline(always)]
     pub(super) fn mark_line(&mut self, loc: Loc) {
         let node = self.lines.attached.take();
         if node != self.lines.marked && self.ir.wants_lines() {
@@ -52,6 +52,7 @@ impl<'t> Parser<'t, '_> {
         self.mark_line(loc);
     }
 
+    #[inline(never)]
     fn location(&mut self, node: u32) -> Option<SourceLine> {
         if let Some(&known) = self.lines.locations.get(&node) {
             return known;
@@ -59,6 +60,9 @@ impl<'t> Parser<'t, '_> {
         // A function's node has a file of its own.
         let Fields { line, column, scope, file, .. } = self.fields(node).unwrap_or_default();
         let location = source_line(line, column, || self.file(file.or(scope)?, true));
+        if self.lines.locations.is_empty() {
+            self.lines.locations.reserve(self.metadata_nodes.len());
+        }
         self.lines.locations.insert(node, location);
         location
     }

@@ -44,6 +44,7 @@ fn atomic_op_named(word: &[u8]) -> Option<AtomicOp> {
 }
 
 impl Parser<'_, '_> {
+    #[inline(always)]
     fn volatility(&mut self) -> Memory {
         Memory { flags: if self.cursor.eat_word("volatile") { Flags::VOLATILE } else { Flags::NONE }, ..Memory::PLAIN }
     }
@@ -64,15 +65,15 @@ impl Parser<'_, '_> {
         Ok(())
     }
 
-    /// The alignment and the metadata. Gives the end of the value's range, if they tell it.
-    #[inline]
-    fn access_options(&mut self, memory: &mut Memory) -> Result<Option<u128>> {
+    /// The alignment and the metadata. Gives how many of the value's bits can be set, if they tell it.
+    #[inline(always)]
+    fn access_options(&mut self, memory: &mut Memory) -> Result<Option<u8>> {
         if self.cursor.eat_option("align") {
             memory.align = Some(self.alignment()?);
         }
         let attachments = self.attachments()?;
         memory.flags |= attachments.flags_of_access();
-        Ok(attachments.range_end)
+        Ok(attachments.range_bits)
     }
 
     pub(super) fn load(&mut self) -> Result<Operand> {
@@ -82,9 +83,9 @@ impl Parser<'_, '_> {
         if is_atomic {
             self.synchronization(&mut memory)?;
         }
-        let range_end = self.access_options(&mut memory)?;
+        let range_bits = self.access_options(&mut memory)?;
         let value = self.ir.load(ty, pointer, memory)?;
-        range_end.inspect(|&end| self.ir.limit_range(value, end));
+        range_bits.inspect(|&bits| self.ir.limit_range(value, bits));
         Ok(value)
     }
 

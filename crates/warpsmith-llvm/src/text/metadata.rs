@@ -50,12 +50,17 @@ impl<'t> Parser<'t, '_> {
     }
 
     /// Steps over `!7`, `!{...}` or `!DIKind(...)`.
-    #[inline]
+    #[inline(always)]
     fn skip_node(&mut self) -> Result<()> {
         if let (b'!', (_, length @ 1..)) = (self.cursor.peek(), self.cursor.digits(1)) {
             self.cursor.advance(1 + length);
             return Ok(());
         }
+        self.skip_written_node()
+    }
+
+    #[inline(never)]
+    fn skip_written_node(&mut self) -> Result<()> {
         self.cursor.expect(b'!')?;
         self.cursor.word();
         self.cursor.skip_group()
@@ -95,26 +100,27 @@ impl<'t> Parser<'t, '_> {
     /// The metadata at the end of an instruction.
     #[inline(always)]
     pub(super) fn attachments(&mut self) -> Result<Attachments> {
-        if self.cursor.peek() == b',' { self.attachment_list() } else { Ok(Attachments::default()) }
-    }
-
-    fn attachment_list(&mut self) -> Result<Attachments> {
+        // By far the most common.
+        const DEBUG: &[u8] = b", !dbg !";
         let mut found = Attachments::default();
         while self.cursor.peek() == b',' {
-            // By far the most common.
-            const DEBUG: &[u8] = b", !dbg !";
-            if self.cursor.rest().starts_with(DEBUG)
-                && let node @ Some(_) = self.cursor.numeric_name(DEBUG.len())
-            {
-                self.lines.attached = node;
-                continue;
-            }
-            self.cursor.advance(1);
-            if let Some((kind, node)) = self.attachment()? {
-                self.attach(kind, node, &mut found)?;
+            if !(self.cursor.rest().starts_with(DEBUG) && self.eat_location(DEBUG.len())) {
+                self.add_attachment(&mut found)?;
             }
         }
         Ok(found)
+    }
+
+    #[inline(never)]
+    fn eat_location(&mut self, skip: usize) -> bool {
+        self.lines.attached = self.cursor.numeric_name(skip);
+        self.lines.attached.is_some()
+    }
+
+    #[inline(never)]
+    fn add_attachment(&mut self, found: &mut Attachments) -> Result<()> {
+        self.cursor.advance(1);
+        self.attachment()?.map_or(Ok(()), |(kind, node)| self.attach(kind, node, found))
     }
 
     /// The metadata between a function's header and its body.
@@ -128,6 +134,7 @@ impl<'t> Parser<'t, '_> {
     }
 
     /// `!kind !node`, if the kind matters.
+    #[inline(always)]
     fn attachment(&mut self) -> Result<Option<(Kind, Node)>> {
         self.cursor.expect(b'!')?;
         let name = self.cursor.word();

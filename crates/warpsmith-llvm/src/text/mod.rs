@@ -5,12 +5,14 @@
 
 mod attributes;
 mod body;
+mod bytes;
 mod calls;
 mod constants;
 mod cursor;
 mod floats;
 mod instructions;
 mod lines;
+mod locals;
 mod memory;
 mod metadata;
 mod outline;
@@ -19,11 +21,12 @@ mod types;
 use rustc_hash::FxHashMap;
 use warpsmith_ir::{AsmId, AttributeGroup, Function, Initializer, Loc, Module, Result, Symbol};
 
-use self::body::{Body, Locals};
+use self::body::Body;
 use self::cursor::{Cursor, Name};
 use self::lines::Lines;
+use self::locals::Locals;
 use self::outline::Global;
-use self::types::{Erased, NamedType};
+use self::types::{Erased, NamedType, RecentTypes};
 use crate::Options;
 use crate::lower::{Call, Definitions, Lowering, Operand, Outcomes, Written};
 use crate::types::{MAX_DEPTH, Ty};
@@ -34,8 +37,7 @@ struct Parser<'t, 'm> {
     /// How many types or constants enclose the cursor.
     depth: u32,
     named_types: FxHashMap<Name<'t>, NamedType>,
-    /// The text of the latest struct types. Triton repeats them, hundreds of fields long, on every line.
-    recent_structs: Vec<(&'t [u8], Ty)>,
+    recent_types: RecentTypes<'t>,
     erased: Erased,
     globals: FxHashMap<Name<'t>, Global>,
     bodies: FxHashMap<Symbol, Body<'t>>,
@@ -46,7 +48,8 @@ struct Parser<'t, 'm> {
     asms: FxHashMap<&'t [u8], Option<AsmId>>,
     locals: Locals<'t>,
     lines: Lines,
-    call: Call,
+    /// Kept for its allocations.
+    call: Option<Box<Call>>,
 }
 
 pub fn read(text: &[u8], options: &Options, module: &mut Module) -> Result<Outcomes> {
@@ -56,7 +59,7 @@ pub fn read(text: &[u8], options: &Options, module: &mut Module) -> Result<Outco
         ir: Lowering::new(module, &mut scratch, options, text.len()),
         depth: 0,
         named_types: FxHashMap::default(),
-        recent_structs: Vec::new(),
+        recent_types: RecentTypes::default(),
         erased: Erased::default(),
         globals: FxHashMap::default(),
         bodies: FxHashMap::default(),
@@ -65,7 +68,7 @@ pub fn read(text: &[u8], options: &Options, module: &mut Module) -> Result<Outco
         asms: FxHashMap::default(),
         locals: Locals::default(),
         lines: Lines::default(),
-        call: Call::default(),
+        call: None,
     };
     parser.outline()?;
     parser.read_definitions()
@@ -118,6 +121,7 @@ impl Parser<'_, '_> {
     }
 
     /// Reads items that commas separate, and the bracket that closes them.
+    #[inline]
     fn list(&mut self, close: u8, mut item: impl FnMut(&mut Self) -> Result<()>) -> Result<()> {
         if self.cursor.eat(close) {
             return Ok(());

@@ -7,7 +7,8 @@ use super::Parser;
 use super::body::Body;
 use super::cursor::Name;
 use crate::lower::{
-    ArgumentType, Attributes, Binding, Header, Home, Named, Operand, VariableHeader, Written, is_intrinsic,
+    ArgumentType, Attributes, Binding, Header, Home, IntrinsicName, Named, Operand, VariableHeader, Written,
+    is_intrinsic,
 };
 use crate::types::Ty;
 
@@ -18,6 +19,8 @@ pub enum Global {
     Alias(Loc),
     /// A variable that is a message to the compiler.
     Message(Space),
+    /// Entered at its first call, as it need not be declared.
+    Intrinsic(IntrinsicName),
 }
 
 /// What waits for the end of the outline.
@@ -135,7 +138,7 @@ impl<'t> Parser<'t, '_> {
             Some(&Global::Symbol(symbol)) => self.ir.address_of(symbol)?,
             Some(&Global::Alias(target)) => self.visit(target, Self::aliasee)?,
             Some(&Global::Message(space)) => self.ir.address_of_message(space)?,
-            None => bail!(loc, "`@{name}` is not defined"),
+            Some(Global::Intrinsic(_)) | None => bail!(loc, "`@{name}` is not defined"),
         };
         let home = address.ty.element().and_then(Type::space).unwrap_or(space);
         ensure!(home == space, loc, "`@{name}` is in address space {} elsewhere, not {}", home.0, space.0);
@@ -166,6 +169,9 @@ impl<'t> Parser<'t, '_> {
 
     /// One of the options that variables and functions share. Tells whether there was one.
     fn placement(&mut self, align: &mut Option<Align>) -> Result<bool> {
+        if !self.cursor.may_be_at_keyword() {
+            return Ok(false);
+        }
         if self.cursor.eat_word("align") {
             *align = Some(self.alignment()?);
         } else if ["section", "partition", "code_model", "gc"].iter().any(|word| self.cursor.eat_word(word)) {
@@ -248,7 +254,7 @@ impl<'t> Parser<'t, '_> {
     pub(super) fn aliasee(&mut self) -> Result<Operand> {
         if !self.is_at_untyped_aliasee() {
             let ty = self.ty()?;
-            return self.constant(ty);
+            return self.operand(ty);
         }
         let opcode = self.cursor.word();
         self.constant_expression(opcode)?.ok_or_else(|| self.cursor.expected("`(`"))
@@ -274,8 +280,11 @@ impl<'t> Parser<'t, '_> {
                 let mut param = ArgumentType::plain(this.ty()?);
                 this.parameter_attributes(&mut param)?;
                 types.push(param);
-                params
-                    .push((this.cursor.loc(), (this.cursor.peek() == b'%').then(|| this.cursor.name(1)).transpose()?));
+                let (loc, is_named) = (this.cursor.loc(), this.cursor.peek() == b'%');
+                let name = is_named.then(|| this.cursor.name(1)).transpose()?;
+                if has_body {
+                    params.push((loc, name));
+                }
             }
             Ok(())
         })?;
@@ -310,8 +319,8 @@ impl<'t> Parser<'t, '_> {
         })
     }
 
-    fn header_options(&mut self) -> Result<(Attributes, Vec<u64>)> {
-        let (mut attributes, mut groups) = (Attributes::new(), Vec::new());
+    fn header_options(&mut self) -> Result<(Attributes, SmallVec<[u64; 2]>)> {
+        let (mut attributes, mut groups) = (Attributes::new(), SmallVec::new());
         self.skip_unnamed_addr();
         self.address_space()?;
         loop {

@@ -1,5 +1,8 @@
 //! Types, and the definitions of named ones.
 
+use std::hash::BuildHasher;
+
+use rustc_hash::FxBuildHasher;
 use warpsmith_ir::{Error, Loc, Result, Space, Type, bail, ensure};
 
 use super::Parser;
@@ -7,6 +10,16 @@ use super::cursor::Name;
 use crate::types::{Shape, Ty, Unsupported};
 
 const RECENT_STRUCTS: usize = 8;
+const RECENT_SEQUENCES: usize = 32;
+
+/// Types are repeated on every line, Triton's structs with hundreds of fields. So they are recognised by their text.
+/// Each text runs from a bracket to its partner, which makes a match the whole type.
+#[derive(Default)]
+pub struct RecentTypes<'t> {
+    structs: Vec<(&'t [u8], Ty)>,
+    /// Vectors and arrays, by a hash of their first bytes.
+    sequences: [Option<(&'t [u8], Ty)>; RECENT_SEQUENCES],
+}
 
 #[derive(Clone, Copy)]
 pub struct NamedType {
@@ -31,28 +44,48 @@ impl Default for Erased {
 }
 
 impl<'t> Parser<'t, '_> {
-    #[inline]
-    pub(super) fn ty(&mut self) -> Result<Ty> {
-        let ty = match self.cursor.peek() {
-            b'i' if let (bits @ 1..=128, length) = self.cursor.digits(1)
-                && self.cursor.ends_after(1 + length) =>
-            {
-                self.cursor.advance(1 + length);
-                Ty::Scalar(Type::Int(bits as u8))
+    /// For typed operands, which are most of any input.
+    #[inline(always)]
+    pub(super) fn inlined_type(&mut self) -> Result<Ty> {
+        let ty = match *self.cursor.rest() {
+            [b'i', tens @ b'1'..=b'9', ones @ b'0'..=b'9', ..] if self.cursor.eat_whole(3) => {
+                Ty::Scalar(Type::Int(10 * (tens - b'0') + (ones - b'0')))
             }
-            b'f' if self.cursor.eat_word("float") => Ty::Scalar(Type::F32),
-            b'p' if self.cursor.eat_word("ptr") => {
+            [b'i', bits @ b'1'..=b'9', ..] if self.cursor.eat_whole(2) => Ty::Scalar(Type::Int(bits - b'0')),
+            [b'f', ..] if self.cursor.eat_word("float") => Ty::Scalar(Type::F32),
+            [b'p', ..] if self.cursor.eat_word("ptr") => {
                 let space = self.address_space()?;
                 self.ir.written_pointer(space)
             }
+            [b'<' | b'[', ..] => self.known_sequence()?,
             _ => self.rarer_type()?,
         };
         if matches!(self.cursor.peek(), b'*' | b'(' | b'a') { self.type_suffixes(ty) } else { Ok(ty) }
     }
 
+    #[inline(never)]
+    pub(super) fn ty(&mut self) -> Result<Ty> {
+        self.inlined_type()
+    }
+
     /// `addrspace(N)`, or nothing for the generic space.
-    #[inline]
+    #[inline(always)]
     pub(super) fn address_space(&mut self) -> Result<Space> {
+        if self.cursor.peek() == b'a' { self.written_address_space() } else { Ok(Space::GENERIC) }
+    }
+
+    #[inline(never)]
+    fn written_address_space(&mut self) -> Result<Space> {
+        const START: &[u8] = b"addrspace(";
+        if let Some(&[digit @ b'0'..=b'9', b')', ..]) = self.cursor.rest().strip_prefix(START) {
+            self.cursor.advance(START.len() + 2);
+            return Ok(Space(digit - b'0'));
+        }
+        self.any_address_space()
+    }
+
+    #[inline(never)]
+    fn any_address_space(&mut self) -> Result<Space> {
         if !self.cursor.eat_word("addrspace") {
             return Ok(Space::GENERIC);
         }
@@ -61,6 +94,7 @@ impl<'t> Parser<'t, '_> {
     }
 
     /// What makes a typed pointer or a function type out of `ty`.
+    #[inline(never)]
     fn type_suffixes(&mut self, mut ty: Ty) -> Result<Ty> {
         loop {
             let before = self.cursor;
@@ -84,10 +118,10 @@ impl<'t> Parser<'t, '_> {
         }
     }
 
+    #[inline(never)]
     fn rarer_type(&mut self) -> Result<Ty> {
         match self.cursor.peek() {
             b'{' => return self.literal_struct(),
-            b'<' | b'[' => return self.nested(Self::sequence),
             b'%' => {
                 let (loc, name) = (self.cursor.loc(), self.cursor.name(1)?);
                 return Ok(self.named_type(name, loc).ty);
@@ -108,7 +142,7 @@ impl<'t> Parser<'t, '_> {
                 b"target" => Ty::Unsupported(Unsupported::Target),
                 // The bytes that LLVM 23 adds are integers to a GPU.
                 [b'i' | b'b', digits @ ..]
-                    if matches!(digits, [b'1'..=b'9', ..]) && digits.iter().all(u8::is_ascii_digit) =>
+                    if digits.iter().all(u8::is_ascii_digit) && digits.iter().any(|&digit| digit != b'0') =>
                 {
                     types.integer(str::from_utf8(digits).ok()?.parse().unwrap_or(u64::MAX))
                 }
@@ -122,19 +156,18 @@ impl<'t> Parser<'t, '_> {
     }
 
     fn literal_struct(&mut self) -> Result<Ty> {
-        // Each text runs from a brace to its partner, so a match is the whole type.
         let rest = self.cursor.rest();
-        if let Some(&(text, ty)) = self.recent_structs.iter().rfind(|(text, _)| rest.starts_with(text)) {
+        if let Some(&(text, ty)) = self.recent_types.structs.iter().rfind(|(text, _)| rest.starts_with(text)) {
             self.cursor.advance(text.len());
             return Ok(ty);
         }
         let start = self.cursor.loc();
         let shape = self.struct_shape()?;
         let ty = self.ir.types.aggregate(shape);
-        if self.recent_structs.len() == RECENT_STRUCTS {
-            self.recent_structs.remove(0);
+        if self.recent_types.structs.len() == RECENT_STRUCTS {
+            self.recent_types.structs.remove(0);
         }
-        self.recent_structs.push((self.cursor.since(start), ty));
+        self.recent_types.structs.push((self.cursor.since(start), ty));
         Ok(ty)
     }
 
@@ -153,6 +186,27 @@ impl<'t> Parser<'t, '_> {
         let mut ahead = self.cursor;
         ahead.eat(b'<');
         ahead.peek() == b'{'
+    }
+
+    #[inline(never)]
+    fn known_sequence(&mut self) -> Result<Ty> {
+        let rest = self.cursor.rest();
+        let hash = FxBuildHasher.hash_one(rest.first_chunk().map_or(0, |&start| u64::from_le_bytes(start)));
+        let place = hash as usize % RECENT_SEQUENCES;
+        match self.recent_types.sequences[place] {
+            Some((text, ty)) if rest.starts_with(text) => {
+                self.cursor.advance(text.len());
+                Ok(ty)
+            }
+            _ => self.new_sequence(place),
+        }
+    }
+
+    #[inline(never)]
+    fn new_sequence(&mut self, place: usize) -> Result<Ty> {
+        let (start, ty) = (self.cursor.loc(), self.nested(Self::sequence)?);
+        self.recent_types.sequences[place] = Some((self.cursor.since(start), ty));
+        Ok(ty)
     }
 
     /// A vector, an array or a packed struct.
