@@ -252,6 +252,10 @@ pub struct Block {
 }
 
 impl Block {
+    pub fn bytes(&self) -> usize {
+        ((self.end - self.start) / 8) as usize
+    }
+
     pub fn extent(&self) -> Range<Loc> {
         Loc((self.start / 8) as u32)..Loc((self.end / 8) as u32)
     }

@@ -41,8 +41,7 @@ impl Reader<'_, '_> {
         let (body, loc) = (self.bodies[&symbol], self.ir.b.loc);
         self.with_block(body, |this, records| {
             let (entry, params) = this.ir.begin_body(symbol)?;
-            // A record is an instruction or its line, and there are fewer constants than that as a rule.
-            this.values.entries.reserve(params.len() + 2 * records.len());
+            this.values.entries.reserve(params.len() + records.len());
             params.into_iter().try_for_each(|param| this.define(param))?;
             this.begin_blocks(entry, records)?;
             this.each_block(records, block::CONSTANTS, Self::constants)?;

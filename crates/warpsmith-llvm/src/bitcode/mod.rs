@@ -129,7 +129,7 @@ fn open<'t>(input: &'t [u8], spare: &mut Records) -> Result<(Stream<'t>, Records
     let (Some(&module), None) = (modules.next(), modules.next()) else {
         bail!(Loc(0), "the bitcode does not hold exactly one module")
     };
-    let (records, loc) = (stream.records(module)?, module.extent().start);
+    let (records, loc) = (stream.module_records(module)?, module.extent().start);
     let strings = match records.iter().find(|it| it.code == VERSION).map_or(0, |mut it| it.next_or_zero()) {
         1 => None,
         2 => {

@@ -49,6 +49,23 @@ fn room<'n>(numbers: &'n mut Vec<u64>, used: &mut usize, count: usize) -> &'n mu
 }
 
 impl Records {
+    /// Makes room for what so many bytes usually hold, unless that is much.
+    fn reset(&mut self, bytes: usize) {
+        let bytes = bytes.clamp(1 << 9, 1 << 16);
+        let (records, numbers) = (bytes / 4, bytes + bytes / 2);
+        // A new buffer is cheaper than one that grows and is copied.
+        if self.ends.capacity() < records {
+            self.ends = Vec::with_capacity(records);
+        }
+        if self.numbers.capacity() < numbers {
+            self.numbers = Vec::with_capacity(numbers);
+        }
+        self.ends.clear();
+        self.blocks.clear();
+        self.abbreviations.clear();
+        self.fields.clear();
+    }
+
     pub fn len(&self) -> usize {
         self.ends.len()
     }
@@ -174,26 +191,16 @@ impl<'t> Stream<'t> {
         Ok(())
     }
 
-    pub fn records(&self, block: Block) -> Result<Records> {
+    /// Of the module's block, nearly all of which is other blocks.
+    pub fn module_records(&self, block: Block) -> Result<Records> {
         let mut records = Records::default();
-        self.read(block, &mut records).map(|()| records)
+        records.reset(block.bytes() / 16);
+        self.decode(block, &mut records).map(|()| records)
     }
 
     /// Replaces the contents of `records`.
     pub fn read(&self, block: Block, records: &mut Records) -> Result<()> {
-        // Room for what is usual, unless that is much.
-        let bytes = ((block.end - block.start) / 8).clamp(1 << 10, 1 << 16) as usize;
-        // A new buffer is cheaper than one that grows and is copied.
-        records.ends.clear();
-        if records.ends.capacity() < bytes / 4 {
-            records.ends = Vec::with_capacity(bytes / 4);
-        }
-        records.blocks.clear();
-        records.abbreviations.clear();
-        records.fields.clear();
-        if records.numbers.capacity() < 2 * bytes {
-            records.numbers = Vec::with_capacity(2 * bytes);
-        }
+        records.reset(block.bytes());
         self.decode(block, records)
     }
 

@@ -1,8 +1,9 @@
 //! A library, and as much of it as has been read.
 
+use std::hash::BuildHasher;
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::FxBuildHasher;
 use warpsmith_ir::{Declarations, Error, Function, Linkage, Loc, Module, Result, Symbol, SymbolData, ensure};
 
 use crate::Options;
@@ -17,7 +18,8 @@ pub struct Library {
     asked: Vec<String>,
     module: Module,
     outcomes: Outcomes,
-    exports: FxHashMap<String, Symbol>,
+    /// In the order of their names' hashes, which saves copying the names.
+    exports: Vec<(u64, Symbol)>,
     /// In the module that it was last linked into, locations from here on lie in this library.
     pub(super) start: Loc,
 }
@@ -30,7 +32,7 @@ impl Library {
             asked: Vec::new(),
             module: Module::default(),
             outcomes: Outcomes::new(),
-            exports: FxHashMap::default(),
+            exports: Vec::new(),
             start: Loc(u32::MAX),
         }
     }
@@ -53,7 +55,10 @@ impl Library {
     }
 
     pub(super) fn export(&self, name: &str) -> Option<(Symbol, &SymbolData)> {
-        self.exports.get(name).map(|&symbol| (symbol, &self.module.decls.symbols[symbol]))
+        let hash = FxBuildHasher.hash_one(name);
+        let from_here = &self.exports[self.exports.partition_point(|&(other, _)| other < hash)..];
+        let candidates = from_here.iter().take_while(|&&(other, _)| other == hash);
+        candidates.map(|&(_, symbol)| (symbol, &self.module.decls.symbols[symbol])).find(|(_, data)| data.name == name)
     }
 
     pub(super) fn body(&self, symbol: Symbol) -> Option<&Function> {
@@ -104,9 +109,10 @@ impl Library {
             let is_passive = !runs_itself("device-init") && !runs_itself("device-fini");
             ensure!(is_passive, data.loc, "a library cannot have global constructors or destructors");
             if !matches!(data.linkage, Linkage::Imported | Linkage::Internal) {
-                self.exports.insert(data.name.clone(), symbol);
+                self.exports.push((FxBuildHasher.hash_one(&data.name), symbol));
             }
         }
+        self.exports.sort_unstable();
         Ok(())
     }
 }
