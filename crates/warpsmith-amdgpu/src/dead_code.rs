@@ -2,37 +2,36 @@
 
 use warpsmith_amdisa::Flags;
 
-use crate::mir::{Bits, Code, Inst, Op, Regs, When};
+use crate::mir::{Bits, Code, Op, Reg, Regs, When};
 
 pub(crate) fn remove(code: &mut Code) {
     let mut reads = vec![0u32; code.register_count()];
-    for regs in code.insts.iter().flat_map(Inst::sources) {
-        reads[regs.indices()].iter_mut().for_each(|count| *count += 1);
-    }
+    code.insts.iter().for_each(|inst| inst.each_read(|register, _| reads[register.index()] += 1));
     // Whether the next instruction that looks at them needs them.
     let (mut scc, mut vcc) = (false, false);
-    let mut kept = code.insts.len();
-    for index in (0..code.insts.len()).rev() {
-        let inst = code.insts[index];
+    let mut is_dead = vec![false; code.insts.len()];
+    for (inst, is_dead) in code.insts.iter().zip(&mut is_dead).rev() {
         let flags = match inst.op {
             Op::Machine(opcode) => opcode.info().flags,
             Op::Branch(When::Scc(_), _) => Flags::READS_SCC,
             _ => Flags::empty(),
         };
-        let is_read = |regs: Regs| match regs.first {
-            first if first.is_virtual() => reads[regs.indices()].iter().any(|&count| count > 0),
-            first => vcc || first != Regs::VCC.first || inst.op == Op::Copy,
-        };
-        if inst.bits.contains(Bits::PURE) && !inst.results().any(is_read) && !(scc && flags.contains(Flags::WRITES_SCC))
-        {
-            inst.sources().for_each(|regs| reads[regs.indices()].iter_mut().for_each(|count| *count -= 1));
-            continue;
+        let mut is_needed = !inst.bits.contains(Bits::PURE) || (scc && flags.contains(Flags::WRITES_SCC));
+        let is_vcc = |register: Reg| Regs::VCC.indices().contains(&register.index());
+        let mut writes_vcc = false;
+        inst.each_written(|register, _| match register.is_virtual() {
+            true => is_needed |= reads[register.index()] > 0,
+            false if is_vcc(register) && inst.op != Op::Copy => (is_needed, writes_vcc) = (is_needed || vcc, true),
+            false => (is_needed, writes_vcc) = (true, writes_vcc || is_vcc(register)),
+        });
+        if is_needed {
+            scc = flags.contains(Flags::READS_SCC) || (scc && !flags.contains(Flags::WRITES_SCC));
+            vcc = (vcc && !writes_vcc) || (reads[Regs::VCC.indices()] != [0; 2] && inst.reads(Regs::VCC));
+        } else {
+            inst.each_read(|register, _| reads[register.index()] -= 1);
+            *is_dead = true;
         }
-        let is_vcc = |regs: Regs| regs.overlaps(Regs::VCC);
-        scc = flags.contains(Flags::READS_SCC) || (scc && !flags.contains(Flags::WRITES_SCC));
-        vcc = inst.sources().any(is_vcc) || (vcc && !inst.results().any(is_vcc));
-        kept -= 1;
-        code.insts[kept] = inst;
     }
-    code.insts.drain(..kept);
+    let mut is_dead = is_dead.into_iter();
+    code.insts.retain(|_| is_dead.next() == Some(false));
 }

@@ -88,6 +88,15 @@ impl Regs {
         (self.first.0..self.at(self.len).0).map(Reg)
     }
 
+    #[inline(always)]
+    fn each(self, visit: &mut impl FnMut(Reg, Bank)) {
+        match self.len {
+            0 => {}
+            1 => visit(self.first, self.bank),
+            _ => self.iter().for_each(|register| visit(register, self.bank)),
+        }
+    }
+
     /// One more than the number of the last physical register. Unlike that of the next, it may be 256.
     pub fn end(self) -> u16 {
         self.first.number() + self.len
@@ -333,6 +342,33 @@ impl Inst {
     #[inline]
     pub fn operands(&self) -> impl Iterator<Item = Regs> {
         self.results().chain(self.sources())
+    }
+
+    /// Each register of each operand. Loops like these take a third of the time of the iterators above.
+    #[inline(always)]
+    pub fn each_read(&self, mut visit: impl FnMut(Reg, Bank)) {
+        for arg in &self.args {
+            if let Operand::Regs(regs) = arg {
+                regs.each(&mut visit);
+            }
+        }
+    }
+
+    #[inline(always)]
+    pub fn each_written(&self, mut visit: impl FnMut(Reg, Bank)) {
+        for regs in &self.defs {
+            regs.each(&mut visit);
+        }
+    }
+
+    #[inline(always)]
+    pub fn reads(&self, regs: Regs) -> bool {
+        self.args.iter().any(|arg| matches!(arg, Operand::Regs(own) if own.overlaps(regs)))
+    }
+
+    #[inline(always)]
+    pub fn writes(&self, regs: Regs) -> bool {
+        self.defs[0].overlaps(regs) || self.defs[1].overlaps(regs)
     }
 }
 

@@ -7,7 +7,7 @@ use warpsmith_ir::{Result, ensure};
 
 use crate::Options;
 use crate::abi::{Budget, reserved, total_vgprs};
-use crate::allocate::{self, File};
+use crate::allocate::{Allocator, File};
 use crate::mir::{Bank, Code, Op, Regs};
 
 /// A word of the frame holds this many scalars, one in each of the first lanes.
@@ -47,7 +47,8 @@ pub(crate) fn allocate(
         reserved: reserved::all(gpu),
         spills_all: !options.improve,
     };
-    let sgprs = allocate::allocate(code, &scalars)?;
+    let mut allocator = Allocator::default();
+    let sgprs = allocator.allocate(code, &scalars)?;
 
     let (slots, wave_size, most) = (code.spill_slots[Bank::Scalar as usize], gpu.wave_size(), budget.vgprs.min(256));
     let wanted = if options.spills_to_lanes { slots.div_ceil(wave_size) } else { slots.min(1) };
@@ -56,7 +57,7 @@ pub(crate) fn allocate(
     let all_fit = (options.spills_to_lanes || slots == 0) && u32::from(lanes) == wanted;
     let has_faulty_shifts = faulty_shift_counts(code, gpu).next().is_some();
     let limit = (most - lanes).min(budget.destroyed_vgprs) - u16::from(has_faulty_shifts);
-    let vgprs = allocate::allocate(
+    let vgprs = allocator.allocate(
         code,
         &File { bank: Bank::Vector, size: 256, limit, reserved: Regs::NONE, spills_all: false, ..scalars },
     )?;

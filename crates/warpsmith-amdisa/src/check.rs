@@ -53,7 +53,13 @@ fn operands(gpu: Gpu, inst: &Inst, info: &Info, format: Format) -> Verdict {
             }
         }
     }
-    for (index, &source) in inst.src.iter().enumerate() {
+    let (sources, unused) = inst.src.split_at(info.src.len());
+    require(unused.iter().all(|&source| source == Operand::NONE), "has a source that it does not use")?;
+    for (index, (&source, param)) in sources.iter().zip(info.src).enumerate() {
+        // By far the most common.
+        if matches!(param.ty, Type::B32 | Type::I32 | Type::F32) && (source.class() & param.class) == Class::VGPR {
+            continue;
+        }
         let optional = matches!((format, index), (Format::Smem, 1) | (Format::Global | Format::Scratch, 2));
         match inst.src_dwords(gpu, index) {
             0 => require(source == Operand::NONE, "has a source that it does not use")?,
@@ -367,6 +373,10 @@ fn count_scalars(gpu: Gpu, inst: &Inst, info: &Info, seen: &mut [(Operand, u8); 
 }
 
 fn constant_bus(gpu: Gpu, inst: &Inst, info: &Info) -> Verdict {
+    let on_bus = inst.src[..info.src.len()].iter().filter(|source| source.is(Class::SGPR.union(Class::LITERAL)));
+    if on_bus.count() + usize::from(info.has(Flags::READS_VCC | Flags::READS_M0)) <= 1 {
+        return Ok(());
+    }
     let mut count = 0;
     count_scalars(gpu, inst, info, &mut [(Operand::NONE, 0); 8], &mut count);
     require(

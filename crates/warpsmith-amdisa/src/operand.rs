@@ -176,6 +176,18 @@ impl Operand {
 
     #[inline]
     pub const fn class(self) -> Class {
+        static CLASSES: [Class; Operand::COUNT] = {
+            let (mut classes, mut index) = ([Class::NOTHING; Operand::COUNT], 0);
+            while index < Operand::COUNT {
+                classes[index] = Operand(index as u16).class_of_kind();
+                index += 1;
+            }
+            classes
+        };
+        if self.index() < Operand::COUNT { CLASSES[self.index()] } else { self.class_of_kind() }
+    }
+
+    const fn class_of_kind(self) -> Class {
         match self.kind() {
             Kind::Sgpr(_) | Kind::Special => Class::SGPR,
             Kind::Vgpr(_) => Class::VGPR,

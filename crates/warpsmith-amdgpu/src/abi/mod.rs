@@ -107,9 +107,9 @@ pub(crate) mod reserved {
 
     /// One more than the highest of them that the code names.
     pub fn in_use(code: &Code, gpu: Gpu) -> u16 {
-        let is_named =
-            |inst: &Inst| matches!(inst.op, Op::FarJump(_)) || inst.operands().any(|regs| regs.overlaps(all(gpu)));
-        if code.insts.iter().any(is_named) { FRAME.first.number() + all(gpu).len } else { 0 }
+        let reserved = all(gpu);
+        let is_named = |inst: &Inst| matches!(inst.op, Op::FarJump(_)) || inst.reads(reserved) || inst.writes(reserved);
+        if code.insts.iter().any(is_named) { reserved.end() } else { 0 }
     }
 
     /// The start of a called function's frame: in bytes of one lane, or of the wave where scratch is a buffer.

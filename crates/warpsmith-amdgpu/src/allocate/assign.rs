@@ -1,11 +1,10 @@
 //! Gives each group the lowest registers that are free wherever it lives: wide groups first, then in order of birth.
 
-use std::cmp::Reverse;
-
 use super::File;
-use super::coalesce::{Group, Groups};
+use super::coalesce::Groups;
 use super::liveness::Liveness;
 use super::occupancy::{Occupancy, RegisterSet};
+use super::spill::can_spill;
 use crate::mir::{Code, Reg};
 
 pub(super) struct Assignment {
@@ -28,36 +27,36 @@ pub(super) fn assign(code: &Code, liveness: &Liveness, groups: &Groups, file: &F
     let mut reserved = RegisterSet::default();
     file.reserved.iter().for_each(|register| reserved.insert(register.number()));
 
-    for (.., index) in order(code, liveness, groups) {
+    for index in order(code, liveness, groups) {
         let group = &groups.groups[index as usize];
         let mut blocked = RegisterSet::default();
-        for (place, spans) in group.spans(code, liveness) {
+        group.each(|place, register| {
             let mut taken = reserved;
-            spans.iter().for_each(|&span| occupancy.collect(span, &mut taken));
+            liveness.spans(register).iter().for_each(|&span| occupancy.collect(span, &mut taken));
             blocked.add(&if place == 0 { taken } else { taken.lowered(place) });
-        }
+        });
         let fits = |start: &u16| start + group.width <= file.limit;
         let hinted = group.hint.and_then(|hint| hint.number_in(file.bank)).filter(fits);
         let hinted = hinted.filter(|&start| start.is_multiple_of(group.align) && !blocked.contains(start));
         let start = hinted.or_else(|| blocked.first_gap(group.align)).filter(fits)?;
-        for (place, spans) in group.spans(code, liveness) {
-            spans.iter().for_each(|&span| occupancy.take(start + place, span));
-        }
+        group.each(|place, register| {
+            liveness.spans(register).iter().for_each(|&span| occupancy.take(start + place, span))
+        });
         result.starts[index as usize] = start;
         result.used = result.used.max(start + group.width);
     }
     Some(result)
 }
 
-fn order(code: &Code, liveness: &Liveness, groups: &Groups) -> Vec<(Reverse<u16>, u32, u32)> {
-    let key = |(group, index): (&Group, u32)| {
-        let birth = group.spans(code, liveness).filter_map(|(_, spans)| Some(spans.first()?.start)).min()?;
+fn order(code: &Code, liveness: &Liveness, groups: &Groups) -> impl Iterator<Item = u32> + use<> {
+    let mut order = Vec::with_capacity(groups.groups.len());
+    for (group, index) in groups.groups.iter().zip(0..).filter(|(group, _)| !group.members.is_empty()) {
+        let mut birth = u32::MAX;
+        group.each(|_, register| birth = liveness.spans(register).first().map_or(birth, |span| birth.min(span.start)));
         // What cannot be spilled chooses first, and then what arrives in a fixed register.
-        let is_pinned = group.members.iter().all(|&(tuple, _)| code.tuples[tuple].is_pinned);
-        let rank = group.width + 64 * u16::from(group.hint.is_some()) + 128 * u16::from(is_pinned);
-        Some((Reverse(rank), birth, index))
-    };
-    let mut order: Vec<_> = groups.groups.iter().zip(0..).filter_map(key).collect();
-    order.sort_unstable();
-    order
+        let rank = group.width + 64 * u16::from(group.hint.is_some()) + 128 * u16::from(!can_spill(code, group));
+        order.push((u64::from(!rank) << 32 | u64::from(birth), index));
+    }
+    order.sort_by_key(|&(key, _)| key);
+    order.into_iter().map(|(_, index)| index)
 }

@@ -55,7 +55,7 @@ fn crossing(blocks: &[&[Inst]], register_count: usize) -> Vec<bool> {
 
 /// Tells which read is wrong, if any.
 pub(super) fn check(code: &Code, original: &[Inst], bank: Bank) -> Result<(), String> {
-    let (graph, count) = (Graph::of(code, bank), code.label_count());
+    let (graph, count) = (Graph::of(code), code.label_count());
     let (before, after) = (blocks(original, count), blocks(&code.insts, count));
     let order: Vec<u32> =
         original.iter().filter_map(|inst| if let Op::Label(label) = inst.op { Some(label.0) } else { None }).collect();
@@ -71,12 +71,12 @@ pub(super) fn check(code: &Code, original: &[Inst], bank: Bank) -> Result<(), St
     while std::mem::take(&mut has_changed) {
         for &block in &order {
             let is_stale = |&pred: &u32| changed_at[pred as usize] >= visited_at[block as usize];
-            if ends[block as usize].is_some() && !graph.preds(block).iter().any(is_stale) {
+            if ends[block as usize].is_some() && !graph.preds(block, bank).iter().any(is_stale) {
                 continue;
             }
             visits += 1;
             visited_at[block as usize] = visits;
-            let mut arriving = graph.preds(block).iter().filter_map(|&pred| ends[pred as usize].as_ref());
+            let mut arriving = graph.preds(block, bank).iter().filter_map(|&pred| ends[pred as usize].as_ref());
             let first = arriving.next().unwrap_or(&start).clone();
             let mut state = arriving.fold(first, |state, other| state.meet(other));
             state.run(before[block as usize], after[block as usize], bank)?;

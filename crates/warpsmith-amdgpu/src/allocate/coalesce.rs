@@ -14,9 +14,18 @@ use crate::mir::{Bank, Code, Op, Operand, Reg, Regs, Tuple};
 /// A group grows no wider than its widest member, and takes no more members than this, which bounds the work.
 const MOST_MEMBERS: usize = 512;
 
+#[derive(Clone, Copy)]
+pub(super) struct Member {
+    pub tuple: Tuple,
+    first: Reg,
+    len: u16,
+    /// In the group's row.
+    pub place: u16,
+}
+
 pub(super) struct Group {
-    /// Each with its place in the row. Empty if the group has joined another.
-    pub members: SmallVec<[(Tuple, u16); 2]>,
+    /// Empty if the group has joined another.
+    pub members: SmallVec<[Member; 2]>,
     pub width: u16,
     pub align: u16,
     /// A physical register from or to which the group's first register is copied.
@@ -24,11 +33,18 @@ pub(super) struct Group {
 }
 
 impl Group {
+    /// Each register with its place.
+    #[inline(always)]
+    pub fn each(&self, mut visit: impl FnMut(u16, Reg)) {
+        for member in &self.members {
+            (0..member.len).for_each(|index| visit(member.place + index, Reg(member.first.0 + u32::from(index))));
+        }
+    }
+
     /// Each register's place and spans.
-    #[inline]
-    pub fn spans<'l>(&self, code: &Code, liveness: &'l Liveness) -> impl Iterator<Item = (u16, &'l [Span])> {
-        let registers = self.members.iter().flat_map(|&(tuple, place)| (place..).zip(code.tuples[tuple].regs.iter()));
-        registers.map(|(place, register)| (place, liveness.spans(register)))
+    pub fn spans<'l>(&self, liveness: &'l Liveness) -> impl Iterator<Item = (u16, &'l [Span])> {
+        let registers = self.members.iter().flat_map(|it| (it.place..it.place + it.len).zip(it.first.0..));
+        registers.map(|(place, register)| (place, liveness.spans(Reg(register))))
     }
 }
 
@@ -41,12 +57,13 @@ pub(super) struct Groups {
 impl Groups {
     /// `align` gives the multiple at which a tuple of some width must start.
     pub fn of(code: &Code, liveness: &Liveness, bank: Bank, align: impl Fn(u16) -> u16) -> Self {
-        let mut all = Self { groups: Vec::new(), homes: vec![(0, 0); code.tuples.len()] };
+        let mut all = Self { groups: Vec::with_capacity(code.tuples.len()), homes: vec![(0, 0); code.tuples.len()] };
         let is_used =
             |regs: Regs| regs.bank == bank && regs.iter().any(|register| !liveness.spans(register).is_empty());
         for (tuple, data) in code.tuples.iter().filter(|(_, data)| is_used(data.regs)) {
             all.homes[tuple.index()] = (all.groups.len() as u32, 0);
-            let (members, width) = (SmallVec::from_slice(&[(tuple, 0)]), data.regs.len);
+            let (first, width) = (data.regs.first, data.regs.len);
+            let members = SmallVec::from_buf_and_len([Member { tuple, first, len: width, place: 0 }; 2], 1);
             all.groups.push(Group { members, width, align: align(width), hint: None });
         }
         let (mut copies, mut depth) = (Vec::new(), 0);
@@ -91,23 +108,24 @@ impl Groups {
         if !fits || outer.members.len() + inner.members.len() > MOST_MEMBERS {
             return;
         }
-        for &(tuple, place) in &inner.members {
-            for &(other, other_place) in &outer.members {
-                let (ours, theirs, place) = (code.tuples[tuple].regs, code.tuples[other].regs, place + shift);
-                let mut shared = place.max(other_place)..(place + ours.len).min(other_place + theirs.len);
-                let spans = |regs: Regs, index: u16| liveness.spans(regs.at(index));
-                if shared.any(|at| interfere(spans(ours, at - place), spans(theirs, at - other_place))) {
+        for ours in &inner.members {
+            for theirs in &outer.members {
+                let place = ours.place + shift;
+                let mut shared = place.max(theirs.place)..(place + ours.len).min(theirs.place + theirs.len);
+                let spans = |member: &Member, index: u16| liveness.spans(Reg(member.first.0 + u32::from(index)));
+                if shared.any(|at| interfere(spans(ours, at - place), spans(theirs, at - theirs.place))) {
                     return;
                 }
             }
         }
-        for (tuple, place) in std::mem::take(&mut self.groups[guest.0].members) {
-            self.homes[tuple.index()] = (host.0 as u32, place + shift);
-            self.groups[host.0].members.push((tuple, place + shift));
+        for member in std::mem::take(&mut self.groups[guest.0].members) {
+            self.homes[member.tuple.index()] = (host.0 as u32, member.place + shift);
+            self.groups[host.0].members.push(Member { place: member.place + shift, ..member });
         }
     }
 }
 
+#[inline]
 fn interfere(a: &[Span], b: &[Span]) -> bool {
     let (few, many) = if a.len() <= b.len() { (a, b) } else { (b, a) };
     few.iter().any(|span| {

@@ -1,4 +1,4 @@
-//! Where each register of one bank holds a value that is still needed.
+//! Where each register holds a value that is still needed.
 //!
 //! A scalar register lives along the wave's edges. A vector register lives along the lanes' edges, since an instruction
 //! leaves inactive lanes as they are. Each register is followed back from its uses (Appel and Palsberg, 2002).
@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use super::graph::Graph;
 use super::peaks::Peaks;
-use crate::mir::{Bank, Bits, Code, Op, Operand, Reg, Regs};
+use crate::mir::{Bank, Bits, Code, Op, Reg};
 
 const NONE: u32 = u32::MAX;
 /// Once the walks have passed so many blocks for each instruction, the other registers get one span without holes.
@@ -26,6 +26,7 @@ pub(super) struct Span {
 struct LocalSpan {
     span: Span,
     block: u32,
+    bank: Bank,
     /// Whether the value comes from another block.
     is_live_in: bool,
     /// The register's span before this one.
@@ -38,9 +39,8 @@ pub(super) struct Liveness {
 }
 
 impl Liveness {
-    pub fn of(code: &Code, bank: Bank) -> Self {
-        let graph = Graph::of(code, bank);
-        let (locals, last) = local_spans(code, bank);
+    pub fn of(code: &Code) -> Self {
+        let (graph, (locals, last)) = (Graph::of(code), local_spans(code));
         let mut all = Self { spans: Vec::with_capacity(locals.len()), of_register: vec![0..0; last.len()] };
         let (marks, steps_left) = (vec![Mark::default(); graph.block_count()], STEPS_PER_INST * code.insts.len());
         let (mut walk, mut loop_ends) = (Walk { marks, graph, spans: vec![], pending: vec![], steps_left }, None);
@@ -80,50 +80,51 @@ impl Liveness {
 }
 
 /// The spans within blocks, and the last of each register.
-fn local_spans(code: &Code, bank: Bank) -> (Vec<LocalSpan>, Vec<u32>) {
+fn local_spans(code: &Code) -> (Vec<LocalSpan>, Vec<u32>) {
     let mut writes = vec![0u8; code.register_count()];
-    let is_ours = |regs: &Regs| regs.bank == bank;
-    for regs in code.insts.iter().flat_map(|inst| inst.defs).filter(is_ours) {
-        writes[regs.indices()].iter_mut().for_each(|count| *count = count.saturating_add(1));
+    writes[..Reg::PHYSICAL_COUNT].fill(u8::MAX);
+    for inst in &code.insts {
+        inst.each_written(|register, _| writes[register.index()] = writes[register.index()].saturating_add(1));
     }
-    let is_constant = |register: Reg| register.is_virtual() && writes[register.index()] == 1;
-    // For a register that is written once, the first of the chain of copies that leads to it.
-    let mut origins: Vec<Reg> = (0..code.register_count() as u32).map(Reg).collect();
-    let (mut locals, mut last) = (Vec::<LocalSpan>::with_capacity(code.insts.len()), vec![NONE; code.register_count()]);
+    let is_constant = |register: Reg| writes[register.index()] == 1;
+    let (mut locals, mut last) =
+        (Vec::<LocalSpan>::with_capacity(2 * code.insts.len()), vec![NONE; code.register_count()]);
     let (mut block, mut block_start) = (0, 0);
     for (inst, point) in code.insts.iter().zip(0..) {
         if let Op::Label(label) = inst.op {
             (block, block_start) = (label.0, point + 1);
+            continue;
         }
-        for register in inst.sources().filter(is_ours).flat_map(Regs::iter) {
-            match locals.get_mut(last[register.index()] as usize).filter(|local| local.block == block) {
-                Some(local) => local.span.end = point + 1,
-                None => {
-                    let span = Span { start: block_start, end: point + 1, value: origins[register.index()] };
-                    let previous = std::mem::replace(&mut last[register.index()], locals.len() as u32);
-                    locals.push(LocalSpan { span, block, is_live_in: true, previous });
-                }
+        inst.each_read(|register, bank| match locals.get_mut(last[register.index()] as usize) {
+            Some(local) if local.block == block => local.span.end = point + 1,
+            earlier => {
+                let value = earlier.filter(|_| is_constant(register)).map_or(register, |it| it.span.value);
+                let span = Span { start: block_start, end: point + 1, value };
+                let previous = std::mem::replace(&mut last[register.index()], locals.len() as u32);
+                locals.push(LocalSpan { span, block, bank, is_live_in: true, previous });
             }
-        }
-        for register in inst.defs.into_iter().filter(is_ours).flat_map(Regs::iter) {
-            let value = match (inst.op, inst.args[0]) {
-                (Op::Copy, Operand::Regs(from)) if from.bank == bank && is_constant(from.first) => {
-                    origins[from.first.index()]
-                }
-                _ if is_constant(register) => register,
-                // Within its block, each write of any other register is a value of its own.
-                (Op::Copy, Operand::Regs(from)) if from.bank == bank => {
+        });
+        let start = point + u32::from(!inst.bits.contains(Bits::EARLY));
+        let source = inst.args[0].regs().filter(|from| inst.op == Op::Copy && from.bank == inst.defs[0].bank);
+        inst.each_written(|register, bank| {
+            // A register that is written once stands for its value, and so for its copies. Within a block, so does
+            // each write of any other.
+            let value = match source {
+                Some(from) if is_constant(from.first) || !is_constant(register) => {
                     locals[last[from.first.index()] as usize].span.value
                 }
-                _ => Reg((code.register_count() + locals.len()) as u32),
+                _ if is_constant(register) => register,
+                _ => Reg((last.len() + locals.len()) as u32),
             };
-            if is_constant(register) {
-                origins[register.index()] = value;
-            }
-            let span = Span { start: point + u32::from(!inst.bits.contains(Bits::EARLY)), end: point + 2, value };
             let previous = std::mem::replace(&mut last[register.index()], locals.len() as u32);
-            locals.push(LocalSpan { span, block, is_live_in: false, previous });
-        }
+            locals.push(LocalSpan {
+                span: Span { start, end: point + 2, value },
+                block,
+                bank,
+                is_live_in: false,
+                previous,
+            });
+        });
     }
     (locals, last)
 }
@@ -168,7 +169,7 @@ impl Walk {
     /// Leaves all of the register's spans in `spans`, sorted.
     fn extend(&mut self, register: Reg, locals: &[LocalSpan], mut next: u32) {
         self.spans.clear();
-        let mut value = register;
+        let (mut value, bank) = (register, locals[next as usize].bank);
         while let Some(local) = locals.get(next as usize) {
             let mark = &mut self.marks[local.block as usize];
             if mark.last_span.is_none_or(|(owner, _)| owner != register) {
@@ -183,8 +184,8 @@ impl Walk {
             next = local.previous;
         }
         while let Some(block) = self.pending.pop() {
-            self.steps_left = self.steps_left.saturating_sub(self.graph.preds(block).len());
-            for &pred in self.graph.preds(block) {
+            self.steps_left = self.steps_left.saturating_sub(self.graph.preds(block, bank).len());
+            for &pred in self.graph.preds(block, bank) {
                 let (mark, points) = (&mut self.marks[pred as usize], self.graph.points(pred));
                 match mark.last_span.filter(|&(owner, _)| owner == register) {
                     _ if mark.live_out.replace(register) == Some(register) => {}

@@ -37,69 +37,80 @@ pub(crate) struct File {
     pub spills_all: bool,
 }
 
-/// Gives one more than the highest number in use.
-pub(crate) fn allocate(code: &mut Code, file: &File) -> Result<u16> {
-    let original = cfg!(debug_assertions).then(|| code.insts.clone());
-    let (mut margin, mut spills_all) = (0, file.spills_all);
-    loop {
-        let liveness = Liveness::of(code, file.bank);
-        let groups = Groups::of(code, &liveness, file.bank, |width| crate::abi::align(file.gpu, file.bank, width));
-        let mut victims =
-            if std::mem::take(&mut spills_all) { outliving(code, &liveness, &groups) } else { Vec::new() };
-        if victims.is_empty() {
-            if let Some(assignment) = assign::assign(code, &liveness, &groups, file) {
-                rename(code, &groups, &assignment.starts, file.bank);
-                if let Some(Err(problem)) = original.map(|original| check::check(code, &original, file.bank)) {
-                    panic!("the allocation is wrong: {problem}");
+/// Keeps what it knows of the code from one bank to the next.
+#[derive(Default)]
+pub(crate) struct Allocator {
+    liveness: Option<Liveness>,
+}
+
+impl Allocator {
+    /// Gives one more than the highest number in use.
+    pub fn allocate(&mut self, code: &mut Code, file: &File) -> Result<u16> {
+        let original = cfg!(debug_assertions).then(|| code.insts.clone());
+        let (mut margin, mut spills_all) = (0, file.spills_all);
+        loop {
+            let liveness = self.liveness.take().unwrap_or_else(|| Liveness::of(code));
+            let groups = Groups::of(code, &liveness, file.bank, |width| crate::abi::align(file.gpu, file.bank, width));
+            let mut victims =
+                if std::mem::take(&mut spills_all) { outliving(code, &liveness, &groups) } else { Vec::new() };
+            if victims.is_empty() {
+                if let Some(assignment) = assign::assign(code, &liveness, &groups, file) {
+                    rename(code, &groups, &assignment.starts, file.bank);
+                    if let Some(Err(problem)) = original.map(|original| check::check(code, &original, file.bank)) {
+                        panic!("the allocation is wrong: {problem}");
+                    }
+                    self.liveness = Some(liveness);
+                    return Ok(assignment.used);
                 }
-                return Ok(assignment.used);
+                let room =
+                    file.limit - file.reserved.iter().filter(|register| register.number() < file.limit).count() as u16;
+                let fixed = Regs::physical(file.bank, 0, file.limit);
+                // Tuples may not fit although there are enough registers, so each round leaves more of them free.
+                while victims.is_empty() && margin <= 2 * room + 2 {
+                    margin = 2 * margin + 1;
+                    victims =
+                        spill::choose(code, &liveness, &groups, file.bank, room.saturating_sub(margin + 1), fixed);
+                }
+                victims = if victims.is_empty() { (0..groups.groups.len()).collect() } else { victims };
             }
-            let room =
-                file.limit - file.reserved.iter().filter(|register| register.number() < file.limit).count() as u16;
-            let fixed = Regs::physical(file.bank, 0, file.limit);
-            // Tuples may not fit although there are enough registers, so each round leaves more of them free.
-            while victims.is_empty() && margin <= 2 * room + 2 {
-                margin = 2 * margin + 1;
-                victims = spill::choose(code, &liveness, &groups, file.bank, room.saturating_sub(margin + 1), fixed);
-            }
-            victims = if victims.is_empty() { (0..groups.groups.len()).collect() } else { victims };
+            let mut slots = Slots::new(code);
+            victims.sort_unstable();
+            let count = victims.iter().filter(|&&victim| slots.add(code, &groups.groups[victim], file.bank)).count();
+            let (limit, bank) = (file.limit, if file.bank == Bank::Scalar { "scalar" } else { "vector" });
+            ensure!(
+                count > 0,
+                code.loc,
+                "one instruction needs more than the {limit} {bank} registers that the function may use"
+            );
+            slots.rewrite(code);
         }
-        let mut slots = Slots::new(code);
-        victims.sort_unstable();
-        let count = victims.iter().filter(|&&victim| slots.add(code, &groups.groups[victim], file.bank)).count();
-        let (limit, bank) = (file.limit, if file.bank == Bank::Scalar { "scalar" } else { "vector" });
-        ensure!(
-            count > 0,
-            code.loc,
-            "one instruction needs more than the {limit} {bank} registers that the function may use"
-        );
-        slots.rewrite(code);
     }
 }
 
 /// The groups that are live at the end of some block.
 fn outliving(code: &Code, liveness: &Liveness, groups: &Groups) -> Vec<usize> {
-    let graph = Graph::of(code, Bank::Scalar);
+    let graph = Graph::of(code);
     let mut is_start = vec![false; code.insts.len() + 2];
     (0..graph.block_count() as u32).for_each(|block| is_start[graph.points(block).start as usize] = true);
     let is_live_in = |index: &usize| {
-        let mut spans = groups.groups[*index].spans(code, liveness).flat_map(|(_, spans)| spans);
+        let mut spans = groups.groups[*index].spans(liveness).flat_map(|(_, spans)| spans);
         spans.any(|span| is_start[span.start as usize..span.end as usize].contains(&true))
     };
     (0..groups.groups.len()).filter(is_live_in).collect()
 }
 
 fn rename(code: &mut Code, groups: &Groups, starts: &[u16], bank: Bank) {
-    let mut insts = std::mem::take(&mut code.insts);
+    let mut places = vec![Reg(0); code.register_count()];
+    for (group, &start) in groups.groups.iter().zip(starts) {
+        group.each(|place, register| places[register.index()] = Reg::physical(bank, start + place));
+    }
     let place = |regs: &mut Regs| {
         if regs.bank == bank && regs.first.is_virtual() {
-            let (group, place) = groups.locate(code, regs.first);
-            regs.first = Reg::physical(bank, starts[group] + place);
+            regs.first = places[regs.first.index()];
         }
     };
-    for inst in &mut insts {
+    for inst in &mut code.insts {
         inst.defs.iter_mut().for_each(place);
         inst.args.iter_mut().filter_map(Operand::regs_mut).for_each(place);
     }
-    code.insts = insts;
 }

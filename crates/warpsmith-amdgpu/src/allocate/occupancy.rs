@@ -3,7 +3,7 @@
 use super::liveness::Span;
 
 /// Points are summarised in pages of this many, so that a long span costs little.
-const PAGE: u32 = 32;
+const PAGE: u32 = 16;
 
 /// A set of the 256 registers that an instruction can name.
 #[derive(Clone, Copy, Default)]

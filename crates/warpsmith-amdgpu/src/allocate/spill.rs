@@ -13,8 +13,8 @@ use crate::mir::{Bank, Code, Inst, Op, Operand, Regs};
 /// A use in a loop counts this many times as much as one outside.
 const LOOP_WEIGHT: f32 = 8.0;
 
-fn can_spill(code: &Code, group: &Group) -> bool {
-    group.members.iter().any(|&(tuple, _)| !code.tuples[tuple].is_pinned)
+pub(super) fn can_spill(code: &Code, group: &Group) -> bool {
+    group.members.iter().any(|member| !code.tuples[member.tuple].is_pinned)
 }
 
 /// The groups without which at most `most` registers are live at any point, as far as spilling can bring that about.
@@ -27,7 +27,7 @@ pub(super) fn choose(
     most: u16,
     fixed: Regs,
 ) -> Vec<usize> {
-    let rows: Vec<_> = groups.groups.iter().map(|group| occupied(code, liveness, group)).collect();
+    let rows: Vec<_> = groups.groups.iter().map(|group| occupied(liveness, group)).collect();
     let mut excess = vec![0i32; code.insts.len() + 2];
     excess[0] = -i32::from(most);
     let fixed = fixed.iter().flat_map(|register| liveness.spans(register)).map(|span| (span.start, span.end));
@@ -62,9 +62,8 @@ pub(super) fn choose(
 }
 
 /// For each register of the group's row, the disjoint ranges of points at which it is live.
-fn occupied(code: &Code, liveness: &Liveness, group: &Group) -> SmallVec<[(u32, u32); 2]> {
-    let spans =
-        group.spans(code, liveness).flat_map(|(place, spans)| spans.iter().map(move |it| (place, it.start, it.end)));
+fn occupied(liveness: &Liveness, group: &Group) -> SmallVec<[(u32, u32); 2]> {
+    let spans = group.spans(liveness).flat_map(|(place, spans)| spans.iter().map(move |it| (place, it.start, it.end)));
     let mut spans: SmallVec<[(u16, u32, u32); 4]> = spans.collect();
     spans.sort_unstable();
     spans.dedup_by(|next, last| {
@@ -103,8 +102,8 @@ impl Slots {
         if !can_spill(code, group) {
             return false;
         }
-        for &(tuple, place) in group.members.iter().filter(|&&(tuple, _)| !code.tuples[tuple].is_pinned) {
-            self.0[tuple.index()] = Some(code.spill_slots[bank as usize] + u32::from(place));
+        for member in group.members.iter().filter(|member| !code.tuples[member.tuple].is_pinned) {
+            self.0[member.tuple.index()] = Some(code.spill_slots[bank as usize] + u32::from(member.place));
         }
         code.spill_slots[bank as usize] += u32::from(group.width);
         true

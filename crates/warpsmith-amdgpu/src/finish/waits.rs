@@ -37,8 +37,7 @@ struct Flight {
 impl Flight {
     #[inline]
     fn holds_up(&self, inst: &Inst) -> bool {
-        inst.results().any(|regs| regs.overlaps(self.regs))
-            || (self.queue != Queue::StoreData && inst.sources().any(|regs| regs.overlaps(self.regs)))
+        inst.writes(self.regs) || (self.queue != Queue::StoreData && inst.reads(self.regs))
     }
 }
 
@@ -154,6 +153,14 @@ impl Waiter {
         }
     }
 
+    #[inline]
+    fn names_busy(&self, inst: &Inst) -> bool {
+        let mut is_busy = false;
+        inst.each_read(|register, _| is_busy |= self.is_busy[register.index()]);
+        inst.each_written(|register, _| is_busy |= self.is_busy[register.index()]);
+        is_busy
+    }
+
     /// One wait also serves for the loads right behind the awaited one, if the next instructions need those.
     fn land_neighbours(&mut self, inst: &Inst, later: &[Inst]) {
         let Some(&awaited) = self.state.flights.iter().rfind(|flight| flight.holds_up(inst)) else { return };
@@ -173,9 +180,7 @@ impl Waiter {
         let leaves = matches!(inst.op, Op::Assembly(_) | Op::Machine(S_SWAPPC_B64 | S_SETPC_B64));
         if leaves {
             self.land_all();
-        } else if !self.state.flights.is_empty()
-            && inst.operands().any(|regs| self.is_busy[regs.indices()].contains(&true))
-        {
+        } else if !self.state.flights.is_empty() && self.names_busy(inst) {
             self.land(|flight| flight.holds_up(inst));
             self.land_neighbours(inst, later);
         }

@@ -189,7 +189,8 @@ impl Direct {
             let opcode = Opcode::named(gpu, &format!("v_{}", name.replace('.', "_")))?;
             return Some(Self { opcode, operands: CONVERSION });
         }
-        let spells = |opcode: &&Opcode| opcode.info().name.split('_').eq(name.split('.'));
+        let dotted = |opcode: &Opcode| opcode.info().name.bytes().map(|byte| if byte == b'_' { b'.' } else { byte });
+        let spells = |opcode: &&Opcode| opcode.info().name.len() == name.len() && dotted(opcode).eq(name.bytes());
         let rows = ROWS.iter().filter(|row| row.0 == name);
         let listed =
             rows.flat_map(|&(_, opcodes, operands)| opcodes.iter().map(move |&opcode| Self { opcode, operands }));

@@ -6,7 +6,7 @@
 
 mod pressure;
 
-use warpsmith_amdisa::{Features, Flags, Format, Generation, Gpu, Opcode, Unit, opcodes::*};
+use warpsmith_amdisa::{Features, Flags, Format, Generation, Gpu, Opcode, Unit};
 
 use self::pressure::Pressure;
 use crate::abi::Budget;
@@ -16,8 +16,8 @@ use crate::mir::{Bank, Bits, Code, Inst, Op, Regs};
 type Moment = u32;
 
 /// Rough, and shorter than they are: only so much can be put in between.
-const MEMORY_LATENCY: Moment = 48;
-const LOCAL_LATENCY: Moment = 12;
+const MEMORY_LATENCY: u8 = 48;
+const LOCAL_LATENCY: u8 = 12;
 /// How far arithmetic goes back to fill a gap, and how far a load does.
 const NEAR: Moment = 6;
 const FAR: Moment = 256;
@@ -34,11 +34,27 @@ enum Urgency {
     Fixed,
 }
 
+bitflags::bitflags! {
+    /// What an instruction must take in order with others, besides its registers.
+    #[derive(Clone, Copy, Default)]
+    struct Queues: u8 {
+        const MEMORY = 1;
+        const LOCAL = 2;
+        /// It reads `scc`, or sets it for one that does.
+        const NEEDS_SCC = 4;
+        const DESTROYS_SCC = 8;
+    }
+}
+
 #[derive(Clone, Copy, Default)]
 struct Plan {
     urgency: Urgency,
-    /// Whether it reads `scc`, or sets it for one that does.
-    needs_scc: bool,
+    queues: Queues,
+    latency: u8,
+    /// How long after their writing its operands can be read, at least. It is 0 for a copy.
+    gap: u8,
+    /// Most copies within a bank vanish.
+    takes_time: bool,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -46,24 +62,16 @@ struct Timing {
     written: Moment,
     /// When the value can be read without a stall.
     ready: Moment,
-    last_read: Moment,
-}
-
-/// Besides the registers, what instructions must take in order.
-#[derive(Default)]
-struct Queues {
-    memory: Moment,
-    local: Moment,
-    scc_needed: Moment,
-    scc_destroyed: Moment,
+    /// The last read or write.
+    last_use: Moment,
 }
 
 struct Scheduler {
-    gpu: Gpu,
     pressure: Pressure,
     /// By register.
     timings: Vec<Timing>,
-    queues: Queues,
+    /// The last moment in each of the [`Queues`].
+    queues: [Moment; 4],
     /// By moment.
     is_taken: Vec<bool>,
     /// Nothing goes before this any more.
@@ -75,24 +83,21 @@ struct Scheduler {
 }
 
 pub(crate) fn schedule(code: &mut Code, gpu: Gpu, budget: Budget) {
-    let plans = plan(code);
+    let plans = plan(code, gpu);
     let mut scheduler = Scheduler {
-        gpu,
         pressure: Pressure::of(code, budget),
         timings: vec![Timing::default(); code.register_count()],
-        queues: Queues::default(),
-        is_taken: Vec::new(),
+        queues: [0; 4],
+        is_taken: vec![false; 2 * code.insts.len()],
         floor: 0,
         frontier: 0,
         room: [i32::MAX; 2],
     };
-    let mut moments = Vec::with_capacity(code.insts.len());
-    for (index, plan) in plans.into_iter().enumerate() {
-        let moment = scheduler.place(&code.insts[index], index, plan);
-        let position = moments.iter().rposition(|&other| other <= moment).map_or(0, |before| before + 1);
-        moments.insert(position, moment);
-        code.insts[position..=index].rotate_right(1);
-    }
+    let placed = code.insts.iter().zip(plans).zip(0..);
+    let mut order: Vec<(Moment, u32)> =
+        placed.map(|((inst, plan), index)| (scheduler.place(inst, index as usize, plan), index)).collect();
+    order.sort_by_key(|&(moment, _)| moment);
+    code.insts = order.into_iter().map(|(_, index)| code.insts[index as usize]).collect();
     if gpu.may_replay() {
         protect_clauses(&mut code.insts);
     }
@@ -101,7 +106,7 @@ pub(crate) fn schedule(code: &mut Code, gpu: Gpu, budget: Budget) {
 /// A run of loads that a page fault replays must not overwrite its addresses, or it is cut by an `s_nop`.
 fn protect_clauses(insts: &mut [Inst]) {
     let mut previous = None;
-    for inst in insts.iter_mut().filter(|inst| Scheduler::takes_time(inst)) {
+    for inst in insts.iter_mut().filter(|inst| takes_time(inst)) {
         let is_load = |opcode: &Opcode| opcode.info().unit == Unit::ScalarMemory || opcode.info().has(Flags::LOAD);
         let unit = opcode(inst).filter(is_load).map(|opcode| opcode.info().unit).filter(|&unit| unit != Unit::Lds);
         if std::mem::replace(&mut previous, unit) == unit && unit.is_some() {
@@ -115,54 +120,100 @@ fn opcode(inst: &Inst) -> Option<Opcode> {
     if let Op::Machine(opcode) = inst.op { Some(opcode) } else { None }
 }
 
-/// Whether all that it depends on or changes is in its operands, `scc` or memory.
 #[inline]
-fn is_movable(inst: &Inst) -> bool {
-    const UNUSUAL: Flags =
-        Flags::EFFECT.union(Flags::JUMPS).union(Flags::WRITES_EXEC).union(Flags::READS_M0).union(Flags::WRITES_M0);
-    let is_plain = match inst.op {
-        Op::Machine(opcode) if opcode.info().unit == Unit::Scalar => inst.bits.contains(Bits::PURE),
-        Op::Machine(opcode) => !opcode.info().has(UNUSUAL | Flags::TO_LDS) && !inst.bits.contains(Bits::LDS),
-        op => matches!(op, Op::Copy | Op::Define | Op::Address(_)),
-    };
-    let is_named = |regs: &Regs| regs.len > 0 && !regs.first.is_virtual() && regs.first != Regs::VCC.first;
-    is_plain && !inst.defs.iter().any(is_named) && inst.operands().next().is_some()
-}
-
-fn scc_flags(inst: &Inst) -> Flags {
-    match inst.op {
-        Op::Machine(opcode) => opcode.info().flags,
-        Op::Copy | Op::Define => Flags::empty(),
-        Op::Address(_) => Flags::WRITES_SCC,
-        _ => Flags::READS_SCC,
-    }
+fn takes_time(inst: &Inst) -> bool {
+    inst.op != Op::Define && !(inst.op == Op::Copy && inst.args[0].is_in(inst.defs[0].bank))
 }
 
 /// Walks backwards, so that an instruction takes on the urgency of those that read it.
-fn plan(code: &Code) -> Vec<Plan> {
-    let (mut plans, mut wanted) =
-        (vec![Plan::default(); code.insts.len()], vec![(0, Urgency::Idle); code.register_count()]);
-    let (mut stretch, mut is_scc_read) = (1u32, false);
+fn plan(code: &Code, gpu: Gpu) -> Vec<Plan> {
+    let mut plans = vec![Plan::default(); code.insts.len()];
+    // By register: the greatest urgency of its readers, above the number of their stretch.
+    let mut wanted = vec![(0u32, Urgency::Idle); code.register_count()];
+    let (mut stretch, mut is_scc_read) = (1, false);
     for (inst, plan) in code.insts.iter().zip(&mut plans).rev() {
-        let flags = scc_flags(inst);
-        plan.needs_scc = flags.contains(Flags::READS_SCC) || (is_scc_read && flags.contains(Flags::WRITES_SCC));
-        is_scc_read = flags.contains(Flags::READS_SCC) || (is_scc_read && !flags.contains(Flags::WRITES_SCC));
-        if !is_movable(inst) {
-            (plan.urgency, stretch) = (Urgency::Fixed, stretch + 1);
+        *plan = Plan::of(inst, gpu).unwrap_or(Plan { urgency: Urgency::Fixed, ..Plan::default() });
+        let (reads_scc, sets_scc) =
+            (plan.queues.contains(Queues::NEEDS_SCC), plan.queues.contains(Queues::DESTROYS_SCC));
+        plan.queues.set(Queues::NEEDS_SCC, reads_scc || (is_scc_read && sets_scc));
+        is_scc_read = reads_scc || (is_scc_read && !sets_scc) || plan.urgency == Urgency::Fixed;
+        if plan.urgency == Urgency::Fixed {
+            stretch += 1;
             continue;
         }
-        plan.urgency = match opcode(inst).map(|opcode| opcode.info().unit) {
-            None | Some(Unit::Scalar | Unit::Vector) => {
-                let readers = wanted[inst.defs[0].indices()].iter().filter(|&&(of, _)| of == stretch);
-                readers.map(|&(_, urgency)| urgency).max().unwrap_or_default()
-            }
-            Some(_) if inst.defs[0].len > 0 => Urgency::Load,
-            Some(_) => Urgency::Soon,
-        };
+        inst.each_written(|register, _| {
+            let (of, urgency) = wanted[register.index()];
+            plan.urgency = if of == stretch { plan.urgency.max(urgency) } else { plan.urgency };
+        });
         let urgency = (stretch, plan.urgency.max(Urgency::Soon));
-        inst.sources().for_each(|regs| wanted[regs.indices()].iter_mut().for_each(|it| *it = urgency.max(*it)));
+        inst.each_read(|register, _| wanted[register.index()] = urgency.max(wanted[register.index()]));
     }
     plans
+}
+
+impl Plan {
+    /// `None` unless all that the instruction depends on or changes is in its operands, `scc` or memory.
+    #[inline]
+    fn of(inst: &Inst, gpu: Gpu) -> Option<Self> {
+        const UNUSUAL: Flags = Flags::EFFECT
+            .union(Flags::JUMPS)
+            .union(Flags::WRITES_EXEC)
+            .union(Flags::READS_M0)
+            .union(Flags::WRITES_M0)
+            .union(Flags::TO_LDS);
+        let is_named = |regs: Regs| regs.len > 0 && !regs.first.is_virtual() && regs.first != Regs::VCC.first;
+        let (result, plain) = (inst.defs[0], Self { latency: 1, gap: 1, takes_time: true, ..Self::default() });
+        let opcode = match inst.op {
+            _ if is_named(result) || is_named(inst.defs[1]) => return None,
+            Op::Machine(opcode) => opcode,
+            Op::Copy if result.bank == Bank::Scalar && inst.args[0].is_in(Bank::Vector) => {
+                return Some(Self { latency: 3, gap: 2, ..plain });
+            }
+            Op::Copy | Op::Define => return Some(Self { takes_time: takes_time(inst), ..Self::default() }),
+            Op::Address(_) => return Some(Self { queues: Queues::DESTROYS_SCC, ..plain }),
+            _ => return None,
+        };
+        let info = opcode.info();
+        // Accesses keep their order, unless one is to the local data share and the other cannot be.
+        let access = |queues, latency| {
+            let urgency = if result.len > 0 { Urgency::Load } else { Urgency::Soon };
+            inst.operands().next().map(|_| Self { urgency, queues, latency, ..plain })
+        };
+        match info.unit {
+            _ if info.has(UNUSUAL) || inst.bits.contains(Bits::LDS) => None,
+            Unit::Vector => {
+                let reads_early = inst.bits.contains(Bits::DPP) || info.has(Flags::MATRIX | Flags::CROSS_LANE);
+                Some(Self {
+                    latency: vector_latency(opcode, result, gpu),
+                    gap: if reads_early { 3 } else { 1 },
+                    ..plain
+                })
+            }
+            Unit::Scalar => {
+                let mut queues = Queues::empty();
+                queues.set(Queues::NEEDS_SCC, info.has(Flags::READS_SCC));
+                queues.set(Queues::DESTROYS_SCC, info.has(Flags::WRITES_SCC));
+                inst.bits.contains(Bits::PURE).then_some(Self { queues, ..plain })
+            }
+            Unit::Lds => access(Queues::LOCAL, LOCAL_LATENCY),
+            Unit::ScalarMemory => access(Queues::MEMORY, LOCAL_LATENCY),
+            Unit::VectorMemory if opcode.encoding(gpu)?.format == Format::Flat => {
+                access(Queues::MEMORY | Queues::LOCAL, MEMORY_LATENCY)
+            }
+            Unit::VectorMemory => access(Queues::MEMORY, MEMORY_LATENCY),
+        }
+    }
+}
+
+#[inline]
+fn vector_latency(opcode: Opcode, result: Regs, gpu: Gpu) -> u8 {
+    match opcode.info() {
+        info if info.has(Flags::MATRIX) => info.passes + 4,
+        info if info.has(Flags::TRANSCENDENTAL) && gpu.has(Features::TRANSCENDENTAL_HAZARD) => 6,
+        info if info.has(Flags::TRANSCENDENTAL) => 2,
+        _ if result.bank == Bank::Scalar && gpu.generation == Generation::Gfx94 => 3,
+        _ => 1,
+    }
 }
 
 impl Scheduler {
@@ -179,16 +230,11 @@ impl Scheduler {
             Urgency::Load => FAR,
         };
         let spare = self.pressure.spare(index);
-        self.room = [0, 1].map(|bank| self.room[bank].min(spare[bank]));
-        let mut moment = self.first_free(inst, self.earliest(inst, plan).max(self.frontier.saturating_sub(reach)));
-        if moment < self.frontier {
-            let growth = self.growth(inst, index, moment);
-            if (0..2).all(|bank| growth[bank] <= self.room[bank].max(0)) {
-                self.room = [0, 1].map(|bank| self.room[bank] - growth[bank].max(0));
-            } else {
-                (self.floor, self.room) = (self.frontier, spare);
-                moment = self.first_free(inst, self.frontier);
-            }
+        self.room = [self.room[0].min(spare[0]), self.room[1].min(spare[1])];
+        let mut moment = self.first_free(plan, self.earliest(inst, plan).max(self.frontier.saturating_sub(reach)));
+        if moment < self.frontier && !self.make_room(inst, index, moment) {
+            (self.floor, self.room) = (self.frontier, spare);
+            moment = self.first_free(plan, self.frontier);
         }
         self.take(inst, plan, moment);
         moment
@@ -197,109 +243,75 @@ impl Scheduler {
     /// Instructions with one moment keep their order.
     #[inline]
     fn earliest(&self, inst: &Inst, plan: Plan) -> Moment {
-        let (mut moment, queues) = (self.floor, &self.queues);
-        let (is_matrix, gap) = opcode(inst).map_or((false, 1), |opcode| {
-            let is_matrix = opcode.info().has(Flags::MATRIX);
-            let reads_early = is_matrix || inst.bits.contains(Bits::DPP) || opcode.info().has(Flags::CROSS_LANE);
-            (is_matrix, if reads_early { 3 } else { 1 })
+        let mut moment = self.floor;
+        // A chain of products hands its sum on at once, and a copy hands on the wait.
+        let handed_on = if plan.gap == 0 { inst.args[0].regs().unwrap_or(Regs::NONE) } else { inst.defs[0] };
+        inst.each_read(|register, _| {
+            let timing = &self.timings[register.index()];
+            let is_handed_on = handed_on.indices().contains(&register.index());
+            moment = moment.max(if is_handed_on {
+                timing.written
+            } else {
+                timing.ready.max(timing.written + Moment::from(plan.gap))
+            });
         });
-        for regs in inst.sources() {
-            // A chain of products hands its sum on at once.
-            let accumulates = (is_matrix && regs == inst.defs[0]) || inst.op == Op::Copy;
-            for timing in &self.timings[regs.indices()] {
-                moment = moment.max(if accumulates { timing.written } else { timing.ready.max(timing.written + gap) });
-            }
+        inst.each_written(|register, _| moment = moment.max(self.timings[register.index()].last_use));
+        if plan.queues.is_empty() {
+            return moment;
         }
-        for timing in inst.results().flat_map(|regs| &self.timings[regs.indices()]) {
-            moment = moment.max(timing.written).max(timing.last_read);
-        }
-        if scc_flags(inst).intersects(Flags::READS_SCC | Flags::WRITES_SCC) {
-            moment = moment.max(queues.scc_needed).max(if plan.needs_scc { queues.scc_destroyed } else { 0 });
-        }
-        let [in_memory, in_local] = self.queues_of(inst);
-        moment.max(if in_memory { queues.memory } else { 0 }).max(if in_local { queues.local } else { 0 })
-    }
-
-    /// Accesses keep their order, unless one is to the local data share and the other cannot be.
-    #[inline]
-    fn queues_of(&self, inst: &Inst) -> [bool; 2] {
-        let Some(opcode) = opcode(inst) else { return [false; 2] };
-        match opcode.info().unit {
-            Unit::VectorMemory => [true, opcode.encoding(self.gpu).is_some_and(|it| it.format == Format::Flat)],
-            Unit::ScalarMemory => [true, false],
-            unit => [false, unit == Unit::Lds],
-        }
-    }
-
-    /// Most copies between registers of one bank vanish, and so take no time.
-    #[inline]
-    fn takes_time(inst: &Inst) -> bool {
-        inst.op != Op::Define && !(inst.op == Op::Copy && inst.args[0].is_in(inst.defs[0].bank))
+        // Those that only destroy `scc` may pass each other, but none that needs it.
+        let [memory, local, needs_scc, destroys_scc] = self.queues;
+        let behind = [
+            (Queues::MEMORY, memory),
+            (Queues::LOCAL, local),
+            (Queues::NEEDS_SCC, needs_scc.max(destroys_scc)),
+            (Queues::DESTROYS_SCC, needs_scc),
+        ];
+        behind
+            .into_iter()
+            .filter(|&(queue, _)| plan.queues.contains(queue))
+            .fold(moment, |all, (_, last)| all.max(last))
     }
 
     #[inline]
-    fn first_free(&self, inst: &Inst, from: Moment) -> Moment {
-        let rest = self.is_taken.get(from as usize..).filter(|_| Self::takes_time(inst)).unwrap_or_default();
-        from + rest.iter().take_while(|&&is_taken| is_taken).count() as Moment
+    fn first_free(&self, plan: Plan, mut moment: Moment) -> Moment {
+        while plan.takes_time && self.is_taken.get(moment as usize) == Some(&true) {
+            moment += 1;
+        }
+        moment
     }
 
-    /// How many more registers of each bank are busy if the instruction runs that early.
-    fn growth(&self, inst: &Inst, index: usize, moment: Moment) -> [i32; 2] {
-        let mut growth = [0; 2];
-        let is_counted = |regs: &Regs| regs.first.is_virtual();
-        inst.results().filter(is_counted).for_each(|regs| growth[regs.bank as usize] += i32::from(regs.len));
-        for regs in inst.sources().filter(is_counted) {
-            let is_freed = |&register: &crate::mir::Reg| {
-                self.pressure.ends_at(register, index) && self.timings[register.index()].last_read <= moment
-            };
-            growth[regs.bank as usize] -= regs.iter().filter(is_freed).count() as i32;
-        }
-        growth
+    /// Takes from the room the registers that are busy longer if the instruction runs that early, if there are so many.
+    fn make_room(&mut self, inst: &Inst, index: usize, moment: Moment) -> bool {
+        let mut growth = [0; 3];
+        inst.each_written(|register, bank| growth[bank as usize] += i32::from(register.is_virtual()));
+        inst.each_read(|register, bank| {
+            let is_freed = self.pressure.ends_at(register, index) && self.timings[register.index()].last_use <= moment;
+            growth[bank as usize] -= i32::from(is_freed && register.is_virtual());
+        });
+        let fits = (0..2).all(|bank| growth[bank] <= self.room[bank].max(0));
+        (0..2).for_each(|bank| self.room[bank] -= growth[bank].max(0));
+        fits
     }
 
     #[inline]
     fn take(&mut self, inst: &Inst, plan: Plan, moment: Moment) {
-        if Self::takes_time(inst) {
-            self.is_taken.resize(self.is_taken.len().max(moment as usize + 1), false);
-            self.is_taken[moment as usize] = true;
+        if moment as usize >= self.is_taken.len() {
+            self.is_taken.resize(2 * moment as usize + 1, false);
         }
+        self.is_taken[moment as usize] |= plan.takes_time;
         self.frontier = self.frontier.max(moment);
-        let mut ready = moment + self.latency(inst);
-        for regs in inst.sources() {
-            for timing in &mut self.timings[regs.indices()] {
-                timing.last_read = timing.last_read.max(moment);
-                ready = if inst.op == Op::Copy { ready.max(timing.ready) } else { ready };
-            }
-        }
-        inst.results()
-            .for_each(|regs| self.timings[regs.indices()].fill(Timing { written: moment, ready, last_read: 0 }));
-        let [in_memory, in_local] = self.queues_of(inst);
-        let (queues, sets_scc) = (&mut self.queues, scc_flags(inst).contains(Flags::WRITES_SCC));
-        for (is_in, queue) in [
-            (in_memory, &mut queues.memory),
-            (in_local, &mut queues.local),
-            (plan.needs_scc, &mut queues.scc_needed),
-            (sets_scc, &mut queues.scc_destroyed),
-        ] {
-            *queue = if is_in { moment.max(*queue) } else { *queue };
-        }
-    }
-
-    #[inline]
-    fn latency(&self, inst: &Inst) -> Moment {
-        let Some(opcode) = opcode(inst) else {
-            return if inst.defs[0].bank == Bank::Scalar && inst.args[0].is_in(Bank::Vector) { 3 } else { 0 };
-        };
-        let info = opcode.info();
-        match info.unit {
-            Unit::VectorMemory => MEMORY_LATENCY,
-            Unit::Lds | Unit::ScalarMemory => LOCAL_LATENCY,
-            Unit::Vector if info.has(Flags::MATRIX) => Moment::from(info.passes) + 4,
-            Unit::Vector if info.has(Flags::TRANSCENDENTAL) && self.gpu.has(Features::TRANSCENDENTAL_HAZARD) => 6,
-            Unit::Vector if info.has(Flags::TRANSCENDENTAL) => 2,
-            Unit::Vector if matches!(opcode, V_DIV_SCALE_F32 | V_DIV_SCALE_F64) => 1,
-            Unit::Vector if inst.defs[0].bank == Bank::Scalar && self.gpu.generation == Generation::Gfx94 => 3,
-            _ => 1,
+        let mut ready = moment + Moment::from(plan.latency);
+        inst.each_read(|register, _| {
+            let timing = &mut self.timings[register.index()];
+            timing.last_use = timing.last_use.max(moment);
+            ready = ready.max(if plan.gap == 0 { timing.ready } else { 0 });
+        });
+        inst.each_written(|register, _| {
+            self.timings[register.index()] = Timing { written: moment, ready, last_use: moment }
+        });
+        for (last, queue) in self.queues.iter_mut().zip(0..).take_while(|_| !plan.queues.is_empty()) {
+            *last = if plan.queues.bits() >> queue & 1 == 1 { moment.max(*last) } else { *last };
         }
     }
 }

@@ -33,12 +33,11 @@ impl Pressure {
                 Op::Branch(_, target) if let Some(start) = starts[target.0 as usize] => loops.push((start, index)),
                 _ => {}
             }
-            inst.sources().for_each(|regs| lives[regs.indices()].iter_mut().for_each(|life| life.last_read = index));
-            for regs in inst.results() {
-                for life in &mut lives[regs.indices()] {
-                    (life.first_write, life.last_write) = (life.first_write.min(index), index);
-                }
-            }
+            inst.each_read(|register, _| lives[register.index()].last_read = index);
+            inst.each_written(|register, _| {
+                let life = &mut lives[register.index()];
+                (life.first_write, life.last_write) = (life.first_write.min(index), index);
+            });
         }
         loops.sort_unstable();
         let mut busy = vec![[0; 2]; code.insts.len() + 1];

@@ -6,17 +6,16 @@
 mod clause;
 mod rules;
 
-use smallvec::SmallVec;
 use warpsmith_amdisa::opcodes::*;
 use warpsmith_amdisa::{Dependencies, Gpu, Unit};
 
 use self::clause::Clause;
 use self::rules::{Cause, Event, Rules};
-use crate::mir::{Code, Inst, Op, When};
+use crate::mir::{Bank, Code, Inst, Op, When};
 
 const LONGEST_NOP: u8 = 8;
 
-type Events = SmallVec<[Event; 8]>;
+type Events = Vec<Event>;
 
 struct Separator {
     rules: Rules,
@@ -74,7 +73,10 @@ fn unit(inst: &Inst) -> Option<Unit> {
 impl Separator {
     #[inline]
     fn instruction(&mut self, inst: &Inst) {
-        let missing = self.events.iter().map(|event| self.rules.distance(event, inst).saturating_sub(event.age)).max();
+        let minds_all = Rules::minds_vector_writes(inst);
+        let events =
+            self.events.iter().filter(|it| minds_all || it.cause != Cause::VectorWrite || it.regs.bank == Bank::Scalar);
+        let missing = events.map(|event| self.rules.distance(event, inst).saturating_sub(event.age)).max();
         self.pad(missing.unwrap_or(0).max(self.rules.gap_ahead(inst)));
         if self.replays && !self.clause.admit(inst) {
             self.pad(1);
@@ -119,12 +121,11 @@ impl Separator {
 
     #[inline]
     fn push(&mut self, inst: Inst) {
-        let (states, mut events) = (self.states(&inst), std::mem::take(&mut self.events));
-        events.retain(|event| {
+        let (states, rules) = (self.states(&inst), self.rules);
+        self.events.retain_mut(|event| {
             event.age += states;
-            event.age < self.rules.horizon(event)
+            event.age < rules.horizon(event)
         });
-        self.events = events;
         self.out.push(inst);
     }
 

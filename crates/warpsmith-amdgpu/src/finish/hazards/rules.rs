@@ -138,6 +138,18 @@ impl Rules {
         }
     }
 
+    /// Whether the instruction may have to wait for plain arithmetic that wrote vector registers. Few do.
+    #[inline]
+    pub fn minds_vector_writes(inst: &Inst) -> bool {
+        match inst.op {
+            Op::Machine(V_ACCVGPR_WRITE_B32 | V_READLANE_B32 | V_READFIRSTLANE_B32 | S_SWAPPC_B64 | S_SETPC_B64) => {
+                true
+            }
+            Op::Machine(opcode) => inst.bits.contains(Bits::DPP) || opcode.info().has(Flags::SWAPS | Flags::MATRIX),
+            _ => true,
+        }
+    }
+
     /// The wait states that `inst` needs behind the event.
     #[inline]
     pub fn distance(self, event: &Event, inst: &Inst) -> u8 {
@@ -155,8 +167,7 @@ impl Rules {
             };
         }
         let reads = |index: usize| inst.args[index].regs().is_some_and(|regs| regs.overlaps(event.regs));
-        let (is_read, is_written) =
-            ((0..inst.args.len()).any(reads), inst.results().any(|regs| regs.overlaps(event.regs)));
+        let (is_read, is_written) = (inst.reads(event.regs), inst.writes(event.regs));
         if !is_read && !is_written {
             return 0;
         }

@@ -8,6 +8,8 @@ rules! {
     (word (trunc (once (select p x y)))) => (select p (trunc x) (trunc y));
     (z @ (trunc (once (commuting (sext x) y)))) => (commuting x (trunc y)) if x.bits == z.bits && !z.is_bool();
     (z @ (trunc (once (commuting (zext x) y)))) => (commuting x (trunc y)) if x.bits == z.bits && !z.is_bool();
+    (z @ (trunc (once (sub (sext x) y)))) => (sub x (trunc y)) if x.bits == z.bits && !z.is_bool();
+    (z @ (trunc (once (sub (zext x) y)))) => (sub x (trunc y)) if x.bits == z.bits && !z.is_bool();
     (z @ (trunc (and x c))) => (trunc x) if c.ones().trailing_ones() >= z.bits;
 
     (sext (y @ (trunc x))) => (sext x) if x.fits_signed(y);
