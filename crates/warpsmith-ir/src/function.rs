@@ -549,6 +549,14 @@ impl Function {
         std::iter::successors(self.following(None), |&inst| self.following(Some(inst)))
     }
 
+    /// [`Self::insts`] from the last to the first.
+    #[inline]
+    pub fn insts_backwards(&self) -> impl Iterator<Item = Value> {
+        let blocks = std::iter::successors(self.last_block.expand(), |&block| self.blocks[block].prev.expand());
+        let chains = blocks.flat_map(|block| [self.blocks[block].body, self.blocks[block].phis]);
+        chains.flat_map(|chain| std::iter::successors(chain.last.expand(), |&inst| self.prev(inst)))
+    }
+
     /// What comes after `inst` in [`Self::insts`], or first.
     #[inline(always)]
     pub fn following(&self, inst: Option<Value>) -> Option<Value> {

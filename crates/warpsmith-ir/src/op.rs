@@ -175,7 +175,7 @@ impl Op {
 
     /// Whether the first two operands may trade places.
     #[inline]
-    pub fn is_commutative(self) -> bool {
+    pub const fn is_commutative(self) -> bool {
         use Op::*;
         matches!(self, Add | Mul | MulHigh(_) | MulWide(_) | Min(_) | Max(_) | AddSat(_) | And | Or | Xor)
             || matches!(self, FAdd | FMul | Fma | FMulAdd | MinNum | MaxNum | Minimum | Maximum)

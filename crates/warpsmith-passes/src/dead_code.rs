@@ -2,17 +2,32 @@
 
 use warpsmith_ir::{Declarations, Effects, EntityRef, Function};
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum State {
+    Unseen,
+    Unused,
+    Live,
+}
+
 pub fn remove_dead_code(decls: &Declarations, func: &mut Function) {
-    let mut is_live = vec![false; func.value_count()];
-    let mut pending: Vec<_> = func.insts().filter(|&inst| decls.effects(&func[inst]) >= Effects::Pinned).collect();
-    pending.iter().for_each(|inst| is_live[inst.index()] = true);
-    while let Some(inst) = pending.pop() {
-        for &arg in func.args(inst) {
-            let definition = func.definition(arg);
-            if !std::mem::replace(&mut is_live[definition.index()], true) {
-                pending.push(definition);
-            }
+    // Backwards, most uses come before their definitions. The others revive what seemed dead.
+    let mut unused = Vec::new();
+    let (mut states, mut pending) = (vec![State::Unseen; func.value_count()], Vec::new());
+    func.insts_backwards().for_each(|inst| {
+        if states[inst.index()] != State::Live && decls.effects(&func[inst]) < Effects::Pinned {
+            states[inst.index()] = State::Unused;
+            return unused.push(inst);
         }
-    }
-    func.retain(|_, inst| is_live[inst.index()]);
+        states[inst.index()] = State::Live;
+        let mut next = Some(inst);
+        while let Some(user) = next {
+            for definition in func.args(user).iter().map(|&arg| func.definition(arg)) {
+                if std::mem::replace(&mut states[definition.index()], State::Live) == State::Unused {
+                    pending.push(definition);
+                }
+            }
+            next = pending.pop();
+        }
+    });
+    unused.into_iter().filter(|inst| states[inst.index()] == State::Unused).for_each(|inst| func.remove(inst));
 }

@@ -16,7 +16,7 @@ pub(crate) fn pressure(code: &Code, gpu: Gpu) -> Vec<(Loc, [u32; 2])> {
 
 /// Walks each block backwards, and again whenever more is live at its end.
 fn count(code: &Code, bank: Bank, size: u16) -> Vec<u32> {
-    let (graph, mut counts) = (Graph::of(code, bank), vec![0; code.insts.len()]);
+    let (graph, mut counts) = (Graph::of(code), vec![0; code.insts.len()]);
     let numbers = |regs: Regs| regs.iter().filter_map(|it| it.number_in(bank)).filter(|&number| number < size);
     let place = |number: u16| (usize::from(number / 128), 1u128 << (number % 128));
     let mut at_ends = vec![[0u128; 2]; graph.block_count()];
@@ -31,7 +31,7 @@ fn count(code: &Code, bank: Bank, size: u16) -> Vec<u32> {
             inst.sources().flat_map(numbers).map(place).for_each(|(word, bit)| live[word] |= bit);
             counts[point] = live.iter().map(|word| word.count_ones()).sum();
         }
-        for &pred in graph.preds(block) {
+        for &pred in graph.preds(block, bank) {
             let at_end = &mut at_ends[pred as usize];
             let united = [0, 1].map(|word| at_end[word] | live[word]);
             if std::mem::replace(at_end, united) != united && !std::mem::replace(&mut is_pending[pred as usize], true) {
@@ -43,7 +43,7 @@ fn count(code: &Code, bank: Bank, size: u16) -> Vec<u32> {
     let mut behind = 0;
     for (point, inst) in code.insts.iter().enumerate().skip(1).rev() {
         match inst.op {
-            Op::Label(label) if graph.preds(label.0).is_empty() => {
+            Op::Label(label) if graph.preds(label.0, bank).is_empty() => {
                 counts[point..graph.points(label.0).end as usize - 1].fill(behind)
             }
             Op::Label(_) => behind = counts.get(point + 1).copied().unwrap_or(0),

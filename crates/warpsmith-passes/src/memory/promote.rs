@@ -39,14 +39,14 @@ pub fn promote_slots(decls: &Declarations, func: &mut Function) {
     for _ in 0..if func.slots.is_empty() { 0 } else { MOST_ROUNDS } {
         remove_dead_code(decls, func);
         let usages = survey(func);
-        if usages.iter().all(|usage| usage.escapes || usage.accesses.is_empty()) {
+        let is_last_round = !usages.iter().any(|usage| usage.escapes);
+        if !is_last_round && usages.iter().all(|usage| usage.escapes || usage.accesses.is_empty()) {
             return;
         }
-        let is_last_round = !usages.iter().any(|usage| usage.escapes);
         let pieces = Pieces::cut(usages);
         pieces.variables(func).rename(func, |b, renamer, inst| pieces.replace_access(b, renamer, inst));
         if is_last_round {
-            return;
+            return func.slots.clear();
         }
     }
 }

@@ -1,6 +1,5 @@
 //! Applies the rewrite rules, in one walk that also works out [`Facts`] and follows what branches have decided.
 
-use smallvec::SmallVec;
 use warpsmith_ir::analysis::{Dominators, known_zeros};
 use warpsmith_ir::{Block, Builder, Declarations, Effects, EntityRef, Flags, Function, Op, Type, Value};
 
@@ -41,6 +40,11 @@ fn width(ty: Type) -> Option<u32> {
     Some(ty.bits()).filter(|&bits| ty.is_int() && bits <= 64)
 }
 
+fn evident_facts(func: &Function, value: Value) -> Option<Facts> {
+    let bits = width(func.ty(value))?;
+    Some(func.signed_constant(value).map_or(Facts::unknown(bits), |number| Facts::exactly(bits, number as i64)))
+}
+
 /// One comparison for two of the same floats.
 fn join_comparisons(b: &mut Builder, inst: Value) -> Option<Value> {
     let [x, y] = b.operands(inst);
@@ -50,12 +54,9 @@ fn join_comparisons(b: &mut Builder, inst: Value) -> Option<Value> {
 }
 
 impl Knowledge for Combiner<'_> {
+    #[inline]
     fn facts(&self, func: &Function, value: Value) -> Option<Facts> {
-        let bits = width(func.ty(value))?;
-        Some(match func.signed_constant(value) {
-            Some(number) => Facts::exactly(bits, number as i64),
-            None => self.notes.get(value.index()).and_then(|note| note.facts).unwrap_or(Facts::unknown(bits)),
-        })
+        self.notes.get(value.index()).and_then(|note| note.facts).or_else(|| evident_facts(func, value))
     }
 
     fn is_used_once(&self, value: Value) -> bool {
@@ -106,16 +107,33 @@ impl Combiner<'_> {
         }
     }
 
-    /// Also gives the instruction the promises that its operands prove.
     fn of_result(&self, func: &mut Function, inst: Value) -> Option<Facts> {
         let (op, bits) = (func[inst].op, width(func.ty(inst))?);
-        let operands: Option<SmallVec<[Facts; 3]>> = func.args(inst).iter().map(|&arg| self.facts(func, arg)).collect();
-        let facts = operands.map_or(Facts::unknown(bits), |operands| {
-            func[inst].flags |= Facts::promises(op, &operands);
-            Facts::after(op, func[inst].flags, bits, &operands)
-        });
+        let facts = match *func.args(inst) {
+            [x] => self.of_operation(func, inst, bits, [x]),
+            [x, y] => self.of_operation(func, inst, bits, [x, y]),
+            [x, y, z] => self.of_operation(func, inst, bits, [x, y, z]),
+            _ => None,
+        };
+        let facts = facts.unwrap_or(Facts::unknown(bits));
         let may_have_range = matches!(op, Op::Load(_) | Op::Intrinsic(_) | Op::Call(_));
         Some(if may_have_range { facts.with_zeros(known_zeros(func, inst) as u64) } else { facts })
+    }
+
+    /// Also gives the instruction the promises that its operands prove.
+    fn of_operation<const N: usize>(
+        &self,
+        func: &mut Function,
+        inst: Value,
+        bits: u32,
+        args: [Value; N],
+    ) -> Option<Facts> {
+        let (op, mut operands) = (func[inst].op, [Facts::exactly(1, 0); N]);
+        for (facts, arg) in operands.iter_mut().zip(args) {
+            *facts = self.facts(func, arg)?;
+        }
+        func[inst].flags |= Facts::promises(op, &operands);
+        Some(Facts::after(op, func[inst].flags, bits, &operands))
     }
 
     /// A counter that cannot wrap around stays on one side of its start.
@@ -167,7 +185,9 @@ impl Combiner<'_> {
     fn use_decisions(&self, b: &mut Builder, inst: Value) -> bool {
         let mut has_changed = false;
         for index in 0..b.args(inst).len() {
-            let Some(note) = self.notes.get(b.arg(inst, index).index()) else { continue };
+            let note = self.notes.get(b.arg(inst, index).index());
+            let Some(note) = note.filter(|note| note.decided_in != [None; 2]) else { continue };
+
             let holds = |block: &Option<Block>| block.is_some_and(|block| self.dominators.dominates(block, b.block()));
             if let Some(outcome) = note.decided_in.iter().position(holds) {
                 b.args_mut(inst)[index] = b.constant(Type::I1, outcome as u128);

@@ -90,7 +90,8 @@ impl Inliner {
         }
     }
 
-    pub fn inline_calls(&mut self, decls: &Declarations, functions: &[Function], func: &mut Function) {
+    /// Tells whether it inlined any.
+    pub fn inline_calls(&mut self, decls: &Declarations, functions: &[Function], func: &mut Function) -> bool {
         let (mut caller_size, mut has_inlined) = (func.value_count(), false);
         for (call, index) in self.calls_in(func) {
             let (callee, Some(size)) = (&functions[index], self.sizes[index]) else { continue };
@@ -106,6 +107,7 @@ impl Inliner {
             func.sort_blocks();
             rewrite(func, |_, _| {});
         }
+        has_inlined
     }
 
     fn is_worthwhile(

@@ -48,10 +48,11 @@ pub fn optimize(
     for index in inliner.callees_first(module) {
         let (mut body, decls) = (std::mem::take(&mut module.functions[index]), &module.decls);
         let func = &mut body;
+        let has_inlined;
         steps! { trace, decls, func;
             promote(decls, func);
-            inliner.inline_calls(decls, &module.functions, func);
-            promote(decls, func);
+                        has_inlined = inliner.inline_calls(decls, &module.functions, func);
+            if has_inlined { promote(decls, func) };
             specialize(decls, func)?;
             read_constants(decls, func);
             reuse_lane_reads(decls, func);

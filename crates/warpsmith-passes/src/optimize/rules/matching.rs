@@ -4,12 +4,14 @@ use warpsmith_ir::{Builder, Flags, Function, IntCond, Op, Sign, Type, Value, Val
 
 use super::{Facts, Head, Knowledge, NAMES, Rule, SUBJECTS, Term};
 
-const KINDS: usize = 24;
+const CONSTANT: usize = 24;
+const OTHER: usize = CONSTANT + 1;
+const KINDS: usize = OTHER + 1;
 
-/// Sorts the operations with which a pattern can start.
-const fn kind(op: Op) -> Option<usize> {
+/// Sorts the operations that patterns name.
+const fn kind(op: Op) -> usize {
     use Op::*;
-    Some(match op {
+    match op {
         Add => 0,
         Sub => 1,
         Mul => 2,
@@ -34,52 +36,75 @@ const fn kind(op: Op) -> Option<usize> {
         Fma | FMulAdd => 21,
         FAbs => 22,
         FNeg => 23,
-        _ => return None,
-    })
-}
-
-/// A bit for each kind, one more for a constant, and one for anything.
-type Kinds = u32;
-
-const fn kinds(op: Op) -> Kinds {
-    match (op, kind(op)) {
-        (Op::Const(_), _) => 1 << KINDS,
-        (_, Some(kind)) => 1 << kind,
-        _ => 0,
+        Const(_) => CONSTANT,
+        _ => OTHER,
     }
 }
 
-const MOST_RULES: usize = u64::BITS as usize;
+/// A bit for each kind.
+type Kinds = u32;
+const ANY: Kinds = (1 << KINDS) - 1;
+
+/// For each kind, a bit for each rule that accepts it.
+type RulesByKind = [u64; KINDS];
 
 pub(super) struct Subject {
     pub rules: &'static [Rule],
-    /// For each kind, a bit for each rule that starts with it.
-    by_kind: [u64; KINDS],
-    /// For each rule and operand, the kinds that can match it. Most rules are ruled out by these alone.
-    operands: [[Kinds; 3]; MOST_RULES],
+    by_operation: RulesByKind,
+    /// Most rules are ruled out by these alone.
+    by_operand: [RulesByKind; 3],
+    /// The rules whose first two operands may be exchanged.
+    turning: u64,
 }
 
 impl Subject {
     pub const fn new(rules: &'static [Rule]) -> Self {
-        let (mut by_kind, mut operands, mut index) = ([0; KINDS], [[Kinds::MAX; 3]; MOST_RULES], 0);
+        let mut subject = Self { rules, by_operation: [0; KINDS], by_operand: [[0; KINDS]; 3], turning: 0 };
+        let mut index = 0;
         while index < rules.len() {
-            let Term::Apply(_, terms) = *rules[index].pattern.bare() else {
+            let Term::Apply(head, terms) = *rules[index].pattern.bare() else {
                 panic!("a pattern starts with an operation")
             };
-            let mut starts = rules[index].pattern.kinds();
-            assert!(starts != 0, "the operation needs a kind");
-            while starts != 0 {
-                by_kind[starts.trailing_zeros() as usize] |= 1 << index;
-                starts &= starts - 1;
-            }
+            let starts = rules[index].pattern.kinds();
+            assert!(starts >> OTHER == 0, "the operation needs a kind");
+            accept(&mut subject.by_operation, index, starts);
+            subject.turning |= (head.may_turn(terms) as u64) << index;
             let mut position = 0;
-            while position < terms.len() {
-                operands[index][position] = terms[position].kinds();
+            while position < subject.by_operand.len() {
+                let kinds = if position < terms.len() { terms[position].kinds() } else { ANY };
+                accept(&mut subject.by_operand[position], index, kinds);
                 position += 1;
             }
             index += 1;
         }
-        Self { rules, by_kind, operands }
+        subject
+    }
+
+    #[inline]
+    fn candidates(&self, operation: usize, [x, y, z]: [usize; 3]) -> u64 {
+        let [first, second, third] = &self.by_operand;
+        self.by_operation[operation] & third[z] & (first[x] & second[y] | self.turning & first[y] & second[x])
+    }
+}
+
+const fn accept(table: &mut RulesByKind, rule: usize, mut kinds: Kinds) {
+    while kinds != 0 {
+        table[kinds.trailing_zeros() as usize] |= 1 << rule;
+        kinds &= kinds - 1;
+    }
+}
+
+/// Whether a pattern with these operands also matches with the first two exchanged.
+const fn turns(op: Op, operands: &[Term]) -> bool {
+    // The builder has put a constant second.
+    (op.is_commutative() || matches!(op, Op::ICmp(IntCond::Eq | IntCond::Ne)))
+        && !matches!(operands[1], Term::Constant(_) | Term::Number(_))
+}
+
+impl Head {
+    const fn may_turn(self, operands: &[Term]) -> bool {
+        let [op, ops @ ..] = self.ops else { return false };
+        turns(*op, operands) || Self { ops, ..self }.may_turn(operands)
     }
 }
 
@@ -94,15 +119,15 @@ impl Term {
 
     const fn kinds(&self) -> Kinds {
         match *self.bare() {
-            Self::Constant(_) | Self::Number(_) => kinds(Op::Const(0)),
+            Self::Constant(_) | Self::Number(_) => 1 << CONSTANT,
             Self::Apply(Head { mut ops, .. }, _) => {
                 let mut all = 0;
                 while let [op, rest @ ..] = ops {
-                    (all, ops) = (all | kinds(*op), rest);
+                    (all, ops) = (all | 1 << kind(*op), rest);
                 }
                 all
             }
-            _ => Kinds::MAX,
+            _ => ANY,
         }
     }
 
@@ -139,17 +164,14 @@ pub(super) fn operand_type(
 
 /// The replacement of the first rule that matches.
 pub(in crate::optimize) fn apply(b: &mut Builder, knowledge: &impl Knowledge, inst: Value) -> Option<Value> {
-    let kind = kind(b[inst].op)?;
-    let present = b.args(inst).iter().fold(1 << (KINDS + 1), |all, &arg| all | kinds(b[arg].op));
+    let operation = Some(kind(b[inst].op)).filter(|&kind| kind != OTHER)?;
+    let operands = [0, 1, 2].map(|position| b.args(inst).get(position).map_or(OTHER, |&arg| kind(b[arg].op)));
     for subject in SUBJECTS {
-        let mut candidates = subject.by_kind[kind];
+        let mut candidates = subject.candidates(operation, operands);
         while candidates != 0 {
-            let index = candidates.trailing_zeros() as usize;
-            let rule = &subject.rules[index];
+            let rule = &subject.rules[candidates.trailing_zeros() as usize];
             candidates &= candidates - 1;
-            if subject.operands[index].iter().all(|wanted| wanted & present != 0)
-                && let Some(found) = find(b, knowledge, rule, inst)
-            {
+            if let Some(found) = find(b, knowledge, rule, inst) {
                 return Some(found.build(b, &rule.replacement, b.ty(inst)));
             }
         }
@@ -206,9 +228,7 @@ impl Match {
             Term::Apply(head, operands) => {
                 self.bind_head(func, head, value) && {
                     let (args, op) = (func.args(value), func[value].op);
-                    let commutes = op.is_commutative() || matches!(op, Op::ICmp(IntCond::Eq | IntCond::Ne));
-                    // The builder has put a constant second.
-                    let is_choice = commutes && !matches!(operands[1], Term::Constant(_) | Term::Number(_));
+                    let is_choice = turns(op, operands);
                     let swap = if is_choice { (self.swaps >> self.choices & 1) as usize } else { 0 };
                     self.choices += u32::from(is_choice);
                     let arg = |index: usize| args[if index < 2 { index ^ swap } else { index }];
@@ -237,11 +257,9 @@ impl Match {
 
     fn passes(&self, func: &Function, knowledge: &impl Knowledge, guard: fn(&[Facts; NAMES]) -> bool) -> bool {
         let mut all = [Facts::exactly(1, 0); NAMES];
-        for (facts, value) in all.iter_mut().zip(self.values) {
-            match value.map(|value| knowledge.facts(func, value)) {
-                Some(None) => return false,
-                known => *facts = known.flatten().unwrap_or(*facts),
-            }
+        for (facts, value) in all.iter_mut().zip(&self.values).filter_map(|(facts, value)| Some((facts, (*value)?))) {
+            let Some(known) = knowledge.facts(func, value) else { return false };
+            *facts = known;
         }
         guard(&all)
     }
