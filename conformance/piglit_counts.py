@@ -63,7 +63,10 @@ def main() -> None:
                 continue
             ratios.append(ours / theirs)
             print(f"{program.name:50} {ours:10}/{theirs:<10} {ratios[-1]:.2f}", flush=True)
-    print(f"executed instructions: {statistics.geometric_mean(ratios):.3f} times LLVM's, over {len(ratios)} programs")
+        mean, median = statistics.geometric_mean(ratios), statistics.median(ratios)
+    print(
+        f"executed instructions over LLVM's, in {len(ratios)} programs: geometric mean {mean:.3f}, median {median:.3f}"
+    )
 
 
 if __name__ == "__main__":

@@ -20,5 +20,15 @@ define void @later() {
   ret void
 }
 
+; `ptxas` takes this for a keyword.
+; CHECK-NOT: [inlined_at]
+@inlined_at = internal addrspace(1) global i32 0
+
+define void @keyword() {
+  store volatile i32 1, ptr addrspace(1) @inlined_at
+  ret void
+}
+
+
 ^0 = module: (path: "names.o", hash: (0, 0, 0, 0, 0))
 ^1 = blockcount: 2

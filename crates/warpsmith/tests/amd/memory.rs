@@ -86,3 +86,20 @@ fn a_buffer_resource_may_be_stored_and_passed() {
         %y = call i32 @word(ptr addrspace(8) %chosen)";
     check(definitions, body, |x| x % 2 * x);
 }
+
+#[test]
+fn narrow_values_at_odd_addresses_are_cut_and_joined() {
+    let byte = |index: u32| (index * 37 + 11) as u8;
+    let bytes: String = (0..128).map(|index| format!("\\{:02X}", byte(index))).collect();
+    let definitions = format!("@bytes = addrspace(1) global [128 x i8] c\"{bytes}\"");
+    let body = "%at = getelementptr i8, ptr addrspace(1) @bytes, i32 %x
+        %seven.bytes = load <7 x i8>, ptr addrspace(1) %at, align 1
+        %some = shufflevector <7 x i8> %seven.bytes, <7 x i8> poison, <2 x i32> <i32 6, i32 1>
+        %halves = sext <2 x i8> %some to <2 x i16>
+        %squares = mul <2 x i16> %halves, %halves
+        %sums = add <2 x i16> %squares, %halves
+        %y = bitcast <2 x i16> %sums to i32";
+    let signed = |index| i32::from(byte(index) as i8);
+    let half = |index| (signed(index) * signed(index) + signed(index)) as u32;
+    check(&definitions, body, |x| half(x + 6) | half(x + 1) << 16);
+}

@@ -1,0 +1,21 @@
+; RUN: warpsmith compile %s --target gfx1100 | FileCheck %s
+
+; A WMMA writes its sums while it still reads its factors.
+; CHECK-LABEL: sums_apart:
+; CHECK-NOT: v_wmma_f16_16x16x16_f16 [[SAME:v.[0-9:]+.]], [[SAME]],
+; CHECK: s_endpgm
+define amdgpu_kernel void @sums_apart(ptr addrspace(1) %p) {
+  %id = call i32 @llvm.amdgcn.workitem.id.x()
+  %at = getelementptr <16 x half>, ptr addrspace(1) %p, i32 %id
+  %x = load <16 x half>, ptr addrspace(1) %at
+  %y = call <16 x half> @llvm.amdgcn.wmma.f16.16x16x16.f16.v16f16.v16f16(<16 x half> %x, <16 x half> %x, <16 x half> %x, i1 false)
+  store <16 x half> %y, ptr addrspace(1) %at
+  ret void
+}
+
+; CHECK-LABEL: wide_masks:
+; CHECK: row_shr:1 row_mask:0xf bank_mask:0xf
+define i32 @wide_masks(i32 %x) {
+  %y = call i32 @llvm.amdgcn.update.dpp.i32(i32 0, i32 %x, i32 273, i32 -1, i32 -1, i1 true)
+  ret i32 %y
+}
