@@ -47,6 +47,11 @@ def _libdevice() -> Library:
     return Library(nvvm.LibDevice().get(), "libdevice")
 
 
+def _with_atomics(module: str) -> str:
+    """Numba defines some atomics as it rewrites the text for libNVVM. The rest of that work is slow, and not needed."""
+    return str(nvvm.llvm_replace(module)) if "___numba_atomic" in module else module
+
+
 def _compile_ir(llvmir: str | Sequence[str], *, fastmath: bool = False, **given: Any) -> bytes:
     """The first module has the kernel, and the others have what it calls."""
     if "gen-lto" in given:
@@ -58,7 +63,7 @@ def _compile_ir(llvmir: str | Sequence[str], *, fastmath: bool = False, **given:
     if options["arch"] is None:
         raise CompileError("libNVVM's option `arch` is needed")
     # A function that is called along two paths brings its module twice.
-    first, *others = map(nvvm.llvm_replace, dict.fromkeys([llvmir] if isinstance(llvmir, str) else llvmir))
+    first, *others = map(_with_atomics, dict.fromkeys([llvmir] if isinstance(llvmir, str) else llvmir))
     ftz, prec_div, prec_sqrt = (bool(options[name]) for name in ("ftz", "prec_div", "prec_sqrt"))
     return compile(
         first,
