@@ -81,7 +81,8 @@ def soak(count: int, threads: int) -> bool:
         chosen = random.Random(seed).choices(expected, k=count // STAGES // threads)
         return sum(job() != wanted for job, wanted in chosen), sum(isinstance(wanted, str) for _, wanted in chosen)
 
-    counts, sizes = [], []
+    counts: list[tuple[int, int]] = []
+    sizes = []
     with ThreadPoolExecutor(threads) as pool:
         for stage in range(STAGES):
             counts += pool.map(work, range(stage * threads, (stage + 1) * threads))

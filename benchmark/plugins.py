@@ -7,7 +7,7 @@ import resource
 import tempfile
 import time
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from statistics import geometric_mean
 from typing import Any
@@ -85,7 +85,7 @@ def triton_times(gpu: str, rounds: int) -> None:
     print(f"{stock['whole'] / ours['whole']:.2f} times as fast in sum, {geometric_mean(ratios):.2f} as a mean")
 
 
-def compare(jobs: dict[str, list[tuple[Callable[[], object], Callable[[], object]]]], rounds: int) -> None:
+def compare(jobs: Mapping[str, Sequence[tuple[Callable[[], object], Callable[[], object]]]], rounds: int) -> None:
     """For each case, its compiles by the stock compiler and by warpsmith."""
     ratios = []
     for name, pairs in jobs.items():

@@ -15,26 +15,25 @@ from tinygrad.runtime import ops_null
 import warpsmith
 
 
-class HostMemory(Allocator):
-    def _alloc(self, size, options):
+class HostMemory(Allocator):  # type: ignore[misc]
+    def _alloc(self, size: int, options: object) -> Any:
         return np.zeros(size, np.uint8)
 
-    def _offset(self, buffer, size, offset):
+    def _offset(self, buffer: Any, size: int, offset: int) -> Any:
         return buffer[offset : offset + size]
 
-    def _copyin(self, buffer, source):
+    def _copyin(self, buffer: Any, source: memoryview) -> None:
         buffer[:] = np.frombuffer(source, np.uint8)
 
-    def _copyout(self, target, buffer):
+    def _copyout(self, target: memoryview, buffer: Any) -> None:
         target[:] = buffer.tobytes()
 
 
-class Simulated(Program):
-    def __init__(self, device, program):
+class Simulated(Program):  # type: ignore[misc]
+    def __init__(self, device: object, program: Any) -> None:
         self.program = program
 
-    def __call__(self, *buffers, global_size, local_size, vals=(), **_):
-        # Intermediate results are slices of one allocation, which `warpsmith.run` keeps apart.
+    def __call__(self, *buffers: Any, global_size: Any, local_size: Any, vals: Any = (), **_: object) -> None:
         values = [struct.pack("<i", value) for value in vals]
         warpsmith.run(self.program.lib, self.program.name, global_size, local_size, *buffers, *values)
 

@@ -6,6 +6,8 @@ const panes = { source: find("#source .rows"), ir: find("#ir .rows"), assembly: 
 
 // The function on show, the top of the plot, and for each pane the lines of IR that each row stands for.
 let shown, ceiling, links;
+// The lines of IR from which some assembly comes.
+let coded;
 
 function append(parent, tag, text = "") {
   const child = parent.appendChild(document.createElement(tag));
@@ -39,17 +41,17 @@ function show(func, row) {
     assembly: func.assembly.map(([, line]) => (line === null ? [] : [line])),
   };
   func.ir.forEach(([, , source], index) => links.source[source]?.push(index));
-  const coded = new Set(links.assembly.flat());
-  fill("source", func.source, coded);
-  fill("ir", func.ir, coded);
-  fill("assembly", func.assembly.map(([text]) => [null, text]), coded);
+  coded = new Set(links.assembly.flat());
+  fill("source", func.source);
+  fill("ir", func.ir);
+  fill("assembly", func.assembly.map(([text]) => [null, text]));
   find("#source").hidden = func.source.length === 0;
   plot();
   pickPoint(func.pressure.findIndex(([live]) => live[0] === peak(0)));
 }
 
 // A row from which no code comes is faint.
-function fill(name, rows, coded) {
+function fill(name, rows) {
   const fragment = document.createDocumentFragment();
   rows.forEach(([number, text], index) => {
     const row = append(fragment, "div", text);
@@ -96,12 +98,14 @@ function reveal(pane, index) {
   if (row) pane.scrollTop = row.offsetTop - pane.clientHeight / 3;
 }
 
-function pickPoint(point) {
-  if (!shown.pressure[point]) return;
+// Takes the first point from `first` on whose line has assembly. A wait that was merged with another has none.
+function pickPoint(first) {
+  const point = shown.pressure.findIndex(([, line], index) => index >= first && coded.has(line));
+  if (point < 0) return;
   const line = shown.pressure[point][1];
-  highlight(line === null ? [] : [line]);
+  highlight([line]);
   // A line may have code in several places, in the same order in the plot as in the assembly.
-  const positions = (items) => items.flatMap((item, index) => (line !== null && item[1] === line ? [index] : []));
+  const positions = (items) => items.flatMap((item, index) => (item[1] === line ? [index] : []));
   const [points, rows] = [positions(shown.pressure), positions(shown.assembly)];
   reveal(panes.assembly, rows[Math.floor((points.indexOf(point) * rows.length) / points.length)]);
   describePoint(point);
