@@ -6,6 +6,7 @@
 mod abi;
 mod access;
 mod allocate;
+mod counting_sort;
 mod dead_code;
 mod expand;
 mod finish;

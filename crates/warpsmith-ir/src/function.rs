@@ -563,6 +563,7 @@ impl Function {
         inst.and_then(|inst| self.next(inst)).or_else(|| self.start_of_next_chain(inst))
     }
 
+    #[inline]
     fn start_of_next_chain(&self, last: Option<Value>) -> Option<Value> {
         let block = match last {
             Some(phi) if matches!(self[phi].op, Op::Phi) => return self.first_inst(self.block_of(phi)?),

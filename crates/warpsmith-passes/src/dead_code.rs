@@ -1,6 +1,7 @@
 //! Removes the instructions on which no effect depends, cycles of phis included.
 
-use warpsmith_ir::{Declarations, Effects, EntityRef, Function};
+use smallvec::SmallVec;
+use warpsmith_ir::{Declarations, Effects, EntityRef, Function, Value, ValueList};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum State {
@@ -11,8 +12,8 @@ enum State {
 
 pub fn remove_dead_code(decls: &Declarations, func: &mut Function) {
     // Backwards, most uses come before their definitions. The others revive what seemed dead.
-    let mut unused = Vec::new();
-    let (mut states, mut pending) = (vec![State::Unseen; func.value_count()], Vec::new());
+    let mut unused = SmallVec::<[Value; 64]>::new();
+    let (mut states, mut pending) = (vec![State::Unseen; func.value_count()], ValueList::new());
     func.insts_backwards().for_each(|inst| {
         if states[inst.index()] != State::Live && decls.effects(&func[inst]) < Effects::Pinned {
             states[inst.index()] = State::Unused;

@@ -4,18 +4,22 @@
 
 use std::collections::BinaryHeap;
 
+use smallvec::SmallVec;
 use warpsmith_ir::analysis::Dominators;
 use warpsmith_ir::{Block, Builder, EntityRef, Function, Type, Value, ValueList};
 
 /// An index into the variables, in the order in which they were declared.
 pub type Variable = usize;
 
+type Blocks = SmallVec<[Block; 4]>;
+type Phis = SmallVec<[(Variable, Value); 2]>;
+
 struct Declared {
     ty: Type,
     /// Each block once.
-    written_in: Vec<Block>,
+    written_in: Blocks,
     /// The blocks that read it before they write it.
-    read_in: Vec<Block>,
+    read_in: Blocks,
 }
 
 /// Collects the reads and writes, which must be told block by block and in order.
@@ -41,7 +45,7 @@ impl Renamer {
 
 impl Variables {
     pub fn declare(&mut self, ty: Type) -> Variable {
-        self.0.push(Declared { ty, written_in: Vec::new(), read_in: Vec::new() });
+        self.0.push(Declared { ty, written_in: Blocks::new(), read_in: Blocks::new() });
         self.0.len() - 1
     }
 
@@ -65,7 +69,7 @@ impl Variables {
         let dominators = Dominators::of(func);
         let mut b = Builder::at_entry(func);
         let phis = self.place_phis(&mut b, &dominators);
-        let mut edges_to_phis = vec![Vec::new(); b.block_count()];
+        let mut edges_to_phis = vec![SmallVec::<[_; 1]>::new(); b.block_count()];
         for block in b.blocks().filter(|block| !phis[block.index()].is_empty()) {
             b.preds(block)
                 .iter()
@@ -74,7 +78,7 @@ impl Variables {
         }
 
         let current = self.0.iter().map(|declared| b.undef(declared.ty)).collect();
-        let mut renamer = Renamer { current, displaced: Vec::new() };
+        let mut renamer = Renamer { current, displaced: Vec::with_capacity(2 * self.0.len()) };
         let mut ancestors: Vec<(Block, usize)> = Vec::new();
         for block in dominators.preorder(&b) {
             while let Some((_, writes)) = ancestors.pop_if(|(ancestor, _)| !dominators.dominates(*ancestor, block)) {
@@ -100,15 +104,15 @@ impl Variables {
     }
 
     /// The new phis of each block.
-    fn place_phis(&self, b: &mut Builder, dominators: &Dominators) -> Vec<Vec<(Variable, Value)>> {
-        let mut placer = Placer::new(b, dominators);
-        let mut phis = vec![Vec::new(); b.block_count()];
+    fn place_phis(&self, b: &mut Builder, dominators: &Dominators) -> Vec<Phis> {
+        let mut placer = None;
+        let mut phis = vec![Phis::new(); b.block_count()];
         for (variable, declared) in self.0.iter().enumerate() {
             // What only the entry writes reaches everywhere alone.
-            if declared.written_in.iter().all(|&block| block == b.entry()) {
+            if declared.read_in.is_empty() || declared.written_in.iter().all(|&block| block == b.entry()) {
                 continue;
             }
-            for join in placer.joins(b, variable, declared) {
+            for join in placer.get_or_insert_with(|| Placer::new(b, dominators)).joins(b, variable, declared) {
                 b.move_to_start(join);
                 let (phi, count) = (b.phi(join, declared.ty), b.preds(join).len());
                 b.set_args(phi, &ValueList::from_elem(phi, count));
@@ -123,7 +127,7 @@ impl Variables {
 #[derive(Clone, Default)]
 struct Node {
     depth: u32,
-    children: Vec<Block>,
+    children: Blocks,
     writes: Option<Variable>,
     is_live_in: Option<Variable>,
     is_searched: Option<Variable>,
@@ -143,20 +147,20 @@ impl Placer {
     }
 
     /// The blocks in which the variable needs a phi.
-    fn joins(&mut self, func: &Function, variable: Variable, declared: &Declared) -> Vec<Block> {
+    fn joins(&mut self, func: &Function, variable: Variable, declared: &Declared) -> Blocks {
         let (nodes, this) = (&mut self.0, Some(variable));
         declared.written_in.iter().for_each(|block| nodes[block.index()].writes = this);
-        let mut pending = declared.read_in.clone();
+        let mut pending = SmallVec::<[Block; 32]>::from_slice(&declared.read_in);
         while let Some(block) = pending.pop() {
             if nodes[block.index()].is_live_in.replace(variable) != this {
-                pending.extend(func.preds(block).iter().filter(|pred| nodes[pred.index()].writes != this));
+                pending.extend(func.preds(block).iter().copied().filter(|pred| nodes[pred.index()].writes != this));
             }
         }
 
         // From the deepest definition up: an edge that leaves its subtree leads to its frontier.
         let mut roots: BinaryHeap<_> =
             declared.written_in.iter().map(|&block| (nodes[block.index()].depth, block)).collect();
-        let mut joins = Vec::new();
+        let mut joins = Blocks::new();
         while let Some((root_depth, root)) = roots.pop() {
             pending.push(root);
             while let Some(block) = pending.pop() {
@@ -170,7 +174,9 @@ impl Placer {
                         roots.push((node.depth, target));
                     }
                 }
-                pending.extend(nodes[block.index()].children.iter().filter(|it| nodes[it.index()].is_live_in == this));
+                pending.extend(
+                    nodes[block.index()].children.iter().copied().filter(|it| nodes[it.index()].is_live_in == this),
+                );
             }
         }
         joins

@@ -161,7 +161,7 @@ pub(super) fn note(unit: &Unit) -> Result<Vec<u8>> {
     let mut description = Vec::new();
     metadata::of(unit)?.pack(&mut description);
     let header = [OWNER.len() as u32 - 1, description.len() as u32, NT_AMDGPU_METADATA];
-    let mut note: Vec<u8> = header.into_iter().flat_map(u32::to_le_bytes).chain(*OWNER).chain(description).collect();
+    let mut note = [header.map(u32::to_le_bytes).as_flattened(), OWNER, &description].concat();
     note.resize(note.len().next_multiple_of(4), 0);
     Ok(note)
 }

@@ -10,6 +10,7 @@ use warpsmith_amdisa::{Features, Flags, Format, Generation, Gpu, Opcode, Unit};
 
 use self::pressure::Pressure;
 use crate::abi::Budget;
+use crate::counting_sort::sorted_by;
 use crate::mir::{Bank, Bits, Code, Inst, Op, Regs};
 
 /// Counts issued instructions, and runs on through the function.
@@ -94,9 +95,10 @@ pub(crate) fn schedule(code: &mut Code, gpu: Gpu, budget: Budget) {
         room: [i32::MAX; 2],
     };
     let placed = code.insts.iter().zip(plans).zip(0..);
-    let mut order: Vec<(Moment, u32)> =
+    let order: Vec<(Moment, u32)> =
         placed.map(|((inst, plan), index)| (scheduler.place(inst, index as usize, plan), index)).collect();
-    order.sort_by_key(|&(moment, _)| moment);
+    let order = sorted_by(&order, |(moment, _)| moment);
+
     code.insts = order.into_iter().map(|(_, index)| code.insts[index as usize]).collect();
     if gpu.may_replay() {
         protect_clauses(&mut code.insts);

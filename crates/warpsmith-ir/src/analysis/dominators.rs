@@ -1,5 +1,7 @@
 //! The dominator tree, by the Semi-NCA algorithm (Georgiadis, Tarjan and Werneck, 2006).
 
+use smallvec::{SmallVec, smallvec};
+
 use crate::{Block, EntityRef, Function};
 
 #[derive(Clone, Copy, Default)]
@@ -14,23 +16,25 @@ pub struct Dominators(Vec<Node>);
 
 impl Dominators {
     pub fn of(func: &Function) -> Self {
-        let mut search = Search::from_entry(func);
-        let parents = search.immediate_dominators(func);
         let mut nodes = vec![Node::default(); func.block_count()];
-        let links = || search.blocks.iter().zip(&parents).map(|(&block, &parent)| (block, search.blocks[parent]));
-        for (position, (block, parent)) in links().enumerate().rev() {
-            nodes[block.index()].size += 1;
-            if position > 0 {
-                nodes[block.index()].parent = Some(parent);
-                nodes[parent.index()].size += nodes[block.index()].size;
-            }
+        if func.succs(func.entry()).is_empty() {
+            nodes[func.entry().index()].size = 1;
+            return Self(nodes);
         }
-        let mut next_child = vec![1; func.block_count()];
-        for (block, parent) in links().skip(1) {
-            let start = next_child[parent.index()];
-            next_child[parent.index()] += nodes[block.index()].size;
-            nodes[block.index()].start = start;
-            next_child[block.index()] = start + 1;
+        let mut search = Search::from_entry(func);
+        search.find_immediate_dominators(func);
+        let found = &search.found;
+        let links = || found.iter().skip(1).map(|it| (it.block, found[it.parent as usize].block));
+        found.iter().for_each(|it| nodes[it.block.index()].size = 1);
+        // At first, `start` counts back from the end of the parent's subtree.
+        for (block, parent) in links().rev() {
+            let Node { size, .. } = nodes[block.index()];
+            nodes[parent.index()].size += size;
+            nodes[block.index()] = Node { parent: Some(parent), start: nodes[parent.index()].size, size };
+        }
+        for (block, parent) in links() {
+            let Node { start, size, .. } = nodes[parent.index()];
+            nodes[block.index()].start = start + 1 + size - nodes[block.index()].start;
         }
         Self(nodes)
     }
@@ -55,66 +59,71 @@ impl Dominators {
     }
 }
 
-/// A depth-first search. All vectors but `number` are indexed by the order of discovery.
-struct Search {
-    blocks: Vec<Block>,
-    number: Vec<Option<usize>>,
-    /// Starts as the parent in the search, and is shortened by path compression.
-    ancestor: Vec<usize>,
+/// Blocks are numbered in the order of their discovery.
+#[derive(Clone, Copy)]
+struct Found {
+    block: Block,
+    /// Starts as the parent in the search, and ends as the immediate dominator.
+    parent: u32,
+    /// Starts as the parent too, and is shortened by path compression.
+    ancestor: u32,
+    semidominator: u32,
     /// The least semidominator on the compressed path to the ancestor.
-    least: Vec<usize>,
-    path: Vec<usize>,
+    least: u32,
+}
+
+/// A depth-first search.
+struct Search {
+    found: Vec<Found>,
+    /// By block.
+    numbers: Vec<Option<u32>>,
+    path: SmallVec<[u32; 16]>,
 }
 
 impl Search {
     fn from_entry(func: &Function) -> Self {
-        let (mut blocks, mut ancestor) =
-            (Vec::with_capacity(func.block_count()), Vec::with_capacity(func.block_count()));
-        let mut number = vec![None; func.block_count()];
-        let mut stack = vec![(func.entry(), 0)];
+        let (mut found, mut numbers) = (Vec::with_capacity(func.block_count()), vec![None; func.block_count()]);
+        let mut stack: SmallVec<[_; 32]> = smallvec![(func.entry(), 0)];
         while let Some((block, parent)) = stack.pop() {
-            if number[block.index()].is_none() {
-                number[block.index()] = Some(blocks.len());
-                stack.extend(func.succs(block).iter().rev().map(|&target| (target, blocks.len())));
-                blocks.push(block);
-                ancestor.push(parent);
+            if numbers[block.index()].is_none() {
+                let number = found.len() as u32;
+                numbers[block.index()] = Some(number);
+                func.succs(block).iter().rev().for_each(|&target| stack.push((target, number)));
+                found.push(Found { block, parent, ancestor: parent, semidominator: 0, least: number });
             }
         }
-        Self { least: (0..blocks.len()).collect(), blocks, number, ancestor, path: Vec::new() }
+        Self { found, numbers, path: SmallVec::new() }
     }
 
-    fn immediate_dominators(&mut self, func: &Function) -> Vec<usize> {
-        let mut parents = self.ancestor.clone();
-        let mut semidominators = vec![0; parents.len()];
-        for node in (1..parents.len()).rev() {
-            let mut least = parents[node];
-            for pred in func.preds(self.blocks[node]) {
-                if let Some(pred) = self.number[pred.index()] {
-                    least = least.min(self.least_above(pred, node));
+    fn find_immediate_dominators(&mut self, func: &Function) {
+        for node in (1..self.found.len()).rev() {
+            let Found { block, parent: mut least, .. } = self.found[node];
+            for pred in func.preds(block) {
+                if let Some(pred) = self.numbers[pred.index()] {
+                    least = least.min(self.least_above(pred, node as u32));
                 }
             }
-            (semidominators[node], self.least[node]) = (least, least);
+            (self.found[node].semidominator, self.found[node].least) = (least, least);
         }
-        for node in 1..parents.len() {
-            while parents[node] > semidominators[node] {
-                parents[node] = parents[parents[node]];
+        for node in 1..self.found.len() {
+            while self.found[node].parent > self.found[node].semidominator {
+                self.found[node].parent = self.found[self.found[node].parent as usize].parent;
             }
         }
-        parents
     }
 
     /// The least semidominator among `node` and its ancestors that were discovered after `limit`.
-    fn least_above(&mut self, node: usize, limit: usize) -> usize {
+    fn least_above(&mut self, node: u32, limit: u32) -> u32 {
         let mut top = node;
-        while top > limit && self.ancestor[top] > limit {
+        while top > limit && self.found[top as usize].ancestor > limit {
             self.path.push(top);
-            top = self.ancestor[top];
+            top = self.found[top as usize].ancestor;
         }
         while let Some(below) = self.path.pop() {
-            self.least[below] = self.least[below].min(self.least[top]);
-            self.ancestor[below] = self.ancestor[top];
+            let (above, found) = (self.found[top as usize], &mut self.found[below as usize]);
+            (found.least, found.ancestor) = (found.least.min(above.least), above.ancestor);
             top = below;
         }
-        self.least[node]
+        self.found[node as usize].least
     }
 }

@@ -20,7 +20,7 @@ const MOST_ROUNDS: usize = 4;
 struct Usage {
     escapes: bool,
     /// The offset and type of each value that is loaded or stored.
-    accesses: Vec<(u32, Type)>,
+    accesses: SmallVec<[(u32, Type); 2]>,
 }
 
 struct Piece {
@@ -52,6 +52,8 @@ pub fn promote_slots(decls: &Declarations, func: &mut Function) {
 }
 
 /// The slot that `inst` loads or stores in a way that a variable can stand in for, and the offset.
+#[inline]
+
 fn plain_access(func: &Function, inst: Value) -> Option<(Slot, u32)> {
     let (Op::Load(access) | Op::Store(access)) = func[inst].op else { return None };
     let Op::Slot(slot) = func[func.arg(inst, 0)].op else { return None };
@@ -71,9 +73,13 @@ fn survey(func: &Function) -> Vec<Usage> {
     for inst in func.insts() {
         let access = plain_access(func, inst);
         if let Some((slot, offset)) = access {
-            usages[slot.index()]
-                .accesses
-                .extend(placed_values(func, inst, offset).map(|(at, value)| (at, func.ty(value))));
+            let accesses = &mut usages[slot.index()].accesses;
+            for access in placed_values(func, inst, offset).map(|(at, value)| (at, func.ty(value))) {
+                // Most slots hold one variable, which is accessed in one way.
+                if accesses.last() != Some(&access) {
+                    accesses.push(access);
+                }
+            }
         }
         for &arg in &func.args(inst)[usize::from(access.is_some())..] {
             if let Op::Slot(slot) = func[arg].op {
@@ -86,7 +92,7 @@ fn survey(func: &Function) -> Vec<Usage> {
 
 impl Pieces {
     fn cut(usages: Vec<Usage>) -> Self {
-        let mut pieces = Self { all: Vec::new(), of_slot: Vec::new() };
+        let mut pieces = Self { all: Vec::with_capacity(usages.len()), of_slot: Vec::with_capacity(usages.len()) };
         let mut cuts = Vec::new();
         for Usage { escapes, mut accesses } in usages {
             let first = pieces.all.len();

@@ -12,11 +12,12 @@ pub(crate) fn fold_reflect(
     options: &Options,
     func: &mut Function,
 ) -> Result<()> {
-    if !intrinsics.has_reflect() {
+    let is_reflect = |op| matches!(op, Op::Intrinsic(id) if intrinsics.is_reflect(id));
+    if !intrinsics.has_reflect() || !func.mentions(is_reflect) {
         return Ok(());
     }
     try_rewrite(func, |b, inst| {
-        if matches!(b[inst].op, Op::Intrinsic(id) if intrinsics.is_reflect(id)) {
+        if is_reflect(b[inst].op) {
             let query = constant_string(decls, b, b.arg(inst, 0));
             let query = query.ok_or_else(|| Error::new(b.loc, "`__nvvm_reflect` takes a constant string"))?;
             let answer = b.literal(b.ty(inst), answer(decls, options, query));
