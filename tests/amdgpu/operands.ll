@@ -19,3 +19,14 @@ define i32 @wide_masks(i32 %x) {
   %y = call i32 @llvm.amdgcn.update.dpp.i32(i32 0, i32 %x, i32 273, i32 -1, i32 -1, i1 true)
   ret i32 %y
 }
+
+; CHECK-LABEL: reversed:
+; CHECK: v_mov_b32_dpp
+; CHECK-NOT: _dpp
+; CHECK: s_setpc_b64
+define i32 @reversed(i32 %x, i32 %y) {
+  %moved = call i32 @llvm.amdgcn.update.dpp.i32(i32 0, i32 %x, i32 273, i32 15, i32 15, i1 true)
+  %difference = sub i32 %y, %moved
+  %shifted = shl i32 %difference, %moved
+  ret i32 %shifted
+}

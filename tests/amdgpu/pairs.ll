@@ -1,4 +1,6 @@
 ; RUN: warpsmith compile %s --target gfx942 | FileCheck %s
+; RUN: warpsmith compile %s --target gfx950 | FileCheck %s --check-prefix GFX950
+
 
 @tile = addrspace(3) global [1024 x float] poison, align 4
 
@@ -41,4 +43,14 @@ define amdgpu_kernel void @fenced(ptr addrspace(1) %p, ptr addrspace(3) %other) 
   %sum = fadd float %x, %y
   store float %sum, ptr addrspace(1) %p
   ret void
+}
+
+; CHECK-LABEL: broadcast:
+; CHECK: v_pk_fma_f32 {{.*}} op_sel
+; GFX950-LABEL: broadcast:
+; GFX950-NOT: v_pk_fma_f32
+define <2 x float> @broadcast(<2 x float> %x, <2 x float> %factors, <2 x float> %sum) {
+  %factor = shufflevector <2 x float> %factors, <2 x float> poison, <2 x i32> <i32 1, i32 1>
+  %y = call <2 x float> @llvm.fma.v2f32(<2 x float> %x, <2 x float> %factor, <2 x float> %sum)
+  ret <2 x float> %y
 }

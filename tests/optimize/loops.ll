@@ -87,3 +87,28 @@ done:
 !1 = distinct !{!1, !3}
 !2 = !{!"llvm.loop.unroll.disable"}
 !3 = !{!"llvm.loop.unroll.count", i32 3}
+
+; CHECK-LABEL: kernel "ends_thread"
+; CHECK: llvm.nvvm.exit
+; CHECK: load
+define ptx_kernel void @ends_thread(ptr addrspace(1) noalias readonly %in, ptr addrspace(1) %out, i32 %i, i32 %n) {
+entry:
+  %p = getelementptr i32, ptr addrspace(1) %in, i32 %i
+  %is_outside = icmp uge i32 %i, %n
+  br label %loop
+loop:
+  %round = phi i32 [0, %entry], [%next, %go]
+  br i1 %is_outside, label %stop, label %go
+stop:
+  call void @llvm.nvvm.exit()
+  br label %go
+go:
+  %v = load i32, ptr addrspace(1) %p
+  %o = getelementptr i32, ptr addrspace(1) %out, i32 %round
+  store i32 %v, ptr addrspace(1) %o
+  %next = add i32 %round, 1
+  %goes_on = icmp ult i32 %next, %n
+  br i1 %goes_on, label %loop, label %end
+end:
+  ret void
+}

@@ -69,3 +69,37 @@ define ptx_kernel void @reborn(ptr addrspace(1) %out, i32 %i, i32 %j) {
   store i32 %sum, ptr addrspace(1) %out
   ret void
 }
+
+; The sum may be poison on the path that never stores it, and the mask must hold there too.
+; CHECK-LABEL: function "half_initialised"
+; CHECK: freeze
+; CHECK: and
+define i32 @half_initialised(i32 %x, i1 %sets) {
+entry:
+  %cell = alloca i32
+  %low = and i32 %x, 2147483647
+  %sum = add nsw i32 %low, %low
+  br i1 %sets, label %set, label %join
+set:
+  store i32 %sum, ptr %cell
+  br label %join
+join:
+  %word = load i32, ptr %cell
+  %masked = and i32 %word, 2147483647
+  ret i32 %masked
+}
+
+; The second lane's load promises no range.
+; CHECK-LABEL: function "range_of_second_lane"
+; CHECK: shr
+define i32 @range_of_second_lane(ptr addrspace(1) %p) {
+  %next = getelementptr i32, ptr addrspace(1) %p, i64 1
+  %first = load i32, ptr addrspace(1) %p
+  %second = load i32, ptr addrspace(1) %next, !range !{i32 0, i32 256}
+  %both = load <2 x i32>, ptr addrspace(1) %p, align 4
+  %lane = extractelement <2 x i32> %both, i32 1
+  %high = lshr i32 %lane, 8
+  %is_small = icmp eq i32 %first, 7
+  %y = select i1 %is_small, i32 %second, i32 %high
+  ret i32 %y
+}

@@ -6,7 +6,6 @@
 mod abi;
 mod access;
 mod allocate;
-mod counting_sort;
 mod dead_code;
 mod expand;
 mod finish;

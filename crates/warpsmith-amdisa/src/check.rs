@@ -332,13 +332,13 @@ fn fits_short(gpu: Gpu, inst: &Inst, info: &Info, format: Format) -> bool {
         }
         _ => inst.modifiers.op_sel & bit == 0,
     };
-    let selects_only_halves = inst.modifiers.op_sel == 0 || inst.modifiers.op_sel & !sixteen_bit_positions(info) == 0;
-    second_fits
-        && selects_only_halves
-        && compares_to_vcc
-        && carries_in_vcc(inst, info)
-        && info.src.iter().enumerate().all(|(index, param)| half_fits(inst.src[index], 1 << index, param.ty))
-        && info.dst.first().is_none_or(|param| half_fits(inst.dst[0], Modifiers::DST_HIGH, param.ty))
+    let halves_fit = || {
+        inst.modifiers.op_sel & !sixteen_bit_positions(info) == 0
+            && info.src.iter().enumerate().all(|(index, param)| half_fits(inst.src[index], 1 << index, param.ty))
+            && info.dst.first().is_none_or(|param| half_fits(inst.dst[0], Modifiers::DST_HIGH, param.ty))
+    };
+    let may_name_halves = inst.modifiers.op_sel != 0 || gpu.has(Features::TRUE16);
+    second_fits && compares_to_vcc && carries_in_vcc(inst, info) && (!may_name_halves || halves_fit())
 }
 
 /// Where a comparison without a destination field puts its result.

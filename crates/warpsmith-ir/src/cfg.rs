@@ -25,6 +25,13 @@ impl Function {
         std::iter::successors(self.first_block.expand(), |&block| self.next_block(block))
     }
 
+    /// For each block, its place in [`Self::blocks`].
+    pub fn block_positions(&self) -> Vec<usize> {
+        let mut positions = vec![0; self.block_count()];
+        self.blocks().enumerate().for_each(|(position, block)| positions[block.index()] = position);
+        positions
+    }
+
     /// Each block that leads here, once however many edges it has.
     #[inline]
     pub fn preds(&self, block: Block) -> &[Block] {
@@ -197,8 +204,8 @@ impl Function {
 
     /// Of a block's targets, the one that was earlier in the old order comes first.
     fn reverse_postorder(&self) -> Vec<Block> {
-        let mut rank = vec![0u32; self.block_count()];
-        self.blocks().zip(0..).for_each(|(block, position)| rank[block.index()] = position);
+        let rank = self.block_positions();
+
         let mut is_seen = vec![false; self.block_count()];
         let mut order = Vec::with_capacity(self.block_count());
         let mut stack = Vec::with_capacity(2 * self.block_count());

@@ -560,10 +560,12 @@ impl Function {
     /// What comes after `inst` in [`Self::insts`], or first.
     #[inline(always)]
     pub fn following(&self, inst: Option<Value>) -> Option<Value> {
-        inst.and_then(|inst| self.next(inst)).or_else(|| self.start_of_next_chain(inst))
+        match inst.and_then(|inst| self.next(inst)) {
+            None => self.start_of_next_chain(inst),
+            next => next,
+        }
     }
 
-    #[inline]
     fn start_of_next_chain(&self, last: Option<Value>) -> Option<Value> {
         let block = match last {
             Some(phi) if matches!(self[phi].op, Op::Phi) => return self.first_inst(self.block_of(phi)?),

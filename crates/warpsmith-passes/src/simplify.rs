@@ -86,6 +86,9 @@ impl Simplifier<'_> {
         };
         if is_entered && (!has_undef || only.is_none_or(comes_first)) {
             let value = only.unwrap_or_else(|| b.func.undef(b.func.ty(phi)));
+            // The value may be poison where it stands in for an undefined one, of which some bits could be relied on.
+            let may_be_poison = has_undef && b.ty(phi).is_int() && !b[value].op.is_leaf();
+            let value = if may_be_poison { b.unary(Op::Freeze, value) } else { value };
             b.replace(phi, &[value]);
         }
     }

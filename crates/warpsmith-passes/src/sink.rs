@@ -44,8 +44,8 @@ pub fn sink(decls: &Declarations, func: &mut Function) {
 
 impl Sinker {
     fn new(func: &Function, blocks: &[Block]) -> Self {
-        let mut positions = vec![0; func.block_count()];
-        blocks.iter().enumerate().for_each(|(position, block)| positions[block.index()] = position);
+        let positions = func.block_positions();
+
         let (mut cycle_starts, mut open) = (vec![0; func.block_count()], Vec::<(usize, usize)>::new());
         for (position, &block) in blocks.iter().enumerate() {
             let end = func.preds(block).iter().map(|pred| positions[pred.index()]).max();

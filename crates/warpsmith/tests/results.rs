@@ -219,3 +219,26 @@ fn the_examples_compute_what_they_say() {
     );
     assert_eq!(u32::from_le_bytes(total), 512 * 513 / 2);
 }
+
+#[test]
+fn a_cast_of_a_forwarded_cast_keeps_its_value() {
+    let source = "define ptx_kernel void @last(ptr addrspace(1) %cell, ptr addrspace(1) %out) {
+        entry:
+          br label %loop
+        loop:
+          %round = phi i32 [ 0, %entry ], [ %next, %loop ]
+          %float = bitcast i32 %round to float
+          store float %float, ptr addrspace(1) %cell
+          %loaded = load float, ptr addrspace(1) %cell
+          %bits = bitcast float %loaded to i32
+          %next = add i32 %round, 1
+          store i32 %bits, ptr addrspace(1) %out
+          %goes_on = icmp ult i32 %next, 3
+          br i1 %goes_on, label %loop, label %end
+        end:
+          ret void
+        }";
+    let mut out = [0; 4];
+    run(source, "sm_80", "last", 1, &mut [Arg::Buffer(&mut [0; 4]), Arg::Buffer(&mut out)]);
+    assert_eq!(u32::from_le_bytes(out), 2);
+}

@@ -5,7 +5,6 @@ use super::coalesce::Groups;
 use super::liveness::Liveness;
 use super::occupancy::{Occupancy, RegisterSet};
 use super::spill::can_spill;
-use crate::counting_sort::sorted_by;
 use crate::mir::{Code, Reg};
 
 pub(super) struct Assignment {
@@ -52,13 +51,12 @@ pub(super) fn assign(code: &Code, liveness: &Liveness, groups: &Groups, file: &F
 fn order(code: &Code, liveness: &Liveness, groups: &Groups) -> impl Iterator<Item = u32> + use<> {
     let mut order = Vec::with_capacity(groups.groups.len());
     for (group, index) in groups.groups.iter().zip(0..).filter(|(group, _)| !group.members.is_empty()) {
-        let mut birth = code.insts.len() as u32;
+        let mut birth = u32::MAX;
         group.each(|_, register| birth = liveness.spans(register).first().map_or(birth, |span| birth.min(span.start)));
         // What cannot be spilled chooses first, and then what arrives in a fixed register.
         let rank = group.width + 64 * u16::from(group.hint.is_some()) + 128 * u16::from(!can_spill(code, group));
-        order.push((u32::from(rank), birth, index));
+        order.push((u64::from(!rank) << 32 | u64::from(birth), index));
     }
-    let highest = order.iter().map(|&(rank, ..)| rank).max().unwrap_or(0);
-    let by_birth = sorted_by(&order, |(_, birth, _)| birth);
-    sorted_by(&by_birth, |(rank, ..)| highest - rank).into_iter().map(|(.., index)| index)
+    order.sort_by_key(|&(key, _)| key);
+    order.into_iter().map(|(_, index)| index)
 }

@@ -1,9 +1,11 @@
 //! Which physical registers of a bank are taken at each point of the code.
 
+use std::ops::Range;
+
 use super::liveness::Span;
 
 /// Points are summarised in pages of this many, so that a long span costs little.
-const PAGE: u32 = 16;
+const PAGE: usize = 8;
 
 /// A set of the 256 registers that an instruction can name.
 #[derive(Clone, Copy, Default)]
@@ -54,41 +56,40 @@ pub(super) struct Occupancy {
 
 impl Occupancy {
     pub fn new(points: usize) -> Self {
-        Self {
-            points: vec![RegisterSet::default(); points],
-            pages: vec![Page::default(); points.div_ceil(PAGE as usize)],
-        }
+        Self { points: vec![RegisterSet::default(); points], pages: vec![Page::default(); points.div_ceil(PAGE)] }
     }
 
     #[inline]
     pub fn take(&mut self, index: u16, span: Span) {
-        for (page, points) in pieces(span) {
-            self.pages[page].somewhere.insert(index);
-            match points.len() as u32 {
-                PAGE => self.pages[page].throughout.insert(index),
-                _ => self.points[points].iter_mut().for_each(|point| point.insert(index)),
-            }
+        let (pages, ends) = pieces(span);
+        for page in &mut self.pages[pages] {
+            page.somewhere.insert(index);
+            page.throughout.insert(index);
+        }
+        for points in ends.into_iter().filter(|points| !points.is_empty()) {
+            self.pages[points.start / PAGE].somewhere.insert(index);
+            self.points[points].iter_mut().for_each(|point| point.insert(index));
         }
     }
 
     /// Adds those that are taken anywhere in the span.
     #[inline]
     pub fn collect(&self, span: Span, taken: &mut RegisterSet) {
-        for (page, points) in pieces(span) {
-            if points.len() as u32 == PAGE {
-                taken.add(&self.pages[page].somewhere);
-            } else {
-                taken.add(&self.pages[page].throughout);
-                self.points[points].iter().for_each(|point| taken.add(point));
-            }
+        let (pages, ends) = pieces(span);
+        self.pages[pages].iter().for_each(|page| taken.add(&page.somewhere));
+        for points in ends.into_iter().filter(|points| !points.is_empty()) {
+            taken.add(&self.pages[points.start / PAGE].throughout);
+            self.points[points].iter().for_each(|point| taken.add(point));
         }
     }
 }
 
-/// The pages that a span touches, each with the span's points in it.
+/// The pages that a span fills, and its points in the page before and in the page behind them.
 #[inline]
-fn pieces(span: Span) -> impl Iterator<Item = (usize, std::ops::Range<usize>)> {
-    (span.start / PAGE..span.end.div_ceil(PAGE)).map(move |page| {
-        (page as usize, span.start.max(page * PAGE) as usize..span.end.min((page + 1) * PAGE) as usize)
-    })
+fn pieces(span: Span) -> (Range<usize>, [Range<usize>; 2]) {
+    let (start, end) = (span.start as usize, span.end as usize);
+    match (start.div_ceil(PAGE), end / PAGE) {
+        (first, last) if first > last => (0..0, [start..end, 0..0]),
+        (first, last) => (first..last, [start..first * PAGE, last * PAGE..end]),
+    }
 }

@@ -21,6 +21,7 @@ pub(super) fn place(gpu: Gpu, inst: &Inst, out: &mut isa::Inst) {
         let of_eight = Form::Dpp8 { lanes: [first, second, third], fetch_inactive: false };
         (out.form, out.imm) = (if fourth == DPP_OF_EIGHT { of_eight } else { Form::Dpp(dpp) }, 0);
     } else if !info.has(HAVE_FORMS) && out.opcode != isa::opcodes::V_CVT_F32_F16 {
+        // Most have no other form. That conversion may take the upper half of its operand.
     } else if info.has(Flags::TRUTH_TABLE) {
         out.form = Form::TruthTable(first);
     } else if info.unit == Unit::VectorMemory {

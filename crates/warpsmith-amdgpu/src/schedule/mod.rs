@@ -2,7 +2,7 @@
 //!
 //! Needs virtual registers. The instructions of a stretch are taken in their order, and each goes to the first free
 //! moment at which its operands are there. Only a load, and what leads to one, moves far. The registers that such moves
-//! keep busy stay within what the function has to spare.
+//! keep busy stay within what the function has to spare. Leaves the same instructions, with loads marked as `EARLY`.
 
 mod pressure;
 
@@ -10,7 +10,6 @@ use warpsmith_amdisa::{Features, Flags, Format, Generation, Gpu, Opcode, Unit};
 
 use self::pressure::Pressure;
 use crate::abi::Budget;
-use crate::counting_sort::sorted_by;
 use crate::mir::{Bank, Bits, Code, Inst, Op, Regs};
 
 /// Counts issued instructions, and runs on through the function.
@@ -19,6 +18,12 @@ type Moment = u32;
 /// Rough, and shorter than they are: only so much can be put in between.
 const MEMORY_LATENCY: u8 = 48;
 const LOCAL_LATENCY: u8 = 12;
+/// These cover the wait states of the hazards behind a scalar that vector arithmetic writes, ahead of a read across
+/// lanes, behind a transcendental on RDNA 3, and behind the passes of a matrix product.
+const TO_SCALAR_LATENCY: u8 = 3;
+const CROSS_LANE_GAP: u8 = 3;
+const TRANSCENDENTAL_LATENCY: u8 = 6;
+const MATRIX_DRAIN: u8 = 4;
 /// How far arithmetic goes back to fill a gap, and how far a load does.
 const NEAR: Moment = 6;
 const FAR: Moment = 256;
@@ -95,10 +100,9 @@ pub(crate) fn schedule(code: &mut Code, gpu: Gpu, budget: Budget) {
         room: [i32::MAX; 2],
     };
     let placed = code.insts.iter().zip(plans).zip(0..);
-    let order: Vec<(Moment, u32)> =
+    let mut order: Vec<(Moment, u32)> =
         placed.map(|((inst, plan), index)| (scheduler.place(inst, index as usize, plan), index)).collect();
-    let order = sorted_by(&order, |(moment, _)| moment);
-
+    order.sort_by_key(|&(moment, _)| moment);
     code.insts = order.into_iter().map(|(_, index)| code.insts[index as usize]).collect();
     if gpu.may_replay() {
         protect_clauses(&mut code.insts);
@@ -167,9 +171,11 @@ impl Plan {
         let (result, plain) = (inst.defs[0], Self { latency: 1, gap: 1, takes_time: true, ..Self::default() });
         let opcode = match inst.op {
             _ if is_named(result) || is_named(inst.defs[1]) => return None,
+            // An access to the local data share may later be given a write of `m0`.
+            _ if inst.args.contains(&Regs::M0.into()) => return None,
             Op::Machine(opcode) => opcode,
             Op::Copy if result.bank == Bank::Scalar && inst.args[0].is_in(Bank::Vector) => {
-                return Some(Self { latency: 3, gap: 2, ..plain });
+                return Some(Self { latency: TO_SCALAR_LATENCY, gap: 2, ..plain });
             }
             Op::Copy | Op::Define => return Some(Self { takes_time: takes_time(inst), ..Self::default() }),
             Op::Address(_) => return Some(Self { queues: Queues::DESTROYS_SCC, ..plain }),
@@ -187,7 +193,7 @@ impl Plan {
                 let reads_early = inst.bits.contains(Bits::DPP) || info.has(Flags::MATRIX | Flags::CROSS_LANE);
                 Some(Self {
                     latency: vector_latency(opcode, result, gpu),
-                    gap: if reads_early { 3 } else { 1 },
+                    gap: if reads_early { CROSS_LANE_GAP } else { 1 },
                     ..plain
                 })
             }
@@ -210,10 +216,10 @@ impl Plan {
 #[inline]
 fn vector_latency(opcode: Opcode, result: Regs, gpu: Gpu) -> u8 {
     match opcode.info() {
-        info if info.has(Flags::MATRIX) => info.passes + 4,
-        info if info.has(Flags::TRANSCENDENTAL) && gpu.has(Features::TRANSCENDENTAL_HAZARD) => 6,
+        info if info.has(Flags::MATRIX) => info.passes + MATRIX_DRAIN,
+        info if info.has(Flags::TRANSCENDENTAL) && gpu.has(Features::TRANSCENDENTAL_HAZARD) => TRANSCENDENTAL_LATENCY,
         info if info.has(Flags::TRANSCENDENTAL) => 2,
-        _ if result.bank == Bank::Scalar && gpu.generation == Generation::Gfx94 => 3,
+        _ if result.bank == Bank::Scalar && gpu.generation == Generation::Gfx94 => TO_SCALAR_LATENCY,
         _ => 1,
     }
 }

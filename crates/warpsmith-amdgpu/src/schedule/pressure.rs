@@ -6,6 +6,8 @@ use crate::mir::{Code, Op, Reg};
 
 /// What alignment and gaps are likely to waste.
 const MARGIN: i32 = 8;
+/// A life is extended through no more loops than this, which keeps the estimate linear.
+const MOST_LOOPS: usize = 8;
 
 #[derive(Clone, Copy)]
 struct Life {
@@ -73,6 +75,6 @@ impl Pressure {
 /// Where a life ends, given the last few loops that start within it. `loops` are sorted.
 #[inline]
 fn end_of_loops(loops: &[(u32, u32)], start: u32, end: u32) -> u32 {
-    let earlier = loops[..loops.partition_point(|&(first, _)| first <= end)].iter().rev().take(8);
+    let earlier = loops[..loops.partition_point(|&(first, _)| first <= end)].iter().rev().take(MOST_LOOPS);
     earlier.take_while(|&&(first, _)| first > start).map(|&(_, last)| last).fold(end, u32::max)
 }

@@ -65,7 +65,8 @@ impl Selector<'_> {
 
     /// The base and the offset of a scalar load.
     pub(super) fn scalar_address(&mut self, pointer: Value, offset: i32) -> (Regs, i32) {
-        let is_hidden = matches!(self.func[pointer].op, Op::Intrinsic(id) if self.cx.intrinsics[id] == Native::Input(Inputs::HIDDEN_ARGUMENTS));
+        let hidden = Native::Input(Inputs::HIDDEN_ARGUMENTS);
+        let is_hidden = matches!(self.func[pointer].op, Op::Intrinsic(id) if self.cx.intrinsics[id] == hidden);
         // A kernel's hidden arguments lie behind its own.
         if let Some(start) = self.start.filter(|_| is_hidden)
             && let (0, near) =

@@ -118,13 +118,13 @@ impl Selector<'_> {
             func.succs(block).iter().copied().max_by_key(|&target| self.position(target)).filter(|_| is_divergent);
         self.prepare_loop();
         let saved = self.start_masks(late);
-        let waits = |this: &Self, target| {
+        let is_set_on_edge = |this: &Self, target| {
             let index =
                 this.masks.operands.get(&(block, target)).filter(|_| late.is_none() && func.succs(block).len() == 2);
             index.is_some_and(|&index| func.has_many_constants(target, index))
         };
         for &target in func.succs(block) {
-            if !waits(self, target) {
+            if !is_set_on_edge(self, target) {
                 self.pass_to_phis(target);
             }
         }
@@ -137,14 +137,15 @@ impl Selector<'_> {
         let (taken, other) = if follows { (if_false, if_true) } else { (if_true, if_false) };
         self.test(func.arg(terminator, 0), !follows);
         let (depth, fork) = (self.flow.loops.depth(block), self.label);
-        let needs_detour = [other, taken].map(|target| self.overtaken_by(target).is_some() || waits(self, target));
+        let needs_detour =
+            [other, taken].map(|target| self.overtaken_by(target).is_some() || is_set_on_edge(self, target));
         let detours = needs_detour.map(|is_needed| is_needed.then(|| self.code.new_label(depth)));
         self.branch(When::Scc(true), detours[1].unwrap_or(self.entrance(taken)));
         self.branch(When::Always, detours[0].unwrap_or(self.entrance(other)));
         for (detour, target) in detours.into_iter().zip([other, taken]) {
             let Some(label) = detour else { continue };
             self.push(Inst::bare(mir::Op::Label(label)));
-            if waits(self, target) {
+            if is_set_on_edge(self, target) {
                 self.code.lane_edges.push((fork, label));
                 self.label = label;
                 self.recent.clear();

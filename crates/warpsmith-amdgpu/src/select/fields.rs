@@ -15,7 +15,7 @@ use crate::mir::{self, Bank, Operand};
 /// In a `v_perm_b32` selector, the index of the first operand's lowest byte. The second operand has 0 to 3.
 const FIRST_OPERAND: u32 = 4;
 
-/// An instruction, the one that does its work on both halves of words, and how halves must be extended for the two to agree.
+/// An instruction, the one that does its work on both halves of words, and how halves must be extended for that.
 const PACKED: [(Opcode, Opcode, Option<Sign>); 10] = [
     (V_ADD_U32, V_PK_ADD_U16, None),
     (V_SUB_U32, V_PK_SUB_U16, None),
@@ -175,13 +175,7 @@ impl Selector<'_> {
         }
         let (depth, low, high) = (depth.checked_sub(1)?, *self.producer(halves[0])?, *self.producer(halves[1])?);
         let &(_, packed, extension) = PACKED.iter().find(|row| low.op == mir::Op::Machine(row.0) && self.has(row.1))?;
-        let is_exact = |arg: Operand| {
-            let is_extreme =
-                |inst: &mir::Inst| PACKED.iter().any(|row| inst.op == mir::Op::Machine(row.0) && row.2 == extension);
-            extension.is_none()
-                || self.as_field(arg).is_some_and(|field| field.length == 16 && Some(field.sign) == extension)
-                || self.producer(arg).is_some_and(is_extreme)
-        };
+        let is_exact = |arg: Operand| extension.is_none_or(|sign| self.is_extended_half(arg, sign, depth));
         let is_plain =
             |inst: &mir::Inst| inst.bits == mir::Bits::PURE && inst.args[..2].iter().all(|&arg| is_exact(arg));
         if low.op != high.op || !is_plain(&low) || !is_plain(&high) {
@@ -190,6 +184,17 @@ impl Selector<'_> {
         let x = self.as_one_word([low.args[0], high.args[0]], depth)?;
         let y = self.as_one_word([low.args[1], high.args[1]], depth)?;
         Some(self.vector(packed, &[x, y]))
+    }
+
+    /// The least or greatest of such words is one too.
+    fn is_extended_half(&self, word: Operand, sign: Sign, depth: u32) -> bool {
+        let chooses_among_such = |inst: &mir::Inst| {
+            PACKED.iter().any(|row| inst.op == mir::Op::Machine(row.0) && row.2 == Some(sign))
+                && inst.bits == mir::Bits::PURE
+                && inst.args[..2].iter().all(|&arg| self.is_extended_half(arg, sign, depth - 1))
+        };
+        self.as_field(word).is_some_and(|field| field.length == 16 && field.sign == sign)
+            || (depth > 0 && self.producer(word).is_some_and(chooses_among_such))
     }
 
     /// Whether the value is a signed number of 24 bits, which a faster multiplier takes.

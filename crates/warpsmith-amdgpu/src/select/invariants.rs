@@ -1,6 +1,6 @@
 //! Puts the first few constants that an innermost loop needs in registers ahead of it.
 //!
-//! The preheader is selected before anyone knows which they are, so it leaves blanks. Those that stay blank are dead code.
+//! The preheader is selected before anyone knows which they are, so it leaves blanks. Any that stay are dead code.
 
 use std::ops::Range;
 

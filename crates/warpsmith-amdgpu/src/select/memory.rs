@@ -39,7 +39,8 @@ impl Selector<'_> {
         data
     }
 
-    /// Gives each result its `width` bytes of `data`, from byte `start` on. Bytes, and a single value, are padded with zeros.
+    /// Gives each result its `width` bytes of `data`, from byte `start` on. Bytes, and a single value, are padded
+    /// with zeros.
     pub(super) fn distribute(&mut self, inst: Value, data: Regs, width: u32, start: u32) {
         for (result, index) in self.func.results(inst).zip(0..) {
             let byte = start + index * width;

@@ -39,7 +39,8 @@ impl Selector<'_> {
         mut address: Address,
         emit: impl FnOnce(&mut Self, Address),
     ) {
-        let is_volatile = self.func[inst].flags.contains(Flags::VOLATILE) && address.format != Format::Ds;
+        let is_volatile = self.func[inst].flags.contains(Flags::VOLATILE);
+
         if !is_volatile && !access.is_atomic() {
             return emit(self, address);
         }
@@ -49,21 +50,25 @@ impl Selector<'_> {
             Some(Space::SHARED) => access.scope.min(Scope::Block),
             _ => access.scope,
         };
-        if address.format != Format::Ds {
+        let is_local = address.format == Format::Ds;
+        if !is_local {
             address.bits |= self.cache_bits(role, scope, access.is_atomic());
         }
         match role {
             Role::Load if access.ordering == Ordering::SeqCst => self.wait_for_scope(scope),
             Role::Store | Role::Update if access.ordering.releases() => self.release(scope),
             // RDNA 4 may otherwise let such a store overtake earlier accesses.
-            Role::Store if is_volatile && self.gpu.has(Features::TEMPORAL_HINTS) => self.wait(Traffic::all()),
+            Role::Store if is_volatile && !is_local && self.gpu.has(Features::TEMPORAL_HINTS) => {
+                self.wait(Traffic::all())
+            }
             _ => {}
         }
         emit(self, address);
         if role != Role::Store && access.ordering.acquires() {
             self.acquire(scope);
         } else if is_volatile {
-            self.wait(Traffic::LOADS | Traffic::STORES);
+            // Even an empty wait keeps the scheduler from moving the next one ahead.
+            self.wait(if is_local { Traffic::empty() } else { Traffic::LOADS | Traffic::STORES });
         }
     }
 

@@ -2,7 +2,7 @@
 //! data share.
 
 use warpsmith_amdisa::opcodes::*;
-use warpsmith_amdisa::{Format, Generation, Opcode, Type as Data};
+use warpsmith_amdisa::{Features, Format, Generation, Opcode, Type as Data};
 use warpsmith_ir::{Effects, EntityRef, Flags, Op, Result, Space, Type, Value};
 
 use super::Selector;
@@ -97,17 +97,21 @@ impl Selector<'_> {
     /// Whether both are one operand, or can be an aligned pair without a copy.
     fn can_pair(&self, [low, high]: [Operand; 2]) -> bool {
         let (Operand::Regs(one), Operand::Regs(other)) = (low, high) else { return low == high };
+        if one == other {
+            // gfx950 is reported to lose sums now and then if both results read the odd register of a pair.
+            return !self.gpu.has(Features::CDNA4);
+        }
+
         let place = |regs: Regs| {
             let (tuple, place) = self.code.tuple_of(regs.first);
             (tuple, place, self.code.tuples[tuple].regs.len)
         };
         let is_free = |regs: Regs| self.partners.get(&regs.first).is_none_or(|&pair| pair == [one.first, other.first]);
-        low == high
-            || [one, other].iter().all(|regs| regs.bank == Bank::Vector && regs.first.is_virtual())
-                && match (place(one), place(other)) {
-                    ((_, _, 1), (_, _, 1)) => is_free(one) && is_free(other),
-                    ((tuple, first, _), (same, second, _)) => tuple == same && first % 2 == 0 && second == first + 1,
-                }
+        [one, other].iter().all(|regs| regs.bank == Bank::Vector && regs.first.is_virtual())
+            && match (place(one), place(other)) {
+                ((_, _, 1), (_, _, 1)) => is_free(one) && is_free(other),
+                ((tuple, first, _), (same, second, _)) => tuple == same && first % 2 == 0 && second == first + 1,
+            }
     }
 
     fn shared(&self, inst: Value) -> Option<Shared> {
@@ -128,7 +132,7 @@ impl Selector<'_> {
         })
     }
 
-    /// The first later access that one instruction can make along with `first`, as far as `may_pass` lets the search go.
+    /// The next access that one instruction can make along with `first`, as far as `may_pass` lets the search go.
     fn shared_partner(&self, first: Shared, address: Address, may_pass: impl Fn(Value) -> bool) -> Option<Shared> {
         // gfx6 checks the register against the bounds without the offsets.
         if !self.cx.options.merges_loads || !self.cx.options.improve || self.gpu.generation == Generation::Gfx6 {

@@ -70,7 +70,10 @@ impl Selector<'_> {
         let is_short = opcode.encoding(self.gpu)?.format == Format::Vop2 && opcode.info().dst.len() == 1;
         let is_plain = inst.bits == Bits::PURE | Bits::DPP && inst.select == 0 && inst.args[2..] == [Operand::None; 2];
         let is_word = matches!(opcode.info().src[0].ty, Data::B32 | Data::I32 | Data::F32);
-        (is_short && is_plain && is_word && opcode.abilities(self.gpu).contains(Abilities::DPP)).then_some(inst)
+        // Against the manuals, the hardware moves the other operand of most reversed instructions.
+        let is_reversed = opcode.info().name.contains("rev");
+        (is_short && is_plain && is_word && !is_reversed && opcode.abilities(self.gpu).contains(Abilities::DPP))
+            .then_some(inst)
     }
 
     /// The short encoding takes nothing else as its second operand.

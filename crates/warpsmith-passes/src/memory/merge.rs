@@ -1,6 +1,6 @@
 //! Merges loads, and stores, of neighbouring bytes into vector accesses.
 //!
-//! Needs accesses that are aligned, with constants folded into their offsets. Within a block, loads move up to the
+//! Needs accesses that are legal, with constants folded into their offsets. Within a block, loads move up to the
 //! first of their group and stores down to the last, but never across anything that may touch the same bytes. A load
 //! of what such a group has stored takes the stored values.
 

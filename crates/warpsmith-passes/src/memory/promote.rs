@@ -16,6 +16,9 @@ use crate::ssa::{Renamer, Variable, Variables};
 /// Promoting a slot that holds an address or an index frees others. Front ends stack that only so high.
 const MOST_ROUNDS: usize = 4;
 
+/// A slot of more pieces keeps its bytes when its lifetime starts again, so that a marker costs little.
+const MOST_FORGOTTEN: usize = 256;
+
 #[derive(Clone, Default)]
 struct Usage {
     escapes: bool,
@@ -52,9 +55,8 @@ pub fn promote_slots(decls: &Declarations, func: &mut Function) {
 }
 
 /// The slot that `inst` loads or stores in a way that a variable can stand in for, and the offset.
-#[inline]
 
-fn plain_access(func: &Function, inst: Value) -> Option<(Slot, u32)> {
+fn slot_access(func: &Function, inst: Value) -> Option<(Slot, u32)> {
     let (Op::Load(access) | Op::Store(access)) = func[inst].op else { return None };
     let Op::Slot(slot) = func[func.arg(inst, 0)].op else { return None };
     let bytes = super::extent(func, inst, access);
@@ -71,7 +73,7 @@ fn placed_values(func: &Function, inst: Value, offset: u32) -> impl Iterator<Ite
 fn survey(func: &Function) -> Vec<Usage> {
     let mut usages = vec![Usage::default(); func.slots.len()];
     for inst in func.insts() {
-        let access = plain_access(func, inst);
+        let access = slot_access(func, inst);
         if let Some((slot, offset)) = access {
             let accesses = &mut usages[slot.index()].accesses;
             for access in placed_values(func, inst, offset).map(|(at, value)| (at, func.ty(value))) {
@@ -129,9 +131,11 @@ impl Pieces {
         Some(index(offset)..index(offset + ty.bytes()))
     }
 
+    /// The pieces that a marker makes undefined, unless its slot stays in memory.
     fn forgotten_by(&self, op: Op) -> Option<Range<Variable>> {
         let (Op::LifetimeStart(slot) | Op::LifetimeEnd(slot)) = op else { return None };
-        self.of_slot[slot.index()].clone()
+        let pieces = self.of_slot[slot.index()].clone()?;
+        Some(if matches!(op, Op::LifetimeStart(_)) && pieces.len() <= MOST_FORGOTTEN { pieces } else { 0..0 })
     }
 
     fn variables(&self, func: &Function) -> Variables {
@@ -139,13 +143,10 @@ impl Pieces {
         self.all.iter().for_each(|piece| _ = variables.declare(piece.ty));
         for block in func.blocks() {
             for inst in func.body(block) {
-                if let Op::LifetimeStart(_) = func[inst].op {
-                    self.forgotten_by(func[inst].op)
-                        .into_iter()
-                        .flatten()
-                        .for_each(|piece| variables.note_write(piece, block));
+                if let Some(pieces) = self.forgotten_by(func[inst].op) {
+                    pieces.for_each(|piece| variables.note_write(piece, block));
                 }
-                let Some((slot, offset)) = plain_access(func, inst) else { continue };
+                let Some((slot, offset)) = slot_access(func, inst) else { continue };
                 let note =
                     if matches!(func[inst].op, Op::Load(_)) { Variables::note_read } else { Variables::note_write };
                 let pieces =
@@ -158,12 +159,11 @@ impl Pieces {
 
     fn replace_access(&self, b: &mut Builder, renamer: &mut Renamer, inst: Value) {
         if let Some(pieces) = self.forgotten_by(b[inst].op) {
-            if let Op::LifetimeStart(_) = b[inst].op {
-                pieces.for_each(|piece| renamer.write(piece, b.undef(self.all[piece].ty)));
-            }
+            pieces.for_each(|piece| renamer.write(piece, b.undef(self.all[piece].ty)));
+
             return b.remove(inst);
         }
-        let Some((slot, offset)) = plain_access(b, inst) else { return };
+        let Some((slot, offset)) = slot_access(b, inst) else { return };
         let mut loaded = ValueList::new();
         for (offset, value) in placed_values(b, inst, offset) {
             let ty = b.ty(value);

@@ -53,13 +53,13 @@ pub fn fix_allocas(func: &mut Function) {
 
 /// A superset: the blocks that lie between the two ends of a backward edge.
 fn blocks_in_cycles(func: &Function) -> Vec<bool> {
-    let mut position = vec![0; func.block_count()];
-    func.blocks().enumerate().for_each(|(index, block)| position[block.index()] = index + 1);
+    let position = func.block_positions();
+
     let mut is_in_cycle = vec![false; func.block_count()];
     let mut cycle_end = 0;
     for block in func.blocks() {
-        cycle_end = func.preds(block).iter().map(|pred| position[pred.index()]).fold(cycle_end, usize::max);
-        is_in_cycle[block.index()] = position[block.index()] <= cycle_end;
+        cycle_end = func.preds(block).iter().map(|pred| position[pred.index()] + 1).fold(cycle_end, usize::max);
+        is_in_cycle[block.index()] = position[block.index()] < cycle_end;
     }
     is_in_cycle
 }

@@ -8,10 +8,11 @@ use crate::rewrite;
 /// Moves generic phis and selects into the one space that all their operands come from, and casts their results.
 /// The folder then does the same for offsets, and drops the casts at accesses.
 pub fn infer_address_spaces(func: &mut Function) {
-    if !func.mentions(|op| matches!(op, Op::SpaceCast)) {
+    let is_generic = |func: &Function, value| func.ty(value).space() == Some(Space::GENERIC);
+    let is_choice = |inst| matches!(func[inst].op, Op::Phi | Op::Select) && is_generic(func, inst);
+    if !func.mentions(|op| matches!(op, Op::SpaceCast)) || !func.insts().any(is_choice) {
         return;
     }
-    let is_generic = |func: &Function, value| func.ty(value).space() == Some(Space::GENERIC);
     let origins = Origins::of(func, |value| match func[value].op {
         _ if !is_generic(func, value) => Some(Origin::Mixed),
         Op::SpaceCast => Some(Origin::Known(func.ty(func.arg(value, 0)))),

@@ -60,7 +60,8 @@ pub(super) fn evaluate(b: &mut Builder, value: Value, known: &[(Value, Value)]) 
         }
         Some(result)
     }
-    within(b, value, known, 4)
+    const MOST_DEPTH: u32 = 4;
+    within(b, value, known, MOST_DEPTH)
 }
 
 /// No block that it has made may be copied again before it is finished.

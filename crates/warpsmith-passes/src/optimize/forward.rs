@@ -8,7 +8,6 @@ use std::rc::Rc;
 
 use warpsmith_ir::{Access, Block, Builder, Declarations, Effects, EntityRef, Function, Op, Space, Value, ValueList};
 
-use super::flow::positions;
 use super::loops::Nest;
 use super::places::{Place, Writes, plain_access, writes_anything};
 use crate::memory::moved_values;
@@ -41,7 +40,7 @@ struct Forwarder<'d> {
 
 pub(super) fn forward_accesses(decls: &Declarations, func: &mut Function) {
     let loops = Nest::of(func).map(|nest| (Writes::in_loops(decls, func, &nest), nest));
-    let order = positions(func);
+    let order = func.block_positions();
     // For the blocks still to come: what all the edges so far agree on.
     let mut arriving: Vec<Option<Contents>> = vec![None; func.block_count()];
     let mut forwarder =
@@ -129,9 +128,12 @@ impl Forwarder<'_> {
             return self.note(b, load, &place, access);
         };
         // A range that only the earlier load promised would be a new promise here.
-        if matches!(b[values[0]].op, Op::Load(_)) && b.significant_bits.get(&values[0]) != b.significant_bits.get(&load)
-        {
-            b.significant_bits.remove(&values[0]);
+        for (old, new) in b.results(load).zip(&values) {
+            if matches!(b[b.definition(*new)].op, Op::Load(_))
+                && b.significant_bits.get(new) != b.significant_bits.get(&old)
+            {
+                b.significant_bits.remove(new);
+            }
         }
         let values: ValueList = b.results(load).zip(values).map(|(old, new)| b.bitcast(b.ty(old), new)).collect();
         b.replace(load, &values);

@@ -54,11 +54,14 @@ impl Inliner {
 
     /// Each direct call in a function, with the index of the body that it names.
     fn calls_in(&self, func: &Function) -> Vec<(Value, usize)> {
-        let callee = |call| match (func[call].op, func.args(call).first().map(|&address| func[address].op)) {
-            (Op::Call(_), Some(Op::Symbol(symbol))) => Some((call, self.bodies[symbol.index()]?)),
+        let callee = |call| match func[call].op {
+            Op::Call(_) if let Op::Symbol(symbol) = func[func.arg(call, 0)].op => {
+                Some((call, self.bodies[symbol.index()]?))
+            }
             _ => None,
         };
-        func.insts().filter(|&inst| matches!(func[inst].op, Op::Call(_))).filter_map(callee).collect()
+        let has_calls = func.mentions(|op| matches!(op, Op::Call(_)));
+        func.insts().take_while(|_| has_calls).filter_map(callee).collect()
     }
 
     fn count_calls(&mut self, func: &Function) {
@@ -82,8 +85,9 @@ impl Inliner {
 
     /// Lets a finished function be inlined, unless it calls itself, or takes stack that only its return gives back.
     pub fn offer(&mut self, index: usize, func: &Function) {
+        let is_alloca = |op| matches!(op, Op::Alloca(_));
         if self.calls[index] > 0
-            && !func.insts().any(|inst| matches!(func[inst].op, Op::Alloca(_)))
+            && !(func.mentions(is_alloca) && func.insts().any(|inst| is_alloca(func[inst].op)))
             && self.calls_in(func).iter().all(|&(_, callee)| callee != index)
         {
             self.sizes[index] = Some(function_size(func));

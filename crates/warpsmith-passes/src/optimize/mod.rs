@@ -51,7 +51,7 @@ pub fn optimize(
         let has_inlined;
         steps! { trace, decls, func;
             promote(decls, func);
-                        has_inlined = inliner.inline_calls(decls, &module.functions, func);
+                                    has_inlined = inliner.inline_calls(decls, &module.functions, func);
             if has_inlined { promote(decls, func) };
             specialize(decls, func)?;
             read_constants(decls, func);

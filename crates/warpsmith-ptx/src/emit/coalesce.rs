@@ -62,10 +62,14 @@ struct Coalescer<'f> {
 
 const NONE: u32 = u32::MAX;
 
-/// The value whose register a bitcast can share.
+/// The value whose register a bitcast can share. That is no bitcast, as its uses would not keep the register alive.
 #[inline]
 pub(super) fn uncast(func: &Function, value: Value) -> Value {
-    let has_register = |source: Value| !func[source].op.is_leaf() || matches!(func[source].op, Op::Param(_));
+    let has_register = |source: Value| match func[source].op {
+        Op::Param(_) => true,
+        Op::Bitcast => false,
+        op => !op.is_leaf(),
+    };
     if matches!(func[value].op, Op::Bitcast) && has_register(func.arg(value, 0)) { func.arg(value, 0) } else { value }
 }
 

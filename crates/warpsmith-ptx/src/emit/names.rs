@@ -48,6 +48,7 @@ pub(super) fn parameter_suffix(names: &[String]) -> String {
 
 fn is_usable(name: &str) -> bool {
     let is_reserved = ["__local_depot", "$L__", "$prototype"].iter().any(|start| name.starts_with(start));
+    // `ptxas` refuses these as names, though its manual reserves only some.
     let is_keyword = matches!(name, "" | "_" | "$" | "WARP_SZ" | "function_name" | "inlined_at" | "A7");
     !name.starts_with(|c: char| c.is_ascii_digit()) && !is_keyword && !is_reserved && name.chars().all(is_plain)
 }

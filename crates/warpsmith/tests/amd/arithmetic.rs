@@ -32,3 +32,22 @@ fn one_constant_may_be_operands_of_two_widths() {
     let body = "%y = call i32 @llvm.fshr.i32(i32 %x, i32 u0x5ec2c9e9, i32 u0x5ec2c9e9)";
     check("", body, |x| x << 23 | 0x5ec2_c9e9 >> 9);
 }
+
+#[test]
+fn the_least_of_two_words_is_not_taken_for_a_half() {
+    let body = "%a = add i32 %x, u0x10001
+        %b = add i32 %x, u0x20001
+        %z = mul i32 %x, u0x50005
+        %least = call i32 @llvm.umin.i32(i32 %a, i32 %b)
+        %least.high = lshr i32 %least, 16
+        %z.low = and i32 %z, 65535
+        %z.high = lshr i32 %z, 16
+        %low = call i32 @llvm.umin.i32(i32 %least, i32 %z.low)
+        %high = call i32 @llvm.umin.i32(i32 %least.high, i32 %z.high)
+        %low.half = trunc i32 %low to i16
+        %high.half = trunc i32 %high to i16
+        %one = insertelement <2 x i16> poison, i16 %low.half, i32 0
+        %both = insertelement <2 x i16> %one, i16 %high.half, i32 1
+        %y = bitcast <2 x i16> %both to i32";
+    check("", body, |x| (5 * x) | x.min(1) << 16);
+}

@@ -1,5 +1,7 @@
 //! Divergent control flow.
 
+use warpsmith::sim::{Arg, CodeObject, Launch};
+
 use crate::{check, check_on};
 
 #[test]
@@ -91,4 +93,34 @@ fn loops_may_nest_deeply() {
         DEPTH + 1
     );
     check_on(&["gfx942"], "", "", &body, |x| x + if (1..=DEPTH).contains(&x) { 2007 } else { 1000 });
+}
+
+#[test]
+fn an_optimised_lock_is_released_in_the_round_that_takes_it() {
+    let source = "define amdgpu_kernel void @count(ptr addrspace(1) %lock) {
+        entry:
+          %counter = getelementptr i32, ptr addrspace(1) %lock, i64 1
+          br label %try
+        try:
+          %outcome = cmpxchg ptr addrspace(1) %lock, i32 0, i32 1 acquire monotonic
+          %is_taken = extractvalue { i32, i1 } %outcome, 1
+          br i1 %is_taken, label %inside, label %join
+        inside:
+          %old = load volatile i32, ptr addrspace(1) %counter
+          %new = add i32 %old, 1
+          store volatile i32 %new, ptr addrspace(1) %counter
+          store atomic i32 0, ptr addrspace(1) %lock release, align 4
+          br label %join
+        join:
+          %is_done = phi i1 [ true, %inside ], [ false, %try ]
+          br i1 %is_done, label %end, label %again
+        again:
+          br label %try
+        end:
+          ret void
+        }";
+    let code = crate::compile(source, "gfx942", |options| options.optimize = true).unwrap();
+    let (launch, mut bytes) = (Launch::new("count", [1; 3], [4, 1, 1]), [0; 8]);
+    CodeObject::from_bytes(&code).unwrap().run(&launch, &mut [Arg::Buffer(&mut bytes)]).unwrap();
+    assert_eq!(bytes, [0, 0, 0, 0, 4, 0, 0, 0]);
 }

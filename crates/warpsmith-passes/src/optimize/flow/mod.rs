@@ -5,17 +5,10 @@ mod threading;
 
 pub(super) use branches::simplify_branches;
 pub(super) use threading::thread_jumps;
-use warpsmith_ir::{Block, EntityRef, Function, Op, Value, ValueList};
+use warpsmith_ir::{Block, Function, Op, Value, ValueList};
 
 /// Editing an edge takes time for each other edge at its ends, so blocks with more than this are left alone.
 pub(super) const MOST_EDGES: usize = 256;
-
-/// For each block, its place in the order.
-pub(super) fn positions(func: &Function) -> Vec<usize> {
-    let mut positions = vec![0; func.block_count()];
-    func.blocks().enumerate().for_each(|(position, block)| positions[block.index()] = position);
-    positions
-}
 
 /// How many edges into the block can be edited. Each edit rewrites all its phis.
 pub(super) fn most_preds(func: &Function, block: Block) -> usize {

@@ -3,7 +3,7 @@
 use warpsmith_ir::analysis::Dominators;
 use warpsmith_ir::{Block, Builder, Declarations, EntityRef, Function, Op, Value};
 
-use super::{MOST_EDGES, has_few_preds, incoming, positions, taken_target};
+use super::{MOST_EDGES, has_few_preds, incoming, taken_target};
 use crate::optimize::copy::{Copier, evaluate};
 use crate::optimize::costs::{block_size, cost, is_convergent};
 
@@ -67,7 +67,7 @@ fn decides(b: &mut Builder, pred: Block, block: Block) -> bool {
 struct Order {
     blocks: Vec<Block>,
     positions: Vec<usize>,
-    /// By position: how many blocks before it hold a convergent instruction.
+    /// By position: how many blocks before it hold a convergent or atomic instruction.
     convergent_before: Vec<usize>,
     dominators: Dominators,
 }
@@ -76,10 +76,12 @@ impl Order {
     fn of(decls: &Declarations, func: &Function) -> Self {
         let (blocks, mut convergent_before): (Vec<Block>, _) = (func.blocks().collect(), vec![0]);
         for (position, &block) in blocks.iter().enumerate() {
-            let is_tied = func.body(block).any(|inst| is_convergent(decls, func, inst));
+            // A lock must be released in the round that takes it, or the lanes that spin keep its holder waiting.
+            let is_atomic = |inst: Value| func[inst].op.access().is_some_and(|access| access.is_atomic());
+            let is_tied = func.body(block).any(|inst| is_convergent(decls, func, inst) || is_atomic(inst));
             convergent_before.push(convergent_before[position] + usize::from(is_tied));
         }
-        Self { blocks, positions: positions(func), convergent_before, dominators: Dominators::of(func) }
+        Self { blocks, positions: func.block_positions(), convergent_before, dominators: Dominators::of(func) }
     }
 
     /// Threading a header would give its loop a second entry, and threading a latch a second back edge.
@@ -99,12 +101,17 @@ impl Order {
         }
         let here = self.positions[block.index()];
         let mut start = self.dominators.parent(block).map_or(0, |parent| self.positions[parent.index()] + 1);
-        let mut end = here + 1;
+        let (mut end, mut may_leave) = (here + 1, false);
+
         for position in (here..self.blocks.len()).take(LONGEST_SEARCH) {
             for target in func.succs(self.blocks[position]) {
                 (start, end) = (start.min(self.positions[target.index()]), end.max(self.positions[target.index()]));
             }
+            may_leave |= func.succs(self.blocks[position]).iter().all(|it| self.positions[it.index()] <= position);
             if end == position + 1 {
+                // A block that only some lanes reach is not where the hardware lets them wait.
+                let end = if may_leave { self.blocks.len() } else { end };
+
                 return self.convergent_before[start] == self.convergent_before[end];
             }
         }

@@ -30,18 +30,19 @@ fn hoist_from(decls: &Declarations, func: &mut Function, nest: &Nest, it: &Loop,
     let blocks = nest.all_blocks(it);
     let ends: Vec<Block> = blocks.iter().copied().filter(leaves).chain([it.latch]).collect();
     let may_not_return = |inst| {
-        matches!(func[inst].op, Op::Call(_) | Op::Asm(_) | Op::Trap) && decls.effects(&func[inst]) == Effects::Writes
+        matches!(func[inst].op, Op::Call(_) | Op::Intrinsic(_) | Op::Asm(_) | Op::Trap)
+            && decls.effects(&func[inst]) == Effects::Writes
     };
-    let can_tell = ends.len() <= MOST_EXITS
-        && (matches!(writes, Writes::Only(_))
-            || !blocks.iter().flat_map(|&block| func.body(block)).any(may_not_return));
+    // An inner loop may wait for ever for another thread.
+    let may_stop = || !it.children.is_empty() || blocks.iter().flat_map(|&block| func.body(block)).any(may_not_return);
+    let can_tell = ends.len() <= MOST_EXITS && (matches!(writes, Writes::Only(_)) || !may_stop());
     let before = func.terminator(it.preheader);
     for &block in &it.own_blocks {
         let always_runs = can_tell && ends.iter().all(|&end| nest.dominators.dominates(block, end));
         let mut insts = func.first_inst(block);
         while let Some(inst) = insts {
             insts = func.next(inst);
-            let inst = regroup(func, nest, it, uses, inst).unwrap_or(inst);
+            let inst = reassociate(func, nest, it, uses, inst).unwrap_or(inst);
             if func.args(inst).iter().all(|&arg| nest.is_invariant(func, it, arg))
                 && (is_speculable(decls, func, inst) || (always_runs && is_repeatable(decls, func, inst, writes)))
             {
@@ -54,7 +55,7 @@ fn hoist_from(decls: &Declarations, func: &mut Function, nest: &Nest, it: &Loop,
 
 /// Turns `(x op y) op z`, where only one of `x` and `y` varies, so that what is alike comes together: two invariants,
 /// which can then leave the loop, or two conditions that vary, which neighbours share. Gives the inner instruction.
-fn regroup(func: &mut Function, nest: &Nest, it: &Loop, uses: &UseCounts, inst: Value) -> Option<Value> {
+fn reassociate(func: &mut Function, nest: &Nest, it: &Loop, uses: &UseCounts, inst: Value) -> Option<Value> {
     let op = Some(func[inst].op).filter(|op| matches!(op, Op::Add | Op::Mul | Op::And | Op::Or | Op::Xor))?;
     let is_fixed = |value| nest.is_invariant(func, it, value);
     // A promise not to wrap around is worth more, and so is a constant that can become an offset.

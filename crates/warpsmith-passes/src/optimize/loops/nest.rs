@@ -6,7 +6,6 @@ use warpsmith_ir::analysis::Dominators;
 use warpsmith_ir::{Block, EntityRef, Function, Value};
 
 use crate::flow::funnel;
-use crate::optimize::flow::positions;
 
 pub(in crate::optimize) struct Loop {
     pub header: Block,
@@ -32,7 +31,7 @@ pub(in crate::optimize) struct Nest {
 impl Nest {
     /// `None` if no edge leads backwards.
     pub fn of(func: &mut Function) -> Option<Self> {
-        let order = positions(func);
+        let order = func.block_positions();
         let is_entered_again =
             |block: &Block| func.preds(*block).iter().any(|it| order[it.index()] >= order[block.index()]);
         let headers: Vec<Block> = func.blocks().filter(is_entered_again).collect();
@@ -44,7 +43,7 @@ impl Nest {
             dominators = Dominators::of(func);
         }
         let innermost = vec![None; func.block_count()];
-        let mut nest = Self { loops: Vec::new(), dominators, positions: positions(func), innermost };
+        let mut nest = Self { loops: Vec::new(), dominators, positions: func.block_positions(), innermost };
         for &header in func.blocks().collect::<Vec<_>>().iter().rev() {
             match *func.preds(header) {
                 [entry, latch] | [latch, entry] if nest.dominators.dominates(header, latch) => {

@@ -11,7 +11,7 @@ use super::nest::Loop;
 use crate::memory::Pointee;
 use crate::optimize::copy::{Copier, evaluate};
 use crate::optimize::costs::{block_size, cost};
-use crate::optimize::flow::{add_incoming, incoming, most_preds, remove_edge, taken_target};
+use crate::optimize::flow::{add_incoming, has_few_preds, incoming, most_preds, remove_edge, taken_target};
 
 /// What an unrolled loop may cost, leaving out what folds.
 const MOST_COST: usize = 400;
@@ -76,6 +76,9 @@ impl Unroller {
         let blocks = nest.all_blocks(it);
         let targets = blocks.iter().flat_map(|&block| b.succs(block));
         let exits: Vec<Block> = targets.copied().filter(|&target| !nest.contains(it, target)).collect();
+        if !exits.iter().all(|&exit| has_few_preds(b, exit)) {
+            return None;
+        }
         // Each copy of an exit that does not fold is one more edge into the code behind the loop.
         let spare_edges = |&exit: &Block| most_preds(b, exit).saturating_sub(b.preds(exit).len()) / exits.len();
         let with_exits = exits.iter().map(spare_edges).min().unwrap_or(MOST_ROUNDS);
