@@ -42,10 +42,9 @@ def calls(folder: Path) -> None:
             print(f"{name}: {in_c:.1f} µs from C, {in_python:.1f} µs from Python")
 
 
-def outcome(ir: bytes, gpu: str, optimize: bool, library: bytes | None) -> bytes | str:
-    """A library is made anew each time, so that the compilers must let go of it."""
+def outcome(ir: bytes, gpu: str, optimize: bool, library: Callable[[], warpsmith.Library] | None) -> bytes | str:
     try:
-        link = [warpsmith.Library(library)] if library else []
+        link = [library()] if library else []
         return warpsmith.compile(ir, gpu, emit="obj" if "gfx" in gpu else "asm", optimize=optimize, link=link)
     except warpsmith.CompileError as error:
         assert not error.message.startswith("internal error"), error
@@ -55,15 +54,18 @@ def outcome(ir: bytes, gpu: str, optimize: bool, library: bytes | None) -> bytes
 def jobs() -> list[Callable[[], bytes | str]]:
     """Each example as it is, and now and then cut short or with a wrong byte."""
     chance = random.Random(0)
+    # One library is made anew each time, so that the compilers must let go of it. All threads share the other.
+    fresh = partial(warpsmith.Library, b"define void @linked() { ret void }")
+    shared = fresh()
+    libraries: dict[int, Callable[[], warpsmith.Library]] = {0: fresh, 4: lambda: shared}
     made: list[Callable[[], bytes | str]] = []
     examples = {"saxpy": "sm_90", "sum": "sm_80", "front-ends/numba": "sm_80", "front-ends/tinygrad": "gfx942"}
     examples |= {"front-ends/reverse.amdgcn": "gfx1100", "front-ends/julia": "sm_90"}
     for (name, gpu), optimize, number in itertools.product(examples.items(), (False, True), range(12)):
-        ir, library = (ROOT / f"examples/{name}.ll").read_bytes(), None
+        ir, library = (ROOT / f"examples/{name}.ll").read_bytes(), libraries.get(number)
         at = chance.randrange(len(ir))
-        if number == 0:
+        if library:
             ir += b"\ndeclare void @linked()\ndefine void @links() {\n  call void @linked()\n  ret void\n}"
-            library = b"define void @linked() { ret void }"
         ir = {1: ir[:at], 2: ir[:at] + b"?" + ir[at + 1 :], 3: ir[:at] + ir[at + 9 :]}.get(number, ir)
         made.append(partial(outcome, ir, gpu, optimize, library))
     return made

@@ -76,11 +76,14 @@ def test_an_error_carries_its_place_even_through_a_pickle():
         ("sm_90", {"fp_contrct": "on"}, "did you mean `fp_contract`"),
         ("sm_90", {"optimize": "yes"}, "neither true nor false"),
         ("sm_90", {"emit": "obj"}, "comes from ptxas"),
+        ("sm_90", {"only": "idel"}, "did you mean `idle`"),
+        ("gfx942", {"wave_size": 32}, "no waves of 32 lanes"),
     ],
 )
 def test_wrong_options_are_refused(target, options, message):
-    with pytest.raises(warpsmith.CompileError, match=message):
+    with pytest.raises(warpsmith.CompileError, match=message) as caught:
         warpsmith.compile(IDLE, target, **options)
+    assert caught.value.offset is None
 
 
 def test_a_library_gives_what_the_module_lacks(tmp_path):
@@ -112,8 +115,37 @@ def test_arrays_change_in_place(is_compiled):
 @pytest.mark.parametrize(("a", "b"), [(-128, 0.1), (np.int8(-128), np.float64(0.1)), (b"\x80", 0.1), (128, 0.1)])
 def test_values_take_their_parameters_size(a, b):
     out = np.zeros(())
-    warpsmith.run(warpsmith.compile(PUT, "gfx942", emit="obj"), "put", 1, 1, out, a, b, warpsmith.Shared(8))
+    warpsmith.run(PUT, "put", 1, 1, out, a, b, warpsmith.Shared(8))
     assert out == -128 + 0.1
+
+
+@pytest.mark.parametrize("target", ["gfx942", "sm_90"])
+def test_a_parameter_without_a_type_takes_no_bare_number_but_zero(target):
+    ir = "define ptx_kernel void @k(ptr %out, float %a) {\n  store float %a, ptr %out\n  ret void\n}"
+    if target == "gfx942":
+        code = warpsmith.compile(ir.replace("ptx_kernel", "amdgpu_kernel"), target, emit="obj")
+    else:
+        code = warpsmith.compile(ir, target).replace(b".param .f32", b".param .b32")
+    out = np.ones((), np.float32)
+    for number in (2, 2.0, -0.0):
+        with pytest.raises(TypeError, match="argument 1.*pass a NumPy scalar"):
+            warpsmith.run(code, "k", 1, 1, out, number)
+    for number in (0, np.float32(2), 0.0):
+        warpsmith.run(code, "k", 1, 1, out, number)
+        assert out == number
+
+
+def test_what_was_printed_before_a_fault_is_kept(capsys):
+    ir = """@text = addrspace(1) constant [3 x i8] c"hi\\00"
+    declare i32 @vprintf(ptr, ptr)
+    define ptx_kernel void @k(ptr %out) {
+      call i32 @vprintf(ptr addrspacecast (ptr addrspace(1) @text to ptr), ptr null)
+      store i32 1, ptr %out
+      ret void
+    }"""
+    with pytest.raises(warpsmith.RunError):
+        warpsmith.run(warpsmith.compile(ir, "sm_90"), "k", 1, 1, 0)
+    assert capsys.readouterr().out == "hi"
 
 
 def test_a_launch_that_cannot_be_right_is_refused_and_changes_nothing():
@@ -178,7 +210,10 @@ def test_a_terminal_sees_the_progress_of_a_long_simulation(tmp_path):
 def test_check_raises_filechecks_report():
     ptx = warpsmith.compile(SAXPY, "sm_90")
     warpsmith.check("PTX: .entry [[NAME]](\nPTX: fma.rn.f32", ptx, prefixes=["PTX"], defines={"NAME": "saxpy"})
-    with pytest.raises(warpsmith.CheckError, match="<checks>:2:.*expected string not found"):
+    with pytest.raises(warpsmith.CheckError, match="<checks>:2:.*expected string not found") as caught:
         warpsmith.check("CHECK: .entry\nCHECK: wgmma", ptx)
-    with pytest.raises(AssertionError, match="no check strings"):
+    error = caught.value
+    assert (error.message, error.line, error.column) == ("CHECK: expected string not found in input", 2, 8)
+    with pytest.raises(AssertionError, match="no check strings") as caught:
         warpsmith.check("", ptx)
+    assert caught.value.line is None

@@ -35,7 +35,7 @@ def test_kernels_match_numpy(name, gpu):
 
 def test_workers_compile_with_warpsmith(monkeypatch):
     """LLVM's objects are not linked, so the simulator would refuse them. The workers do not share the patch."""
-    monkeypatch.delattr(warpsmith.tinygrad.Compiler, "compile")
+    monkeypatch.setattr(warpsmith.tinygrad.Compiler, "compile", lambda *_: pytest.fail("no worker compiled this"))
     with tinygrad_kernels.simulating("gfx950"), Context(PARALLEL=1):
         check(CASES["softmax"])
 

@@ -36,6 +36,6 @@ class RunError(Error):
 
 
 class CheckError(Error, AssertionError):
-    """The text does not match the directives, or those are malformed."""
+    """The text does not match the directives, or those are malformed. The place is in the directives."""
 
     __module__ = "warpsmith"

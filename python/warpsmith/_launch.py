@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import sys
-
 from . import _native
 from ._errors import RunError
+from ._native import Kind
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -40,15 +39,15 @@ def run(
     """Runs a kernel of PTX, an AMD code object or LLVM IR, in the simulator or on an NVIDIA GPU.
 
     `grid` counts work-groups, and `shared` is their dynamic shared memory. An array is a buffer, which changes in place
-    once the kernel has ended without a fault. An `int` or a `float` takes the size of its parameter, a NumPy scalar
-    must have it, and `bytes` stand for a value of any type. Raises `RunError`.
+    once the kernel has ended without a fault. A NumPy scalar must have the size of its parameter, and `bytes` stand for
+    a value of any type. An `int` or a `float` takes the parameter's type, so where the code states none, as in an AMD
+    code object, it must be 0. Raises `RunError`.
     """
     if device not in ("sim", "cuda"):
         raise ValueError(f'the device is "sim" or "cuda", not {device!r}')
     shape = _extent("grid", grid), _extent("block", block)
     given = [_describe(index, argument) for index, argument in enumerate(arguments)]
-    buffers, printed = _native.run(code, kernel, shape, given, shared, device == "cuda", max_steps)
-    sys.stdout.write(printed)
+    buffers = _native.run(code, kernel, shape, given, shared, device == "cuda", max_steps)
     changed = {index: data for index, data in enumerate(buffers) if data is not None and data != given[index][1]}
     _write_back(arguments, changed)
 
@@ -62,22 +61,23 @@ def _extent(name: str, extent: int | Sequence[int]) -> list[int]:
     return [*lengths, 1, 1][:3]
 
 
-def _describe(index: int, argument: Argument) -> tuple[str, object]:
+def _describe(index: int, argument: Argument) -> tuple[Kind, object]:
     import numpy
 
     if isinstance(argument, numpy.ndarray | numpy.generic):
         if argument.dtype.hasobject or argument.dtype != argument.dtype.newbyteorder("<"):
             raise TypeError(f"argument {index} holds Python's objects or big-endian numbers, which a GPU has not")
         if isinstance(argument, numpy.generic):
-            return {"i": "integer", "u": "integer", "f": "real"}.get(argument.dtype.kind, "bytes"), argument.tobytes()
+            kinds = {"i": Kind.SizedInteger, "u": Kind.SizedInteger, "f": Kind.SizedFloat}
+            return kinds.get(argument.dtype.kind, Kind.Bytes), argument.tobytes()
         if not argument.flags.c_contiguous:
             raise ValueError(f"argument {index} does not lie row by row in memory: pass `numpy.ascontiguousarray(a)`")
-        return "buffer", argument.tobytes()
+        return Kind.Buffer, argument.tobytes()
     if isinstance(argument, Shared):
-        return "shared", argument.size
-    for kind in (int, float, bytes):
-        if isinstance(argument, kind):
-            return kind.__name__, argument
+        return Kind.Shared, argument.size
+    for builtin, kind in ((int, Kind.BareInteger), (float, Kind.BareFloat), (bytes, Kind.Bytes)):
+        if isinstance(argument, builtin):
+            return kind, argument
     raise TypeError(f"argument {index} is a {type(argument).__name__}, and no array, number, bytes or `Shared`")
 
 

@@ -1,8 +1,8 @@
 import os
 from collections.abc import Sequence
-from typing import Literal, final
+from typing import ClassVar, Literal, final
 
-__all__ = ["VERSION", "Library", "check", "compile", "main", "run", "targets"]
+__all__ = ["VERSION", "Kind", "Library", "check", "compile", "main", "newest_ptx_version", "run", "targets"]
 
 VERSION: str
 
@@ -12,6 +12,17 @@ class Library:
     @staticmethod
     def read(path: str | os.PathLike[str]) -> Library: ...
 
+@final
+class Kind:
+    Buffer: ClassVar[Kind]
+    Shared: ClassVar[Kind]
+    Bytes: ClassVar[Kind]
+    SizedInteger: ClassVar[Kind]
+    SizedFloat: ClassVar[Kind]
+    BareInteger: ClassVar[Kind]
+    BareFloat: ClassVar[Kind]
+
+def newest_ptx_version() -> str: ...
 def targets() -> list[str]: ...
 def compile(
     source: str | bytes,
@@ -50,9 +61,9 @@ def run(
     code: str | bytes,
     kernel: str,
     shape: tuple[Sequence[int], Sequence[int]],
-    arguments: Sequence[tuple[str, object]],
+    arguments: Sequence[tuple[Kind, object]],
     shared_bytes: int,
     on_gpu: bool,
     step_limit: int | None,
-) -> tuple[list[bytes | None], str]: ...
+) -> list[bytes | None]: ...
 def main(arguments: Sequence[str]) -> int: ...

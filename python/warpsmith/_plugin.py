@@ -4,6 +4,8 @@ import functools
 import hashlib
 import os
 from pathlib import Path
+from types import FunctionType
+from typing import Any
 
 from . import _native
 
@@ -11,25 +13,37 @@ _INHERITED = object()
 
 
 class Patches:
-    """Replaces attributes of a host's modules and classes, and puts them back."""
+    """Replaces attributes of a host's modules and classes, and puts them back.
+
+    What another has put over a replacement in the meantime stays. It may go on calling a function of ours, which from
+    then on stands for the one that it replaced.
+    """
 
     def __init__(self) -> None:
-        self._replaced: list[tuple[object, str, object]] = []
+        self._replaced: list[tuple[object, str, object, object]] = []
 
     def __bool__(self) -> bool:
         return bool(self._replaced)
 
-    def replace(self, owner: object, name: str, value: object) -> None:
-        self._replaced.append((owner, name, vars(owner).get(name, _INHERITED)))
-        setattr(owner, name, value)
+    def replace(self, owner: object, name: str, value: Any) -> None:
+        replaced, original = self._replaced, getattr(owner, name)
+
+        def forward(*arguments: Any, **keywords: Any) -> Any:
+            return (value if self._replaced is replaced else original)(*arguments, **keywords)
+
+        ours = forward if isinstance(value, FunctionType) else value
+        replaced.append((owner, name, vars(owner).get(name, _INHERITED), ours))
+        setattr(owner, name, ours)
 
     def undo(self) -> None:
-        while self._replaced:
-            owner, name, value = self._replaced.pop()
-            if value is _INHERITED:
+        replaced, self._replaced = self._replaced, []
+        for owner, name, original, ours in reversed(replaced):
+            if vars(owner).get(name) is not ours:
+                continue
+            if original is _INHERITED:
                 delattr(owner, name)
             else:
-                setattr(owner, name, value)
+                setattr(owner, name, original)
 
 
 @functools.cache

@@ -50,13 +50,14 @@ pub enum Format {
 impl Options {
     /// With what the module says filled in.
     pub(crate) fn for_module(&self, module: &Module) -> Result<Self> {
-        let (decls, gpu, loc) = (&module.decls, self.gpu, Loc::default());
+        let (decls, gpu) = (&module.decls, self.gpu);
         let of_module = decls.flag("amdhsa_code_object_version").map(|hundreds| hundreds / 100);
         let version = self.code_object_version.map(i64::from).or(of_module).unwrap_or(NEWEST_VERSION.into());
+        let loc = if self.code_object_version.is_some() { Loc::OPTIONS } else { Loc::default() };
         ensure!((4..=6).contains(&version), loc, "code objects of version {version} are not supported, only 4 to 6");
         ensure!(
             self.is_hsa || self.format == Format::Assembly,
-            loc,
+            Loc::OPTIONS,
             "a code object needs the triple `amdgcn-amd-amdhsa`"
         );
         let has = |func: &Function, feature| {
@@ -72,8 +73,11 @@ impl Options {
                 64
             }
         };
-        let missing = || Error::new(loc, format!("{} has no waves of {lanes} lanes", gpu.name));
-        let cu_mode = self.cu_mode || module.functions.iter().all(|func| has(func, "+cumode"));
+        let missing = || Error::new(Loc::OPTIONS, format!("{} has no waves of {lanes} lanes", gpu.name));
+        // The mode is in a kernel's descriptor, and its callees run in it whatever they say.
+        let has_kernels = module.functions.iter().any(|func| decls.of(func).is_kernel);
+        let mut deciding = module.functions.iter().filter(|func| decls.of(func).is_kernel || !has_kernels);
+        let cu_mode = self.cu_mode || deciding.all(|func| has(func, "+cumode"));
         Ok(Self {
             gpu: gpu.with_wave_size(lanes).ok_or_else(missing)?,
             cu_mode,

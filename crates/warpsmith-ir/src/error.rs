@@ -6,6 +6,11 @@ use std::fmt;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Loc(pub u32);
 
+impl Loc {
+    /// For an error whose fault is in the options, and so has no place in the input.
+    pub const OPTIONS: Self = Self(u32::MAX);
+}
+
 /// What is wrong with the input, and where. Boxed, so that a `Result` stays as small as its value.
 #[derive(Clone, Debug)]
 pub struct Error(Box<(Loc, String)>);

@@ -90,7 +90,7 @@ fn check_defined(module: &Module, names: &[String]) -> Result<()> {
     let defined: FxHashSet<_> = module.functions.iter().map(|func| &module.decls.symbols[func.symbol].name).collect();
     let Some(name) = names.iter().find(|name| !defined.contains(name)) else { return Ok(()) };
     let others = module.decls.symbols.values().map(|data| &data.name).filter(|&other| other != name);
-    bail!(Loc(0), "the module defines no function `{name}`{}", did_you_mean(name, others).unwrap_or_default())
+    bail!(Loc::OPTIONS, "the module defines no function `{name}`{}", did_you_mean(name, others).unwrap_or_default())
 }
 
 /// `ptxas` looks through any copy, and inlining can bring a product and a sum from anywhere to the sides of a fence.

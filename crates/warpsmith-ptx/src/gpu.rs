@@ -12,6 +12,10 @@ const VERSIONS: [u8; 32] = [
     88, 90, 91,
 ];
 
+impl Version {
+    pub const NEWEST: Self = Self(VERSIONS[VERSIONS.len() - 1]);
+}
+
 impl FromStr for Version {
     type Err = String;
 
@@ -19,11 +23,7 @@ impl FromStr for Version {
     fn from_str(text: &str) -> Result<Self, String> {
         let mut known = VERSIONS.into_iter().map(Self);
         known.find(|version| text == version.to_string() || text == version.0.to_string()).ok_or_else(|| {
-            format!(
-                "unknown PTX version `{text}`: the known ones run from {} to {}",
-                Self(VERSIONS[0]),
-                Self(VERSIONS[VERSIONS.len() - 1])
-            )
+            format!("unknown PTX version `{text}`: the known ones run from {} to {}", Self(VERSIONS[0]), Self::NEWEST)
         })
     }
 }

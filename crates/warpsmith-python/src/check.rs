@@ -4,7 +4,10 @@ use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use warpsmith_check::{Checker, Options};
 
-use crate::{bytes_of, exception};
+use crate::{bytes_of, detached, exception};
+
+/// Stands for the directives in a report.
+const CHECKS: &str = "<checks>";
 
 /// Matches `text` against the directives in `checks`, as FileCheck does. Raises `CheckError` with FileCheck's report.
 #[pyfunction]
@@ -33,11 +36,26 @@ pub fn check(
         ignore_case,
         ..Options::default()
     };
-    let failure = py.detach(|| match Checker::new("<checks>", checks, options) {
+    let failure = detached(py, "CheckError", || match Checker::new(CHECKS, checks, options) {
         Ok(checker) => Some(checker.check("<input>", text)).filter(|it| !it.passed).map(|it| it.report),
         Err(error) => Some(error.report),
-    });
-    let raise =
-        |report: Vec<u8>| exception(py, "CheckError", String::from_utf8_lossy(&report).trim_end().into(), |_| Ok(()));
-    failure.map(raise).map_or(Ok(()), Err)
+    })?;
+    failure.map_or(Ok(()), |report| Err(check_error(py, String::from_utf8_lossy(&report).trim_end())))
+}
+
+fn check_error(py: Python<'_>, report: &str) -> PyErr {
+    exception(py, "CheckError", report.into(), |it| {
+        let headline = report.lines().next().and_then(|line| line.split_once("error: "));
+        let Some((place, message)) = headline else { return Ok(()) };
+        let (line, column) = place_in_checks(place).unzip();
+        it.setattr("message", message)?;
+        it.setattr("line", line)?;
+        it.setattr("column", column)
+    })
+}
+
+/// Reads FileCheck's `FILE:LINE:COLUMN: `. A fault may also be in an option, or have no place.
+fn place_in_checks(place: &str) -> Option<(usize, usize)> {
+    let (line, column) = place.strip_prefix(CHECKS)?.trim_matches([':', ' ']).split_once(':')?;
+    line.parse().ok().zip(column.parse().ok())
 }

@@ -1,15 +1,14 @@
 //! `compile`, and the libraries that it links with.
 
 use std::cell::Cell;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyBytes, PyDict, PyFloat, PyInt, PyList, PyString, PyTuple};
-use warpsmith::{Compiler, Error, Gpu, Settings};
+use warpsmith::{Compiler, Error, Gpu, PtxVersion, Settings};
 
-use crate::{bytes_of, exception};
+use crate::{bytes_of, detached, exception};
 
 thread_local! {
     static COMPILER: Cell<Compiler> = Cell::default();
@@ -44,6 +43,12 @@ pub fn targets() -> Vec<String> {
     Gpu::all().map(|gpu| gpu.to_string()).collect()
 }
 
+/// The highest value of the option `ptx_version`.
+#[pyfunction]
+pub fn newest_ptx_version() -> String {
+    PtxVersion::NEWEST.to_string()
+}
+
 /// Compiles LLVM IR, as text or bitcode, for a GPU such as "sm_90" or "gfx942".
 ///
 /// Gives PTX or AMD assembly, or with `emit="obj"` an AMD code object. The options are the flags of `warpsmith compile`,
@@ -65,17 +70,14 @@ pub fn compile<'py>(
         let option = option.cast::<PyString>()?.to_str()?;
         spell(option, &value)?.iter().try_for_each(|text| settings.set(option, text)).map_err(raise)?;
     }
-    let outcome = py.detach(|| {
+    let outcome = detached(py, "CompileError", || {
         // If it panics, a new compiler is left in its place.
-        catch_unwind(AssertUnwindSafe(|| {
-            let mut compiler = COMPILER.take();
-            let outcome = compiler.compile(source, &settings.target, &settings.options);
-            COMPILER.set(compiler);
-            outcome
-        }))
-    });
-    let output = outcome.unwrap_or_else(|panic| Err(Error::from_panic(&*panic))).map_err(raise)?;
-    Ok(PyBytes::new(py, &output.bytes))
+        let mut compiler = COMPILER.take();
+        let outcome = compiler.compile(source, &settings.target, &settings.options);
+        COMPILER.set(compiler);
+        outcome
+    })?;
+    Ok(PyBytes::new(py, &outcome.map_err(raise)?.bytes))
 }
 
 /// As the command line would have it. A list or a dictionary repeats the option, and `None` leaves it out.

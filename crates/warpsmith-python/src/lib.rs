@@ -1,11 +1,14 @@
 //! `warpsmith._native`, the part of the Python package that is in Rust. `python/warpsmith/_native.pyi` has its types.
 //!
-//! Every call lets go of the GIL while it works. Options are named and parsed by [`warpsmith::Settings`].
+//! Every call lets go of the GIL while it works, and raises a panic as its own kind of error.
+//! Options are named and parsed by [`warpsmith::Settings`].
 #![cfg(feature = "extension")]
 
 mod check;
 mod compile;
 mod run;
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
@@ -20,8 +23,8 @@ mod _native {
     #[pymodule_export]
     use super::{
         check::check,
-        compile::{Library, compile, targets},
-        run::run,
+        compile::{Library, compile, newest_ptx_version, targets},
+        run::{Kind, run},
     };
 
     #[pymodule_export]
@@ -41,6 +44,12 @@ fn bytes_of<'a>(object: &'a Bound<'_, PyAny>) -> PyResult<&'a [u8]> {
         (_, Ok(bytes)) => Ok(bytes.as_bytes()),
         _ => Err(PyTypeError::new_err(format!("expected str or bytes, not {}", object.get_type().name()?))),
     }
+}
+
+/// Does the job without the GIL. A panic becomes an exception of `class`.
+fn detached<T: Send>(py: Python<'_>, class: &str, job: impl FnOnce() -> T + Send) -> PyResult<T> {
+    let outcome = py.detach(|| catch_unwind(AssertUnwindSafe(job)));
+    outcome.map_err(|panic| exception(py, class, warpsmith::Error::from_panic(&*panic).message, |_| Ok(())))
 }
 
 /// An exception of `warpsmith._errors`, with the attributes that `describe` sets.

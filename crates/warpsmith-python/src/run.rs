@@ -5,15 +5,29 @@ use std::ops::ControlFlow;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use pyo3::exceptions::{PyOverflowError, PyValueError};
+use pyo3::exceptions::{PyOverflowError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
-use pyo3::types::PyBytes;
+use pyo3::types::{IntoPyDict, PyBytes};
 use warpsmith::sim::{self, Arg, Dim3, Error, Executable, Launch, Parameter, ParameterKind, Progress};
 
-use crate::{bytes_of, exception};
+use crate::{bytes_of, detached, exception};
 
 /// How often a simulation looks for Ctrl-C.
 const SIGNAL_INTERVAL: Duration = Duration::from_millis(100);
+
+/// What Python has given as an argument.
+#[pyclass(frozen, module = "warpsmith._native")]
+pub enum Kind {
+    Buffer,
+    Shared,
+    Bytes,
+    /// The bytes of a NumPy scalar.
+    SizedInteger,
+    SizedFloat,
+    /// Python's own `int`.
+    BareInteger,
+    BareFloat,
+}
 
 /// An argument's bytes, or what gives them.
 enum Argument {
@@ -25,18 +39,23 @@ enum Argument {
 }
 
 impl Argument {
-    /// Python's own numbers take the size of the parameter, if there is one.
-    fn new(kind: &str, value: &Bound<'_, PyAny>, parameter: Option<&Parameter>) -> PyResult<Self> {
-        let (bytes, size) = (|| bytes_of(value).map(Vec::from), parameter.map_or(8, |parameter| parameter.size));
-        let is_float = parameter.is_some_and(|parameter| parameter.kind == ParameterKind::Float);
-        Ok(match kind {
-            "buffer" => Self::Buffer(bytes()?),
-            "shared" => Self::Shared(value.extract()?),
-            "bytes" => Self::Bytes(bytes()?),
-            "integer" => Self::Integer(bytes()?),
-            "real" => Self::Float(bytes()?),
-            "int" if !is_float => Self::Integer(integer(value.extract()?, size)?),
-            _ => Self::Float(float(value.extract()?, size)?),
+    /// Python's own numbers take the size and the type of the parameter. If there is none, the launch will say so.
+    fn new(index: usize, kind: &Kind, value: &Bound<'_, PyAny>, parameter: Option<&Parameter>) -> PyResult<Self> {
+        let (bytes, size) = (|| bytes_of(value).map(Vec::from), parameter.map_or(0, |parameter| parameter.size));
+        Ok(match (kind, parameter.map(|parameter| parameter.kind)) {
+            (Kind::Buffer, _) => Self::Buffer(bytes()?),
+            (Kind::Shared, _) => Self::Shared(value.extract()?),
+            (Kind::Bytes, _) => Self::Bytes(bytes()?),
+            (Kind::SizedInteger, _) => Self::Integer(bytes()?),
+            (Kind::SizedFloat, _) => Self::Float(bytes()?),
+            (Kind::BareInteger | Kind::BareFloat, None) => Self::Bytes(Vec::new()),
+            (Kind::BareInteger | Kind::BareFloat, Some(ParameterKind::Bytes)) => Self::Bytes(zero(index, value, size)?),
+            (Kind::BareInteger, Some(ParameterKind::Integer | ParameterKind::Pointer(_))) => {
+                Self::Integer(integer(value.extract()?, size)?)
+            }
+            (Kind::BareInteger, Some(ParameterKind::Float)) | (Kind::BareFloat, _) => {
+                Self::Float(float(value.extract()?, size)?)
+            }
         })
     }
 
@@ -49,6 +68,18 @@ impl Argument {
             Self::Float(bytes) => Arg::Float(bytes),
         }
     }
+}
+
+/// No other number has the same bits in every type.
+fn zero(index: usize, number: &Bound<'_, PyAny>, size: usize) -> PyResult<Vec<u8>> {
+    if number.extract::<f64>()?.to_bits() == 0 {
+        return Ok(vec![0; size]);
+    }
+    Err(PyTypeError::new_err(format!(
+        "the code does not say whether argument {index}, of {} bits, is an integer or a float: \
+         pass a NumPy scalar such as `numpy.int32` or `numpy.float32`, and not a bare {number}",
+        8 * size
+    )))
 }
 
 fn integer(number: i128, size: usize) -> PyResult<Vec<u8>> {
@@ -69,28 +100,31 @@ fn float(number: f64, size: usize) -> PyResult<Vec<u8>> {
     }
 }
 
-/// Gives each argument's bytes after the launch, if it is a buffer, and what the kernel printed.
+/// Gives each argument's bytes after the launch, if it is a buffer. Prints what the kernel printed, however it ends.
 #[pyfunction]
 pub fn run<'py>(
     code: &Bound<'py, PyAny>,
     kernel: String,
     shape: (Dim3, Dim3),
-    arguments: Vec<(String, Bound<'py, PyAny>)>,
+    arguments: Vec<(Bound<'py, Kind>, Bound<'py, PyAny>)>,
     shared_bytes: u32,
     on_gpu: bool,
     step_limit: Option<u64>,
-) -> PyResult<(Vec<Option<Bound<'py, PyBytes>>>, String)> {
+) -> PyResult<Vec<Option<Bound<'py, PyBytes>>>> {
     let (py, code) = (code.py(), bytes_of(code)?);
     let raise = |error| run_error(py, &error);
     let ptx = on_gpu.then(|| str::from_utf8(code)).transpose().map_err(|_| PyValueError::new_err("a GPU runs PTX"))?;
-    let executable = py.detach(|| ptx.is_none().then(|| Executable::from_bytes(code)).transpose()).map_err(raise)?;
-    let kernels = match &executable {
-        Some(executable) => executable.kernels().to_vec(),
-        None => sim::cuda::kernels(ptx.unwrap_or_default()).map_err(raise)?,
+    let read = || match ptx {
+        Some(ptx) => sim::cuda::kernels(ptx).map(|kernels| (kernels, None)),
+        None => Executable::from_bytes(code).map(|executable| (executable.kernels().to_vec(), Some(executable))),
     };
+    let (kernels, executable) = detached(py, "RunError", read)?.map_err(raise)?;
     let parameters = kernels.iter().find(|it| it.name == kernel).map_or(&[][..], |it| &it.parameters);
-    let convert = |(index, (kind, value)): (usize, &(String, _))| Argument::new(kind, value, parameters.get(index));
-    let mut arguments = arguments.iter().enumerate().map(convert).collect::<PyResult<Vec<_>>>()?;
+    let converted = arguments
+        .iter()
+        .enumerate()
+        .map(|(index, (kind, value))| Argument::new(index, kind.get(), value, parameters.get(index)));
+    let mut arguments = converted.collect::<PyResult<Vec<_>>>()?;
 
     let (watch, mut printed) = (Arc::new(Mutex::new(Watch { last: Instant::now(), signal: None })), Vec::new());
     let launch = Launch {
@@ -99,17 +133,21 @@ pub fn run<'py>(
         progress: Some(Watch::progress(watch.clone())),
         ..Launch::new(kernel, shape.0, shape.1)
     };
-    let outcome = py.detach(|| {
+    let outcome = detached(py, "RunError", || {
         let lent = &mut arguments.iter_mut().map(Argument::lend).collect::<Vec<_>>();
         match &executable {
             Some(executable) => executable.run(&launch, lent, &mut printed).map(drop),
             None => sim::cuda::run(ptx.unwrap_or_default(), &launch, lent, NonZeroU32::MIN).map(drop),
         }
     });
+    if !printed.is_empty() {
+        let (print, keywords) = (py.import("builtins")?.getattr("print")?, [("end", "")].into_py_dict(py)?);
+        print.call((String::from_utf8_lossy(&printed),), Some(&keywords))?;
+    }
     let signal = watch.lock().unwrap_or_else(PoisonError::into_inner).signal.take();
-    signal.map_or(outcome.map_err(raise), Err)?;
+    signal.map_or(outcome?.map_err(raise), Err)?;
     let buffer = |argument| if let Argument::Buffer(bytes) = argument { Some(PyBytes::new(py, &bytes)) } else { None };
-    Ok((arguments.into_iter().map(buffer).collect(), String::from_utf8_lossy(&printed).into()))
+    Ok(arguments.into_iter().map(buffer).collect())
 }
 
 /// Runs Python's signal handlers between work-groups.

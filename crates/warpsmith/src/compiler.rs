@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::time::Duration;
 
 use warpsmith_ir::profile::Profile;
-use warpsmith_ir::{Flags, Module};
+use warpsmith_ir::{Flags, Loc, Module};
 use warpsmith_passes::{FloatRules, Log, Trace};
 
 use crate::library::Shelf;
@@ -87,6 +87,9 @@ impl Compiler {
     }
 
     fn locate(&self, error: &warpsmith_ir::Error, source: &[u8], options: &Options) -> Error {
+        if error.loc() == Loc::OPTIONS {
+            return Error::in_options(error.message().into());
+        }
         let mut libraries = options.libraries.iter().filter(|_| error.loc().0 as usize > source.len());
         let in_library = libraries.find_map(|library| {
             let index = self.libraries.index_of(library)?;

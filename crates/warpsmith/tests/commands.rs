@@ -142,11 +142,35 @@ fn many_files_are_compiled_although_one_is_bad() {
     for (rest, message) in [
         ("é0.v1.ll é1.v1.ll", "pass `--out-dir DIR`"),
         ("é0.v1.ll é0.v1.bc --out-dir other", "would both be written to"),
-        ("out/é0.v1.ptx --out-dir out", "would be replaced by its own code"),
         ("- --out-dir other", "cannot name a file after <stdin>"),
     ] {
         assert!(compile(rest).unwrap_err().contains(message), "{rest}");
     }
+}
+
+#[test]
+fn no_input_or_library_is_written_over() {
+    let (folder, names) = (tempfile::tempdir().unwrap(), ["a.ll", "a.ptx", "lib.ll"]);
+    names.iter().for_each(|name| fs::write(folder.path().join(name), KERNEL).unwrap());
+    for rest in
+        ["a.ll -o ./a.ll", "a.ll --link lib.ll -o lib.ll", "a.ptx --out-dir .", "a.ll --link a.ptx --out-dir new/.."]
+    {
+        let error = run(WARPSMITH, folder.path(), &format!("compile --target sm_90 {rest}"), "").unwrap_err();
+        assert!(error.contains("would replace the input"), "{rest}: {error}");
+    }
+    assert!(names.iter().all(|name| fs::read_to_string(folder.path().join(name)).unwrap() == KERNEL));
+}
+
+#[test]
+fn what_is_said_of_one_of_many_files_names_it() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("good.ll"), KERNEL).unwrap();
+    fs::write(folder.path().join("bad.ll"), "").unwrap();
+    let args = "compile bad.ll good.ll --target sm_90 --only k --report --time-passes".split(' ');
+    let output = Command::new(WARPSMITH).args(args).current_dir(&folder).output().unwrap();
+    let [table, said] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+    assert!(output.status.code() == Some(1) && table.contains("good.ll: k "), "{table}");
+    assert!(said.starts_with("error: bad.ll: the module defines no function `k`\n; in good.ll\n"), "{said}");
 }
 
 #[test]

@@ -130,6 +130,17 @@ fn occupancy_names_what_limits_it() {
 }
 
 #[test]
+fn a_required_block_size_overrides_the_launchs() {
+    let amd = for_amd(&holding(1, "!reqd_work_group_size !0")) + "!0 = !{i32 64, i32 2, i32 1}";
+    for (gpu, source) in [("gfx942", amd), ("sm_90", for_nvidia(&holding(1, "\"nvvm.reqntid\"=\"64,2\"")))] {
+        for threads in [None, Some(32), Some(512)] {
+            let (_, it) = kernel(&source, gpu, threads, 0);
+            assert_eq!((it.threads, it.assumes_threads), (128, false), "{gpu} {threads:?}");
+        }
+    }
+}
+
+#[test]
 fn a_ptx_kernel_has_the_memory_of_what_it_calls() {
     let source = "@tile = addrspace(3) global [100 x i32] undef
 @unused = addrspace(3) global [999 x i32] undef

@@ -64,7 +64,7 @@ pub(crate) fn build(module: &Module, source: &[u8], profiles: Vec<Profile>, shap
         assembly.iter_mut().filter(|(text, _)| text.ends_with(':')).for_each(|(_, line)| *line = None);
         Function {
             name: data.name.clone(),
-            kernel: costs.map(|(costs, capacity)| (costs.clone(), Occupancy::of(&costs, &capacity, shape))),
+            kernel: costs.map(|(costs, capacity)| (costs.clone(), Occupancy::of(data, &costs, &capacity, shape))),
             assembly,
             pressure: linked(pressure, |loc| excerpt.position(loc)),
             ir: excerpt.lines,

@@ -1,11 +1,13 @@
 //! How many of a kernel's work-groups fit on a compute unit at once, and what keeps more from fitting.
 
+use warpsmith_ir::SymbolData;
 use warpsmith_ir::profile::{Capacity, Costs};
 
 /// What occupancy depends on, and only a launch says.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct LaunchShape {
-    /// In a work-group, for the kernels that allow so many. `None` takes the most that a kernel allows, or else 256.
+    /// In a work-group, for the kernels that allow so many and require no other number. `None` takes the most that a
+    /// kernel allows, or else 256.
     pub threads: Option<u32>,
     /// The dynamic shared memory of a work-group.
     pub shared_bytes: u32,
@@ -41,9 +43,9 @@ pub enum Limit {
 }
 
 impl Occupancy {
-    pub(super) fn of(costs: &Costs, capacity: &Capacity, shape: LaunchShape) -> Self {
+    pub(super) fn of(kernel: &SymbolData, costs: &Costs, capacity: &Capacity, shape: LaunchShape) -> Self {
         const USUAL_THREADS: u32 = 256;
-        let stated = shape.threads.into_iter().chain(costs.most_threads).min();
+        let stated = required_threads(kernel).or(shape.threads.into_iter().chain(costs.most_threads).min());
         let threads = stated.unwrap_or(USUAL_THREADS).max(1);
         let group_waves = threads.div_ceil(capacity.lanes);
         let shared_bytes = costs.shared_bytes.saturating_add(shape.shared_bytes.into());
@@ -76,4 +78,11 @@ impl Occupancy {
             limits: limits.map(|(limit, _)| limit).collect(),
         }
     }
+}
+
+/// A launch with any other number fails.
+fn required_threads(kernel: &SymbolData) -> Option<u32> {
+    let lengths =
+        ["nvvm.reqntid", "reqd_work_group_size"].into_iter().find_map(|key| kernel.function()?.attribute(key))?;
+    lengths.split(',').try_fold(1, |threads: u32, length| threads.checked_mul(length.trim().parse().ok()?))
 }

@@ -12,6 +12,12 @@ use crate::{Emit, Gpu, Settings};
 
 /// One for each input. With a report, code goes only where it was sent.
 pub fn choose(args: &Args, settings: &Settings) -> Result<Vec<Option<PathBuf>>> {
+    let destinations = requested(args, settings)?;
+    spare_sources(args, destinations.iter().flatten())?;
+    Ok(destinations)
+}
+
+fn requested(args: &Args, settings: &Settings) -> Result<Vec<Option<PathBuf>>> {
     let (count, reports) = (args.files.len(), args.report.is_some());
     let streams = args.files.iter().filter(|path| files::is_standard(path)).count();
     ensure!(streams <= 1, "standard input can be read only once");
@@ -24,6 +30,18 @@ pub fn choose(args: &Args, settings: &Settings) -> Result<Vec<Option<PathBuf>>> 
         }
         (path, None) => Ok(vec![Some(path.clone().unwrap_or(files::STANDARD_STREAM.into()))]),
     }
+}
+
+/// Refuses to write over any input or library, under whatever name.
+fn spare_sources<'a>(args: &Args, destinations: impl Iterator<Item = &'a PathBuf>) -> Result<()> {
+    let real = |path: &Path| (!files::is_standard(path) && path.is_file()).then(|| fs::canonicalize(path).ok())?;
+    let replaced: HashMap<_, _> = destinations.filter_map(|path| Some((real(path)?, path))).collect();
+    for source in args.files.iter().chain(&args.link).take_while(|_| !replaced.is_empty()) {
+        if let Some(path) = real(source).and_then(|source| replaced.get(&source)) {
+            bail!("writing {} would replace the input {}: send the code elsewhere", path.display(), source.display());
+        }
+    }
+    Ok(())
 }
 
 fn ending(settings: &Settings) -> &'static str {
@@ -45,8 +63,6 @@ fn in_folder(inputs: &[PathBuf], folder: &Path, ending: &str) -> Result<Vec<Path
         if let Some(other) = takers.insert(path.clone(), input) {
             bail!("{} and {} would both be written to {}", other.display(), input.display(), path.display());
         }
-        let is_input = fs::canonicalize(&path).is_ok_and(|real| fs::canonicalize(input).is_ok_and(|it| it == real));
-        ensure!(!is_input, "{} would be replaced by its own code", input.display());
         paths.push(path);
     }
     fs::create_dir_all(folder).with_context(|| format!("cannot create {}", folder.display()))?;

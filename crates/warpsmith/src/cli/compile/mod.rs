@@ -10,7 +10,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 
 use self::named::Named;
 use crate::cli::report::{self, Reported};
@@ -27,6 +27,8 @@ const EXAMPLES: &str = "Examples:
 
 /// As much as the main thread has on Linux.
 const STACK_BYTES: usize = 8 << 20;
+/// In a work-group, on every GPU of both makers.
+const MAX_THREADS: i64 = 1024;
 
 /// Compile LLVM IR for a GPU
 #[derive(clap::Args)]
@@ -58,9 +60,9 @@ pub struct Args {
     #[arg(long, value_name = "FORMAT", help_heading = "Report")]
     #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "table")]
     report: Option<report::Format>,
-    /// The threads in a work-group, for occupancy [default: the most that the kernel allows, or 256]
+    /// The threads in a work-group, for occupancy, unless the kernel requires a size [default: the most that the kernel allows, or 256]
     #[arg(long, value_name = "THREADS", requires = "report", help_heading = "Report")]
-    #[arg(value_parser = clap::value_parser!(u32).range(1..=1024))]
+    #[arg(value_parser = clap::value_parser!(u32).range(1..=MAX_THREADS))]
     block: Option<u32>,
     /// The launch's dynamic shared memory, for occupancy
     #[arg(long, value_name = "BYTES", requires = "report", help_heading = "Report")]
@@ -105,17 +107,17 @@ pub fn main(args: Args) -> Result<u8> {
     let outcomes = in_parallel(&args, |compiler, index| {
         compile(compiler, &args, &settings, &args.files[index], destinations[index].as_deref())
     });
-    let (mut status, mut reports) = (SUCCESS, Vec::new());
+    let (mut status, mut reports, has_output) = (SUCCESS, Vec::new(), outcomes.iter().any(Result::is_ok));
     for (path, outcome) in args.files.iter().zip(outcomes) {
-        match outcome {
-            Ok(output) => {
-                files::say(watched(&output).as_bytes());
-                reports.push(Reported { path, functions: output.report });
-            }
-            Err(error) => status = complain(error),
+        let output = outcome.map_err(|error| status = complain(error)).unwrap_or_default();
+        let watched = watched(&output);
+        if args.files.len() > 1 && !watched.is_empty() {
+            files::say(format!("; in {}\n", files::name(path)).as_bytes());
         }
+        files::say(watched.as_bytes());
+        reports.push(Reported { path, functions: output.report });
     }
-    if let Some(format) = args.report.filter(|_| status == SUCCESS) {
+    if let Some(format) = args.report.filter(|_| has_output) {
         files::print(format.render(settings.target.gpu, &reports).as_bytes())?;
     }
     Ok(status)
@@ -163,7 +165,10 @@ fn compile(
             options.libraries = args.libraries()?;
         }
         let outcome = compiler.compile(&source, &settings.target, &options);
-        output = outcome.map_err(|error| files::located(&error, input, &source))?;
+        output = outcome.map_err(|error| match error.location {
+            None if args.files.len() > 1 => anyhow!("{}: {error}", files::name(input)),
+            _ => files::located(&error, input, &source),
+        })?;
         let code = std::mem::take(&mut output.bytes);
         destination.into_iter().filter(|path| is_due(path)).try_for_each(|path| files::write(path, &code))?;
     }

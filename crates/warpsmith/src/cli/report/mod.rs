@@ -20,7 +20,7 @@ pub enum Format {
     Html,
 }
 
-/// The report on one input.
+/// The report on one input. One that failed has no functions.
 pub struct Reported<'a> {
     pub path: &'a Path,
     pub functions: Vec<Function>,
