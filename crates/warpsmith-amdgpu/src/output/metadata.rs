@@ -1,5 +1,6 @@
 //! What the runtime reads about each kernel, as MessagePack for a note or as YAML for an assembler.
 
+use std::borrow::Cow;
 use std::fmt::Write;
 
 use warpsmith_amdisa::Features;
@@ -9,32 +10,32 @@ use super::{Compiled, Unit, target_id};
 use crate::abi::{Hidden, Inputs, Start, largest_group, numbers};
 
 /// The keys of a map are in alphabetical order.
-pub(super) enum Node {
+pub(super) enum Node<'a> {
     Number(u64),
     Flag(bool),
-    Text(String),
-    List(Vec<Node>),
-    Map(Vec<(&'static str, Node)>),
+    Text(Cow<'a, str>),
+    List(Vec<Self>),
+    Map(Vec<(&'static str, Self)>),
 }
 
-fn number(number: impl Into<u64>) -> Node {
+fn number(number: impl Into<u64>) -> Node<'static> {
     Node::Number(number.into())
 }
 
-fn text(text: &str) -> Node {
+fn text(text: &str) -> Node<'_> {
     Node::Text(text.into())
 }
 
-fn map(mut entries: Vec<(&'static str, Node)>) -> Node {
+fn map<'a>(mut entries: Vec<(&'static str, Node<'a>)>) -> Node<'a> {
     entries.sort_by_key(|entry| entry.0);
     Node::Map(entries)
 }
 
-pub(super) fn of(unit: &Unit) -> Result<Node> {
+pub(super) fn of<'a>(unit: &'a Unit) -> Result<Node<'a>> {
     let kernels = unit.functions.iter().filter_map(|function| Some(kernel(unit, function, function.start.as_ref()?)));
     let mut entries = vec![
         ("amdhsa.kernels", Node::List(kernels.collect::<Result<_>>()?)),
-        ("amdhsa.target", Node::Text(target_id(unit.options.gpu))),
+        ("amdhsa.target", Node::Text(target_id(unit.options.gpu).into())),
         ("amdhsa.version", Node::List(vec![number(1u8), number(1 + u8::from(unit.options.version() > 4))])),
     ];
     if let formats @ [_, ..] = &unit.decls.printf_formats[..] {
@@ -43,7 +44,7 @@ pub(super) fn of(unit: &Unit) -> Result<Node> {
     Ok(map(entries))
 }
 
-fn kernel(unit: &Unit, function: &Compiled, start: &Start) -> Result<Node> {
+fn kernel<'a>(unit: &'a Unit, function: &Compiled, start: &Start) -> Result<Node<'a>> {
     let (gpu, symbol, descriptor) =
         (unit.options.gpu, &unit.decls.symbols[function.symbol], start.descriptor(function.usage));
     let declaration = symbol.function().expect("a kernel is a function");
@@ -84,7 +85,7 @@ fn kernel(unit: &Unit, function: &Compiled, start: &Start) -> Result<Node> {
         (".private_segment_fixed_size", number(descriptor.scratch_bytes)),
         (".sgpr_count", number(descriptor.sgprs)),
         (".sgpr_spill_count", number(function.spills[0])),
-        (".symbol", Node::Text(format!("{}.kd", symbol.name))),
+        (".symbol", Node::Text(format!("{}.kd", symbol.name).into())),
         (".vgpr_count", number(descriptor.vgprs)),
         (".vgpr_spill_count", number(function.spills[1])),
         (".wavefront_size", number(gpu.wave_size())),
@@ -152,9 +153,8 @@ impl<'a> Described<'a> {
     }
 }
 
-fn argument(param: &Param, (offset, size): (u32, u32), described: Described) -> Node {
+fn argument<'a>(param: &Param, (offset, size): (u32, u32), described: Described<'a>) -> Node<'a> {
     let is_pointer = param.kind == ParamKind::Scalar && param.attributes.referenced_bytes.is_none();
-    let mut entries = vec![(".offset", number(offset)), (".size", number(size))];
     let (kind, space) = match param.parts.first().and_then(|part| part.ty.space()).filter(|_| is_pointer) {
         None => ("by_value", None),
         Some(Space::SHARED) => ("dynamic_shared_pointer", Some("local")),
@@ -167,7 +167,9 @@ fn argument(param: &Param, (offset, size): (u32, u32), described: Described) -> 
     let (attributes, space) = (param.attributes, space.filter(|_| described.kind().is_none()));
 
     let has_actual_access = space.is_some() && attributes.no_alias && attributes.read_only;
-    let optional = [
+    let fields = [
+        (true, ".offset", number(offset)),
+        (true, ".size", number(size)),
         (true, ".value_kind", text(described.kind().unwrap_or(kind))),
         (space.is_some(), ".address_space", text(space.unwrap_or(""))),
         (space == Some("local"), ".pointee_align", number(attributes.pointee_align.bytes())),
@@ -176,14 +178,15 @@ fn argument(param: &Param, (offset, size): (u32, u32), described: Described) -> 
         (matches!(described.access, "read_only" | "write_only" | "read_write"), ".access", text(described.access)),
         (has_actual_access, ".actual_access", text("read_only")),
     ];
-    entries.extend(optional.into_iter().filter(|entry| entry.0).map(|(_, key, value)| (key, value)));
+    let mut entries = Vec::with_capacity(fields.len());
+    entries.extend(fields.into_iter().filter(|entry| entry.0).map(|(_, key, value)| (key, value)));
     let flags =
         [("const", ".is_const"), ("restrict", ".is_restrict"), ("volatile", ".is_volatile"), ("pipe", ".is_pipe")];
     entries.extend(flags.into_iter().filter(|(word, _)| described.is(word)).map(|(_, key)| (key, Node::Flag(true))));
     map(entries)
 }
 
-impl Node {
+impl Node<'_> {
     pub fn pack(&self, out: &mut Vec<u8>) {
         use rmp::encode;
         // Writing to a vector cannot fail.

@@ -115,7 +115,8 @@ pub(crate) fn select(
     let needs = &cx.plan.needs[index];
     let mut code = Code::default();
     code.loc = cx.decls.symbols[func.symbol].loc;
-    code.insts.reserve(func.value_count());
+    code.insts.reserve(2 * func.value_count());
+    code.tuples.reserve(2 * func.value_count());
     let mut selector = Selector {
         cx,
         gpu: cx.options.gpu,
