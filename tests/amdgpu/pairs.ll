@@ -1,7 +1,6 @@
 ; RUN: warpsmith compile %s --target gfx942 | FileCheck %s
 ; RUN: warpsmith compile %s --target gfx950 | FileCheck %s --check-prefix GFX950
 
-
 @tile = addrspace(3) global [1024 x float] poison, align 4
 
 ; CHECK-LABEL: floats:

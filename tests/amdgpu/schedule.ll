@@ -3,7 +3,6 @@
 
 @tile = addrspace(3) global [64 x i32] poison
 
-
 ; The second load starts before anything waits for the first.
 ; CHECK-LABEL: loads:
 ; CHECK: global_load_dword

@@ -29,6 +29,5 @@ define void @keyword() {
   ret void
 }
 
-
 ^0 = module: (path: "names.o", hash: (0, 0, 0, 0, 0))
 ^1 = blockcount: 2

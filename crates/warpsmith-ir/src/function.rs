@@ -260,6 +260,14 @@ impl Function {
         value
     }
 
+    /// Needs no instruction to name a slot any more.
+    pub fn forget_slots(&mut self) {
+        self.slots.clear();
+        for (_, address) in self.leaves.extract_if(|(op, _), _| matches!(op, Op::Slot(_))) {
+            self.insts[address].op = Op::Undef;
+        }
+    }
+
     pub fn undef(&mut self, ty: Type) -> Value {
         self.leaf(Op::Undef, ty)
     }

@@ -45,7 +45,7 @@ impl Selector<'_> {
         for (result, index) in self.func.results(inst).zip(0..) {
             let byte = start + index * width;
             let part = data.part(byte as u16 / 4, width.div_ceil(4) as u16).into();
-            let may_keep_junk = width == 2 && byte % 4 == 0 && self.func.results(inst).len() > 1;
+            let may_keep_junk = width == 2 && byte.is_multiple_of(4) && self.func.results(inst).len() > 1;
             let value =
                 if width < 4 && !may_keep_junk { self.field(data.bank, part, byte % 4 * 8, width * 8) } else { part };
             self.define(result, value);

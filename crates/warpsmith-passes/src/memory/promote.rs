@@ -49,13 +49,12 @@ pub fn promote_slots(decls: &Declarations, func: &mut Function) {
         let pieces = Pieces::cut(usages);
         pieces.variables(func).rename(func, |b, renamer, inst| pieces.replace_access(b, renamer, inst));
         if is_last_round {
-            return func.slots.clear();
+            return func.forget_slots();
         }
     }
 }
 
 /// The slot that `inst` loads or stores in a way that a variable can stand in for, and the offset.
-
 fn slot_access(func: &Function, inst: Value) -> Option<(Slot, u32)> {
     let (Op::Load(access) | Op::Store(access)) = func[inst].op else { return None };
     let Op::Slot(slot) = func[func.arg(inst, 0)].op else { return None };

@@ -48,7 +48,9 @@ pub fn optimize(
     for index in inliner.callees_first(module) {
         let (mut body, decls) = (std::mem::take(&mut module.functions[index]), &module.decls);
         let func = &mut body;
+        #[expect(clippy::needless_late_init, reason = "a step is an expression")]
         let has_inlined;
+
         steps! { trace, decls, func;
             promote(decls, func);
                                     has_inlined = inliner.inline_calls(decls, &module.functions, func);

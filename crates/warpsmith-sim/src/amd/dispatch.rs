@@ -2,6 +2,7 @@
 
 use warpsmith_amdisa::{Descriptor, Features, Generation, Gpu, Operand, SystemSgprs, UserSgprs};
 
+use super::loader::Segment;
 use super::spaces::{PRIVATE_APERTURE, SCRATCH_BASE, SCRATCH_OFFSET, SHARED_APERTURE};
 use super::wave::Wave;
 use super::{CodeObject, Kernel};
@@ -161,9 +162,11 @@ impl<'a> Dispatch<'a> {
         put(&mut queue, 68, 4, PRIVATE_APERTURE >> 32);
         let runtime =
             [("kernarg", KERNARG, &self.kernarg), ("dispatch packet", PACKET, &packet), ("queue", QUEUE, &queue)];
-        let segments = self.object.segments.iter().map(|segment| ("code object", segment.range.start, &segment.bytes));
-        for (name, address, bytes) in runtime.into_iter().chain(segments) {
+        for (name, address, bytes) in runtime {
             self.image.define(name, address, bytes.len() as u64, bytes.clone());
+        }
+        for Segment { range, bytes, .. } in &self.object.segments {
+            self.image.define("code object", range.start, range.end - range.start, bytes.clone());
         }
     }
 

@@ -28,6 +28,7 @@ pub type File<'a> = ElfFile64<'a, LittleEndian>;
 
 pub struct Segment {
     pub range: Range<u64>,
+    /// What the file has of it. The rest is zeros, which take no memory until they are written.
     pub bytes: Vec<u8>,
     pub writable: bool,
     pub executable: bool,
@@ -100,11 +101,15 @@ fn segments(file: &File) -> Result<Vec<Segment>, String> {
         if segments.last().is_some_and(|last| last.range.end > BASE + start) {
             return Err("the segments overlap, or are out of order".to_owned());
         }
-        let mut bytes = vec![0; size as usize];
-        bytes[..initial.len()].copy_from_slice(initial);
+
         let flags = header.p_flags(LittleEndian);
         let (writable, executable) = (flags.contains(elf::PF_W), flags.contains(elf::PF_X));
-        segments.push(Segment { range: BASE + start..BASE + start + size, bytes, writable, executable });
+        segments.push(Segment {
+            range: BASE + start..BASE + start + size,
+            bytes: initial.into(),
+            writable,
+            executable,
+        });
     }
     Ok(segments)
 }

@@ -165,7 +165,7 @@ impl Steps {
         let Some(segment) = segments.iter().find(holds).filter(|_| address.is_multiple_of(4)) else {
             return fault(FaultKind::BadCall, format!("execution goes on at {address:#x}, where there is no code"));
         };
-        let decoded = isa::decode(gpu, &segment.bytes[(address - segment.range.start) as usize..]);
+        let decoded = isa::decode(gpu, segment.bytes.get((address - segment.range.start) as usize..).unwrap_or(&[]));
         let decoded =
             decoded.or_else(|error| fault(FaultKind::Unsupported, format!("at {:#x}: {error}", address - BASE)))?;
         let step = Rc::new(Step::new(gpu, address, decoded.size as u64, decoded.inst, decoded.partner));
