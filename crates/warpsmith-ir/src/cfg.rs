@@ -205,7 +205,6 @@ impl Function {
     /// Of a block's targets, the one that was earlier in the old order comes first.
     fn reverse_postorder(&self) -> Vec<Block> {
         let rank = self.block_positions();
-
         let mut is_seen = vec![false; self.block_count()];
         let mut order = Vec::with_capacity(self.block_count());
         let mut stack = Vec::with_capacity(2 * self.block_count());

@@ -45,7 +45,6 @@ pub fn sink(decls: &Declarations, func: &mut Function) {
 impl Sinker {
     fn new(func: &Function, blocks: &[Block]) -> Self {
         let positions = func.block_positions();
-
         let (mut cycle_starts, mut open) = (vec![0; func.block_count()], Vec::<(usize, usize)>::new());
         for (position, &block) in blocks.iter().enumerate() {
             let end = func.preds(block).iter().map(|pred| positions[pred.index()]).max();

@@ -40,7 +40,6 @@ impl Selector<'_> {
         emit: impl FnOnce(&mut Self, Address),
     ) {
         let is_volatile = self.func[inst].flags.contains(Flags::VOLATILE);
-
         if !is_volatile && !access.is_atomic() {
             return emit(self, address);
         }

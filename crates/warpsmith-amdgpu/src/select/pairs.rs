@@ -101,7 +101,6 @@ impl Selector<'_> {
             // gfx950 is reported to lose sums now and then if both results read the odd register of a pair.
             return !self.gpu.has(Features::CDNA4);
         }
-
         let place = |regs: Regs| {
             let (tuple, place) = self.code.tuple_of(regs.first);
             (tuple, place, self.code.tuples[tuple].regs.len)

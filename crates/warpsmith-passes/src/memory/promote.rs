@@ -159,7 +159,6 @@ impl Pieces {
     fn replace_access(&self, b: &mut Builder, renamer: &mut Renamer, inst: Value) {
         if let Some(pieces) = self.forgotten_by(b[inst].op) {
             pieces.for_each(|piece| renamer.write(piece, b.undef(self.all[piece].ty)));
-
             return b.remove(inst);
         }
         let Some((slot, offset)) = slot_access(b, inst) else { return };

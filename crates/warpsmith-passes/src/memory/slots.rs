@@ -54,7 +54,6 @@ pub fn fix_allocas(func: &mut Function) {
 /// A superset: the blocks that lie between the two ends of a backward edge.
 fn blocks_in_cycles(func: &Function) -> Vec<bool> {
     let position = func.block_positions();
-
     let mut is_in_cycle = vec![false; func.block_count()];
     let mut cycle_end = 0;
     for block in func.blocks() {

@@ -187,7 +187,6 @@ impl Combiner<'_> {
         for index in 0..b.args(inst).len() {
             let note = self.notes.get(b.arg(inst, index).index());
             let Some(note) = note.filter(|note| note.decided_in != [None; 2]) else { continue };
-
             let holds = |block: &Option<Block>| block.is_some_and(|block| self.dominators.dominates(block, b.block()));
             if let Some(outcome) = note.decided_in.iter().position(holds) {
                 b.args_mut(inst)[index] = b.constant(Type::I1, outcome as u128);

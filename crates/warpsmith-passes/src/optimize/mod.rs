@@ -50,7 +50,6 @@ pub fn optimize(
         let func = &mut body;
         #[expect(clippy::needless_late_init, reason = "a step is an expression")]
         let has_inlined;
-
         steps! { trace, decls, func;
             promote(decls, func);
                                     has_inlined = inliner.inline_calls(decls, &module.functions, func);

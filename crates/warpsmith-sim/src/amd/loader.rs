@@ -101,7 +101,6 @@ fn segments(file: &File) -> Result<Vec<Segment>, String> {
         if segments.last().is_some_and(|last| last.range.end > BASE + start) {
             return Err("the segments overlap, or are out of order".to_owned());
         }
-
         let flags = header.p_flags(LittleEndian);
         let (writable, executable) = (flags.contains(elf::PF_W), flags.contains(elf::PF_X));
         segments.push(Segment {

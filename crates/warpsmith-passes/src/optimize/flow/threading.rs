@@ -102,7 +102,6 @@ impl Order {
         let here = self.positions[block.index()];
         let mut start = self.dominators.parent(block).map_or(0, |parent| self.positions[parent.index()] + 1);
         let (mut end, mut may_leave) = (here + 1, false);
-
         for position in (here..self.blocks.len()).take(LONGEST_SEARCH) {
             for target in func.succs(self.blocks[position]) {
                 (start, end) = (start.min(self.positions[target.index()]), end.max(self.positions[target.index()]));
@@ -111,7 +110,6 @@ impl Order {
             if end == position + 1 {
                 // A block that only some lanes reach is not where the hardware lets them wait.
                 let end = if may_leave { self.blocks.len() } else { end };
-
                 return self.convergent_before[start] == self.convergent_before[end];
             }
         }
