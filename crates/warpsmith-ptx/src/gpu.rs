@@ -66,6 +66,10 @@ const fn specific(sm: u8, first_version: u8) -> Gpu {
 }
 
 impl Gpu {
+    pub(crate) fn has_wgmma(self) -> bool {
+        self.sm == 90 && self.variant == Variant::Specific
+    }
+
     #[rustfmt::skip]
     pub const ALL: &[Self] = &[
         gpu(20, 32), gpu(21, 32), gpu(30, 32), gpu(32, 40), gpu(35, 32), gpu(37, 41), gpu(50, 40), gpu(52, 41),

@@ -91,7 +91,9 @@ impl FunctionWriter<'_, '_> {
         let is_negated = func.next_block(block) == Some(targets[0]);
         let (taken, other) = if is_negated { (targets[1], targets[0]) } else { (targets[0], targets[1]) };
         let edge = edges.iter().find(|edge| edge.to == taken).copied();
-        let detour = edge.filter(|edge| func.has_many_constants(edge.to, edge.position) && taken != other);
+        // `ptxas` serialises `wgmma` if the path that skips its loop sets the sums.
+        let may_detour = taken != other && !self.context.options.gpu.has_wgmma();
+        let detour = edge.filter(|edge| may_detour && func.has_many_constants(edge.to, edge.position));
         edge.filter(|_| detour.is_none()).inspect(|&edge| self.copy_to_phis(edge));
         let condition = self.register(func.arg(terminator, 0));
         let guard = |is_negated| (if is_negated { "@!" } else { "@" }, condition, " bra");
