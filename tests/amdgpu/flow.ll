@@ -37,3 +37,27 @@ end:
   store i32 %next, ptr addrspace(1) %out
   ret void
 }
+
+; Only the inner loop's constant waits in a register.
+; CHECK-LABEL: nested_constants:
+; CHECK: .LBB
+; CHECK-DAG: 0x3e8
+; CHECK-DAG: 0x7d0
+; CHECK: .LBB
+define amdgpu_kernel void @nested_constants(ptr addrspace(1) %p) {
+entry:
+  br label %outer
+outer:
+  store volatile i32 1000, ptr addrspace(1) %p
+  br label %inner
+inner:
+  store volatile i32 2000, ptr addrspace(1) %p
+  %x = load volatile i32, ptr addrspace(1) %p
+  %stays = icmp eq i32 %x, 1
+  br i1 %stays, label %inner, label %latch
+latch:
+  %repeats = icmp eq i32 %x, 2
+  br i1 %repeats, label %outer, label %done
+done:
+  ret void
+}

@@ -6,6 +6,7 @@ use std::ops::Range;
 
 use smallvec::SmallVec;
 use warpsmith_ir::Block;
+use warpsmith_ir::analysis::Loops;
 
 use super::Selector;
 use crate::mir::{Bank, Bits, Inst, Op, Operand, Regs};
@@ -28,6 +29,7 @@ impl Selector<'_> {
             && loops.header(header) == Some(header)
             && loops.preheader(header) == self.block
             && self.cx.options.improve
+            && is_innermost(loops, header)
         {
             self.code.insts.extend([Inst::bare(Op::Define).with(Bits::PURE); MOST_CONSTANTS]);
             self.invariants =
@@ -47,4 +49,10 @@ impl Selector<'_> {
             Some(regs)
         })
     }
+}
+
+/// An outer loop's constants would take registers throughout those within it.
+fn is_innermost(loops: &Loops, header: Block) -> bool {
+    let following = &loops.order()[loops.position(header) as usize..];
+    following.iter().take_while(|&&it| loops.contains(header, it)).all(|&it| loops.header(it) == Some(header))
 }
