@@ -5,7 +5,7 @@ import re
 import statistics
 import subprocess
 import tempfile
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from importlib.metadata import distribution
 from pathlib import Path
@@ -35,7 +35,9 @@ class Result:
     milliseconds: float | None
     """Of the kernel, on a GPU."""
     instructions: int | None
-    """Executed by all threads, in the simulator."""
+    """Issued by all warps, in the simulator."""
+    cycles: int | None
+    """The AMD simulator's estimate."""
 
 
 @dataclass
@@ -102,10 +104,11 @@ class Runner:
         for index, argument in enumerate(launch.arguments):
             command += self.spell(index, argument)
         stats = call(*command)
-        time, total = re.search(r"kernel time: (\S+) ms", stats), re.search(r"total +(\d+)", stats)
+        time = re.search(r"kernel time: (\S+) ms", stats)
+        counts = [re.search(pattern, stats) for pattern in (r"total +\d+ +(\d+)", r"estimated +(\d+)")]
         indices = [index for index, argument in enumerate(launch.arguments) if isinstance(argument, Buffer)]
         buffers = {index: np.load(self.folder / f"arg{index}.npy") for index in indices}
-        return Result(buffers, float(time[1]) if time else None, int(total[1]) if total else None)
+        return Result(buffers, float(time[1]) if time else None, *(int(it[1]) if it else None for it in counts))
 
     def spell(self, index: int, argument: Argument) -> list[str]:
         match argument:
@@ -171,6 +174,15 @@ def options(description: str | None, device: str) -> argparse.ArgumentParser:
     return parser
 
 
+def count(ours: Result, theirs: Result, ratios: dict[str, list[float]]) -> Iterator[str]:
+    """Adds one launch to the ratios, and spells it out."""
+    pairs = {"instructions": (ours.instructions, theirs.instructions), "estimated cycles": (ours.cycles, theirs.cycles)}
+    for name, (own, other) in pairs.items():
+        if own and other:
+            ratios.setdefault(name, []).append(own / other)
+            yield f"{own:10}/{other:<10} {own / other:.2f}"
+
+
 def check(description: str | None, suite: Suite) -> int:
     """The whole of a command that checks one compiler's code. Returns its exit status."""
     parser = options(description, "sim")
@@ -178,12 +190,13 @@ def check(description: str | None, suite: Suite) -> int:
     parser.add_argument("--compiler", choices=compilers, default="warpsmith", help="`none` interprets the IR")
     parser.add_argument("--target", help="the corpus's folder for a GPU, such as gfx942; NVIDIA's by default")
     parser.add_argument("--optimize", action="store_true", help="give warpsmith the raw IR, and llc the optimised")
-    parser.add_argument("--count", action="store_true", help="also print the executed instructions, beside llc's")
+    parser.add_argument("--count", action="store_true", help="also print instructions and estimated cycles over llc's")
     args = parser.parse_args()
     witness = INTERPRETER if args.compiler == "llc" else "llc"
     everything = suite(args.corpus, 1, args.target) if args.target else suite(args.corpus, 1)
     launches = [launch for launch in everything if re.search(args.only, launch.name)]
-    failed, ratios = 0, []
+    failed = 0
+    ratios: dict[str, list[float]] = {}
     with tempfile.TemporaryDirectory() as folder:
         runner = Runner(args.tool, args.device, Path(folder), optimizes=args.optimize)
         for launch in launches:
@@ -191,13 +204,12 @@ def check(description: str | None, suite: Suite) -> int:
                 reference = runner.run(launch, witness) if launch.needs_reference or args.count else None
                 result = runner.run(launch, args.compiler)
                 runner.judge(launch, result, reference)
-                if args.count and result.instructions and reference and reference.instructions:
-                    ratios.append(result.instructions / reference.instructions)
-                    print(f"{launch.name:50} {result.instructions:10}/{reference.instructions:<10} {ratios[-1]:.2f}")
+                if args.count and reference:
+                    print(f"{launch.name:50}", *count(result, reference, ratios))
             except Failure as failure:
                 print(f"FAIL {launch.name}: {failure}", flush=True)
                 failed += 1
-    if ratios:
-        print(f"executed instructions: {statistics.geometric_mean(ratios):.3f} times llc's")
+    for name, values in ratios.items():
+        print(f"{name}: {statistics.geometric_mean(values):.3f} times llc's, and {max(values):.2f} at worst")
     print(f"{len(launches) - failed} passed, {failed} failed")
     return int(failed > 0 or not launches)

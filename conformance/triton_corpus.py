@@ -196,10 +196,10 @@ SETUPS: dict[str, Callable[[Inputs], Setup]] = {
 }  # fmt: skip
 
 
-def launches(corpus: Path, scale: int, target: str = "sm_80") -> Iterator[Launch]:
+def launches(corpus: Path, scale: int, target: str = "sm_80", folder: str = "triton") -> Iterator[Launch]:
     unused_scratch = [Value(np.zeros(1, np.uint64))] * 2
-    for ir in sorted((corpus / "triton" / target).glob("*.ll")):
-        about = json.loads(ir.with_suffix(".json").read_text())
+    for description in sorted((corpus / folder / target).glob("*.json")):
+        ir, about = description.with_suffix(".ll"), json.loads(description.read_text())
         inputs = Inputs(about["arguments"], about["constants"], scale, np.random.default_rng(list(ir.stem.encode())))
         grid, arguments = SETUPS[about["kernel"]](inputs)
         gpu = "sm_90a" if "wgmma" in ir.read_text() else target

@@ -52,6 +52,7 @@ pub struct Stats {
     by_warps: [u64; KINDS.len()],
     by_threads: [u64; KINDS.len()],
     pub(crate) traffic: [Traffic; Space::CONCRETE.len()],
+    pub(crate) estimated_cycles: u64,
 }
 
 impl Stats {
@@ -76,6 +77,11 @@ impl Stats {
         self.by_warps.iter().sum()
     }
 
+    /// For AMD code, a rough estimate of the cycles that each wave would take alone on a SIMD, summed over the waves.
+    pub fn estimated_cycles(&self) -> Option<u64> {
+        Some(self.estimated_cycles).filter(|&cycles| cycles > 0)
+    }
+
     /// An access through a generic pointer counts in the space that it reaches.
     pub fn traffic(&self, space: Space) -> Traffic {
         self.traffic.get(space as usize).copied().unwrap_or_default()
@@ -92,6 +98,7 @@ impl fmt::Display for Stats {
             row(&format!("  {name}"), &self.executed(kind), &self.by_warps[kind as usize])?;
         }
         row("  total", &self.thread_instructions(), &self.warp_instructions())?;
+        self.estimated_cycles().map_or(Ok(()), |cycles| row("cycles", &"estimated", &cycles))?;
         row("bytes", &"read", &"written")?;
         Space::CONCRETE.into_iter().try_for_each(|space| {
             let Traffic { read, written } = self.traffic(space);

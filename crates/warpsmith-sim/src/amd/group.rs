@@ -5,6 +5,7 @@ use std::rc::Rc;
 use warpsmith_amdisa::{self as isa, Class, Opcode, Operand, Unit};
 
 use super::checks::Checks;
+use super::cycles::Timeline;
 use super::dispatch::Dispatch;
 use super::spaces::Spaces;
 use super::step::{Step, Steps};
@@ -25,6 +26,12 @@ struct Machine<'a> {
     issued: u64,
 }
 
+/// What follows one wave as it runs.
+struct Observers {
+    checks: Checks,
+    timeline: Timeline,
+}
+
 pub fn run_grid<'a>(dispatch: &'a Dispatch<'a>, memory: Memory<'a>) -> Result<Stats, Incident> {
     let spaces = Spaces::new(dispatch, memory);
     let mut machine = Machine { dispatch, spaces, steps: Steps::default(), stats: Stats::default(), issued: 0 };
@@ -38,13 +45,14 @@ impl Machine<'_> {
     fn run_group(&mut self, group: Dim3, new_waves: &[Wave]) -> Result<(), Incident> {
         self.issued = 0;
         self.spaces.start_work_group();
-        let start = |wave: &Wave| (self.dispatch.place_wave(wave.clone(), group), Checks::new(self.dispatch));
+        let observers = || Observers { checks: Checks::new(self.dispatch), timeline: Timeline::default() };
+        let start = |wave: &Wave| (self.dispatch.place_wave(wave.clone(), group), observers());
         let mut waves: Vec<_> = new_waves.iter().map(start).collect();
         let mut most_signals = 0;
         while !waves.is_empty() {
-            for (wave, checks) in &mut waves {
+            for (wave, observers) in &mut waves {
                 wave.group_signals = most_signals;
-                self.take_turn(group, wave, checks)?;
+                self.take_turn(group, wave, observers)?;
                 most_signals = most_signals.max(wave.signals);
             }
             // A barrier does not wait for waves that have ended.
@@ -57,12 +65,12 @@ impl Machine<'_> {
         Ok(())
     }
 
-    fn take_turn(&mut self, group: Dim3, wave: &mut Wave, checks: &mut Checks) -> Result<(), Incident> {
+    fn take_turn(&mut self, group: Dim3, wave: &mut Wave, observers: &mut Observers) -> Result<(), Incident> {
         let (end, mut last) = (self.issued + TURN, None);
         while wave.state == State::Running && self.issued < end {
             let fetched = self.steps.fetch(wave.gpu, &self.dispatch.object.segments, wave.pc);
             // What cannot be fetched is blamed on the instruction that led there.
-            if let Err(problem) = fetched.and_then(|step| self.issue(last.insert(step), wave, checks)) {
+            if let Err(problem) = fetched.and_then(|step| self.issue(last.insert(step), wave, observers)) {
                 let (address, instruction) = last.map_or((wave.pc, String::new()), |step| (step.address, step.text()));
                 return Err(Incident {
                     problem,
@@ -76,7 +84,7 @@ impl Machine<'_> {
         Ok(())
     }
 
-    fn issue(&mut self, step: &Rc<Step>, wave: &mut Wave, checks: &mut Checks) -> Outcome {
+    fn issue(&mut self, step: &Rc<Step>, wave: &mut Wave, Observers { checks, timeline }: &mut Observers) -> Outcome {
         let (exec, limit) = (wave.exec(), self.dispatch.launch.step_limit);
         wave.lane = exec.trailing_zeros() as usize % 64;
         self.issued += 1;
@@ -97,6 +105,7 @@ impl Machine<'_> {
                 checks.start_access(step, reached)?;
             }
         }
+        self.stats.estimated_cycles += timeline.issue(step, wave.pc != step.address + step.size);
         Ok(())
     }
 }

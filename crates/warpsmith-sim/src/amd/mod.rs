@@ -5,6 +5,8 @@
 
 mod access;
 mod checks;
+mod counters;
+mod cycles;
 mod dispatch;
 mod group;
 mod lines;

@@ -4,8 +4,10 @@ use std::cell::Cell;
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
-use warpsmith_amdisa::{self as isa, Flags, Gpu, Info, Inst, Opcode, Operand, Type, Unit};
+use warpsmith_amdisa::{self as isa, Features, Flags, Gpu, Info, Inst, Opcode, Operand, Type, Unit};
 
+use super::counters::{Counts, awaited};
+use super::cycles::Cost;
 use super::loader::{BASE, Segment};
 use super::wave::lanes;
 use super::{Outcome, fault};
@@ -85,6 +87,9 @@ pub struct Step {
     pub partner: Option<Inst>,
     pub info: &'static Info,
     pub kind: Kind,
+    pub cost: Cost,
+    /// What it waits for, if it is a wait.
+    pub awaited: Option<Counts>,
     pub reads: Registers,
     pub writes: Registers,
     /// The scalar registers among the sources that the text names.
@@ -105,7 +110,8 @@ impl Step {
         }
         let (info, named_scalars) = (inst.opcode.info(), named.scalars());
         let (kind, cleared_after) = (kind(inst.opcode), Cell::new(None));
-        Step { gpu, address, size, inst, partner, info, kind, reads, writes, named_scalars, cleared_after }
+        let (cost, awaited) = (Cost::of(gpu, &inst), awaited(gpu, &inst));
+        Step { gpu, address, size, inst, partner, info, kind, cost, awaited, reads, writes, named_scalars, cleared_after }
     }
 
     pub fn source(&self, index: usize) -> Registers {
@@ -115,6 +121,11 @@ impl Step {
     /// Whether this is `s_sendmsg_rtn`, whose result arrives as a scalar load's does.
     pub fn returns_message(&self) -> bool {
         matches!(self.inst.opcode, Opcode::S_SENDMSG_RTN_B32 | Opcode::S_SENDMSG_RTN_B64)
+    }
+
+    /// For an access to vector memory.
+    pub fn counts_as_load(&self) -> bool {
+        !self.gpu.has(Features::STORE_COUNTER) || !self.writes.is_empty() || self.inst.loads_to_lds()
     }
 
     pub fn text(&self) -> String {

@@ -10,18 +10,9 @@ use warpsmith_amdisa::{Features, Flags, Format, Generation, Gpu, Opcode, Operand
 
 use crate::FaultKind;
 use crate::amd::access::Reached;
+use crate::amd::counters::{Counts, Queue, counts};
 use crate::amd::step::{Registers, Step};
 use crate::amd::{Outcome, fault};
-
-/// Operations that share a counter and, but for scalar loads, finish in order.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Queue {
-    VectorMemory,
-    Lds,
-    ScalarMemory,
-    /// gfx6 reads the data of a store some time after it issues.
-    StoreData,
-}
 
 struct Pending {
     step: Rc<Step>,
@@ -41,48 +32,11 @@ impl Pending {
     }
 }
 
-/// A count for each [`Queue`].
-type Counts = [u8; 4];
-
 pub struct Waits {
     limits: Counts,
     pending: Vec<Pending>,
     /// All the registers of `pending`.
     busy: Registers,
-}
-
-impl Queue {
-    /// The instruction that waits for this queue.
-    fn wait(self, gpu: Gpu, count: u8) -> String {
-        if gpu.has(Features::SPLIT_COUNTERS) {
-            format!("s_wait_{} {count}", ["loadcnt", "dscnt", "kmcnt", "expcnt"][self as usize])
-        } else {
-            format!("s_waitcnt {}({count})", ["vmcnt", "lgkmcnt", "lgkmcnt", "expcnt"][self as usize])
-        }
-    }
-}
-
-fn counts(WaitCounts { vm, exp, lgkm }: WaitCounts) -> Counts {
-    [vm, lgkm, lgkm, exp]
-}
-
-/// What an instruction waits for, if it is a wait.
-fn awaited(step: &Step) -> Option<Counts> {
-    const ANY: u8 = u8::MAX;
-    let imm = step.inst.imm;
-    let (count, [first, lds]) =
-        (imm.min(ANY.into()) as u8, [imm >> WaitCounts::COMBINED_SHIFT, imm].map(|bits| bits as u8 & 63));
-    Some(match step.inst.opcode {
-        Opcode::S_WAITCNT => counts(WaitCounts::unpack(step.gpu, imm as u16)),
-        Opcode::S_WAITCNT_VMCNT | Opcode::S_WAIT_LOADCNT => [count, ANY, ANY, ANY],
-        Opcode::S_WAITCNT_LGKMCNT => [ANY, count, count, ANY],
-        Opcode::S_WAIT_DSCNT => [ANY, count, ANY, ANY],
-        Opcode::S_WAIT_KMCNT => [ANY, ANY, count, ANY],
-        Opcode::S_WAIT_LOADCNT_DSCNT => [first, lds, ANY, ANY],
-        Opcode::S_WAIT_STORECNT_DSCNT => [ANY, lds, ANY, ANY],
-        Opcode::S_WAIT_IDLE => [0; 4],
-        _ => return None,
-    })
 }
 
 impl Waits {
@@ -95,7 +49,7 @@ impl Waits {
     }
 
     pub fn check(&mut self, step: &Step) -> Outcome {
-        match awaited(step) {
+        match step.awaited {
             Some(counts) => self.retire(counts),
             _ if !self.busy.meets(&step.reads.union(&step.writes)) => {}
             _ if matches!(step.info.unit, Unit::Scalar | Unit::Vector) && !step.returns_message() => {
@@ -137,8 +91,7 @@ impl Waits {
         let flat = step.inst.opcode.encoding(gpu).is_some_and(|encoding| encoding.format == Format::Flat);
         // Before gfx10, a flat instruction leaves the counter of a memory that it does not reach early.
         let ordered = gpu.generation >= Generation::Gfx10;
-        let counts_as_load = !gpu.has(Features::STORE_COUNTER) || !step.writes.is_empty() || step.inst.loads_to_lds();
-        let lds = flat && !reached.lds.is_empty();
+                let lds = flat && !reached.lds.is_empty();
         let other = reached.other || !lds;
         let (queues, followed) = match info.unit {
             Unit::Scalar | Unit::ScalarMemory => ([Some(Queue::ScalarMemory), None], [None, None]),
@@ -148,7 +101,7 @@ impl Waits {
             _ => (
                 [other.then_some(Queue::VectorMemory), lds.then_some(Queue::Lds)],
                 [
-                    (counts_as_load && (other || ordered)).then_some(Queue::VectorMemory),
+                    (step.counts_as_load() && (other || ordered)).then_some(Queue::VectorMemory),
                     (lds || flat && ordered).then_some(Queue::Lds),
                 ],
             ),
