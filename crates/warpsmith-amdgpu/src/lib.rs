@@ -114,7 +114,11 @@ fn lower(
     }
     let loops = trace.time("find_loops", || Loops::of(func));
     trace.time("mark_unwritten_loads", || prepare::mark_unwritten_loads(decls, &loops, func));
-    Ok(trace.time("analyse", || select::analyse(decls, intrinsics, func, loops)))
+    let flow = trace.time("analyse", || select::analyse(decls, intrinsics, func, loops));
+    passes::steps! { trace, decls, func;
+        if improve { prepare::order_crowded_blocks(decls, intrinsics, &flow, func, Budget::roomy_vgprs(options.gpu)) };
+    }
+    Ok(flow)
 }
 
 /// The passes over machine code.

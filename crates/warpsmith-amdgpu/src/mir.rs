@@ -259,7 +259,7 @@ bitflags::bitflags! {
         const CLAMP = Options::CLAMP.bits();
         /// The first operand comes from other lanes, as `offset` says.
         const DPP = 1 << 13;
-        /// May be dropped if nothing reads its results.
+        /// May be dropped if nothing reads its results. Such loads may pass each other.
         const PURE = 1 << 14;
         /// Writes its results before it has read its operands.
         const EARLY = 1 << 15;

@@ -29,8 +29,8 @@ pub(crate) struct Budget {
     /// Beyond these a work-group would not fit. Only assembly and calls go past the others.
     pub most_sgprs: u16,
     pub most_vgprs: u16,
-    /// So many scalar and vector registers leave room for the most waves.
-    pub harmless: [u16; 2],
+    /// Whether more registers cost nothing until one wave less fits. A callee's come on top of its callers'.
+    is_of_kernel: bool,
 }
 
 pub(crate) struct Budgets {
@@ -90,7 +90,7 @@ impl Budget {
         let sgprs = least(|it| it.sgprs).unwrap_or(sgprs);
         // What a callee takes comes on top of what its callers keep.
         let common =
-            Self { sgprs, vgprs, destroyed_vgprs: vgprs - KEPT_FOR_LANES, most_sgprs, most_vgprs, harmless: [0; 2] };
+            Self { sgprs, vgprs, destroyed_vgprs: vgprs - KEPT_FOR_LANES, most_sgprs, most_vgprs, is_of_kernel: false };
         let vgprs = common.destroyed_vgprs.min(UNKNOWN_CALLEE_VGPRS);
         let unknown_callee = Usage { sgprs, vgprs, all_vgprs: vgprs, has_unknown_stack: true, ..Usage::default() };
         Ok(Budgets { kernels, common, unknown_callee })
@@ -109,8 +109,20 @@ impl Budget {
             request("amdgpu-num-sgpr")?.map(|most| most.saturating_sub(special_sgprs(gpu, true).into())),
         );
         let vgprs = limited(vgprs, request("amdgpu-num-vgpr")?);
-        let harmless = Self::for_waves(gpu, gpu.waves_per_simd.into()).into();
-        Ok(Self { sgprs, vgprs, destroyed_vgprs: vgprs, most_sgprs, most_vgprs, harmless })
+        Ok(Self { sgprs, vgprs, destroyed_vgprs: vgprs, most_sgprs, most_vgprs, is_of_kernel: true })
+    }
+
+    /// So many vector registers leave room for the most waves.
+    pub fn roomy_vgprs(gpu: Gpu) -> u16 {
+        Self::for_waves(gpu, gpu.waves_per_simd.into()).1
+    }
+
+    /// The most scalar and vector registers that leave room for as many waves as the given ones do.
+    pub fn rounded_up(self, gpu: Gpu, needed: [u16; 2]) -> [u16; 2] {
+        let steps = (1..=gpu.waves_per_simd).rev().map(|waves| Self::for_waves(gpu, waves.into()).into());
+        let fits = |step: &[u16; 2]| needed[0].min(self.sgprs) <= step[0] && needed[1].min(self.vgprs) <= step[1];
+        let [sgprs, vgprs] = steps.filter(|_| self.is_of_kernel).find(fits).unwrap_or(needed);
+        [sgprs.min(self.sgprs), vgprs.min(self.vgprs).min(256)]
     }
 
     /// How many waves of one work-group share a SIMD.

@@ -5,6 +5,8 @@
 
 use std::ops::Range;
 
+use warpsmith_amdisa::Unit;
+
 use super::graph::Graph;
 use super::peaks::Peaks;
 use crate::mir::{Bank, Bits, Code, Op, Reg};
@@ -12,6 +14,8 @@ use crate::mir::{Bank, Bits, Code, Op, Reg};
 const NONE: u32 = u32::MAX;
 /// Once the walks have passed so many blocks for each instruction, the other registers get one span without holes.
 const STEPS_PER_INST: usize = 32;
+/// A loaded word that nothing reads stays taken for so long, since the next write of it has to wait for the load.
+const LOAD_SHADOW: u32 = 32;
 
 /// Point `p` is the gap ahead of instruction `p`.
 #[derive(Clone, Copy, Debug)]
@@ -105,6 +109,8 @@ fn local_spans(code: &Code) -> (Vec<LocalSpan>, Vec<u32>) {
             }
         });
         let start = point + u32::from(!inst.bits.contains(Bits::EARLY));
+        let is_load = matches!(inst.op, Op::Machine(opcode) if !matches!(opcode.info().unit, Unit::Scalar | Unit::Vector));
+        let unread_end = (point + 2 + if is_load { LOAD_SHADOW } else { 0 }).min(code.insts.len() as u32 + 1);
         let source = inst.args[0].regs().filter(|from| inst.op == Op::Copy && from.bank == inst.defs[0].bank);
         inst.each_written(|register, bank| {
             // A register that is written once stands for its value, and so for its copies. Within a block, so does
@@ -118,7 +124,7 @@ fn local_spans(code: &Code) -> (Vec<LocalSpan>, Vec<u32>) {
             };
             let previous = std::mem::replace(&mut last[register.index()], locals.len() as u32);
             locals.push(LocalSpan {
-                span: Span { start, end: point + 2, value },
+                span: Span { start, end: if is_constant(register) { unread_end } else { point + 2 }, value },
                 block,
                 bank,
                 is_live_in: false,

@@ -208,6 +208,7 @@ impl Waiter {
         let (queue, traffic) = match opcode.info().unit {
             Unit::ScalarMemory if self.gpu.has(Features::SPLIT_COUNTERS) => (Queue::Scalar, Traffic::empty()),
             Unit::ScalarMemory => (Queue::Scalar, Traffic::LOCAL),
+            _ if matches!(opcode, BUFFER_GL0_INV | BUFFER_GL1_INV) => return,
             Unit::Lds => (Queue::Lds, Traffic::LOCAL),
             _ if is_flat => (Queue::Flat, direction | Traffic::LOCAL),
             _ => (Queue::Memory, direction),

@@ -1,11 +1,13 @@
 //! Estimates how many registers are to spare at each instruction, taking each to live from its first write to its last
 //! read, and through the loops that it is read in.
 
+use warpsmith_amdisa::Gpu;
+
 use crate::abi::Budget;
 use crate::mir::{Code, Op, Reg};
 
-/// What alignment and gaps are likely to waste.
-const MARGIN: i32 = 8;
+/// What alignment and gaps are likely to waste in each bank, besides a sixteenth.
+const MARGINS: [u16; 2] = [12, 2];
 /// A life is extended through no more loops than this, which keeps the estimate linear.
 const MOST_LOOPS: usize = 8;
 
@@ -19,14 +21,14 @@ struct Life {
 pub(super) struct Pressure {
     /// By register.
     lives: Vec<Life>,
-    /// By instruction and bank.
+    /// Behind each instruction, by bank.
     busy: Vec<[i32; 2]>,
-    /// The function's own peak, unless more would cost no wave.
+    /// As many as cost no wave more than the function's own peak does.
     most: [i32; 2],
 }
 
 impl Pressure {
-    pub fn of(code: &Code, budget: Budget) -> Self {
+    pub fn of(code: &Code, gpu: Gpu, budget: Budget) -> Self {
         let mut lives = vec![Life { first_write: u32::MAX, last_write: 0, last_read: 0 }; code.register_count()];
         let (mut starts, mut loops) = (vec![None; code.label_count()], Vec::new());
         for (inst, index) in code.insts.iter().zip(0..) {
@@ -52,23 +54,30 @@ impl Pressure {
                 busy[life.last_read as usize][regs.bank as usize] -= 1;
             }
         }
-        let (mut now, mut most) = ([0; 2], budget.harmless.map(|count| i32::from(count) - MARGIN));
+        let (mut now, mut peak) = ([0; 2], [0; 2]);
         for here in &mut busy {
             now = [now[0] + here[0], now[1] + here[1]];
-            (*here, most) = (now, [most[0].max(now[0]), most[1].max(now[1])]);
+            (*here, peak) = (now, [peak[0].max(now[0]), peak[1].max(now[1])]);
         }
-        let limits = [budget.sgprs, budget.vgprs.min(256)].map(|count| i32::from(count) - 2 * MARGIN);
-        Self { lives, busy, most: [most[0].min(limits[0]), most[1].min(limits[1])] }
+        let ceilings = budget.rounded_up(gpu, peak.map(|count| u16::try_from(count).unwrap_or(u16::MAX)));
+        let most = [0, 1].map(|bank| (ceilings[bank] - ceilings[bank] / 16).saturating_sub(MARGINS[bank]).into());
+        Self { lives, busy, most }
+    }
+
+    /// By bank, behind the instruction.
+    #[inline]
+    pub fn spare(&self, index: usize) -> [i16; 2] {
+        [0, 1].map(|bank| (self.most[bank] - self.busy[index][bank]).max(0) as i16)
     }
 
     #[inline]
-    pub fn spare(&self, index: usize) -> [i32; 2] {
-        [0, 1].map(|bank| self.most[bank] - self.busy[index][bank])
+    pub fn starts_at(&self, register: Reg, index: usize) -> bool {
+        self.lives[register.index()].first_write as usize == index && register.is_virtual()
     }
 
     #[inline]
     pub fn ends_at(&self, register: Reg, index: usize) -> bool {
-        self.lives[register.index()].last_read as usize == index
+        self.lives[register.index()].last_read as usize == index && register.is_virtual()
     }
 }
 

@@ -89,7 +89,10 @@ impl Selector<'_> {
         self.push(Inst::bare(mir::Op::Label(self.label)));
         for phi in self.func.phis(block) {
             let incoming = self.incoming(phi);
-            self.homes[phi.index()] = self.copied(incoming.bank, incoming.len, incoming.into()).into();
+            // Only a back edge can write a phi's registers while its old value is still needed.
+            let is_header = self.flow.loops.header(block) == Some(block);
+            let home = if is_header { self.copied(incoming.bank, incoming.len, incoming.into()) } else { incoming };
+            self.homes[phi.index()] = home.into();
         }
     }
 

@@ -1,7 +1,7 @@
 //! Matrix products: MFMA and WMMA, with their sparse and scaled forms.
 
 use warpsmith_amdisa::{Features, Flags, Opcode, Type as Data};
-use warpsmith_ir::Result;
+use warpsmith_ir::{EntityRef, Op, Result, Value};
 
 use super::Selector;
 use super::natives::Call;
@@ -83,7 +83,8 @@ impl<'a> Selector<'a> {
         takes_zero: bool,
     ) -> Result<()> {
         let width = addend.len() as u16;
-        let result = self.code.new_regs(Bank::Vector, width);
+        let sums = self.spent_sums(call, addend);
+        let result = sums.unwrap_or_else(|| self.code.new_regs(Bank::Vector, width));
         if self.gpu.has(Features::AGPRS) && !self.gpu.has(Features::UNIFIED_VGPRS) {
             // gfx908 sums in AGPRs alone, which only VGPRs can fill.
             let sums = Regs::physical(Bank::Accumulator, 0, width);
@@ -99,13 +100,26 @@ impl<'a> Selector<'a> {
         if takes_zero && !is_sparse && addend.iter().all(|&word| word == Operand::ZERO) {
             (inst.args[2], inst.bits) = (Operand::ZERO, inst.bits | Bits::EARLY);
         } else {
-            self.fill(result, addend);
+            self.fill(result, if sums.is_some() { &[] } else { addend });
             inst.args[if is_sparse { 3 } else { 2 }] = result.into();
             // Unlike an MFMA, a WMMA cannot sum into one of its factors.
             inst.bits.set(Bits::EARLY, !self.gpu.has(Features::AGPRS));
         }
         self.push(inst);
         self.give(call, result, width)
+    }
+
+    /// The registers of the addend, if an earlier product in the block made it and nothing else needs it.
+    fn spent_sums(&self, call: &Call, addend: &[Operand]) -> Option<Regs> {
+        let (func, first) = (self.func, addend[0].regs()?);
+        let sums = Regs { len: addend.len() as u16, ..first };
+        let starts_sums = |arg: &&Value| self.homes[arg.index()].regs().is_some_and(|home| home.first == sums.first);
+        let earlier = *func.args(call.inst).iter().find(starts_sums)?;
+        let is_product = matches!(func[earlier].op, Op::Intrinsic(id) if id == call.id);
+        let is_spent = |result| self.uses.is_used_once(result) && func.args(call.inst).contains(&result);
+        let is_whole = addend.iter().zip(0..).all(|(&word, index)| word == sums.part(index, 1).into());
+        (is_product && is_whole && func.block_of(earlier) == Some(self.block) && func.results(earlier).all(is_spent))
+            .then_some(sums)
     }
 
     /// The tuple for a matrix operand, which its neighbours are likely to need too.

@@ -61,6 +61,7 @@ pub(crate) struct Context<'a> {
 pub(crate) struct Flow {
     pub loops: Loops,
     pub uniformity: Uniformity,
+    pub uses: UseCounts,
     /// The copies that carry values out of loops, each with the block where its life starts.
     pub escapes: Vec<(Value, Block)>,
 }
@@ -73,7 +74,7 @@ struct Selector<'a> {
     lds: &'a Lds,
     /// `None` in a function that is not a kernel.
     start: Option<&'a Start>,
-    uses: UseCounts,
+    uses: &'a UseCounts,
     code: Code,
     /// Where each value lies.
     homes: Vec<Operand>,
@@ -124,7 +125,7 @@ pub(crate) fn select(
         flow,
         lds: if start.is_some() { &needs.lds } else { &cx.plan.common.lds },
         start,
-        uses: UseCounts::of(func),
+        uses: &flow.uses,
         masks: control::Masks::new(func, flow, &mut code),
         code,
         homes: vec![Operand::None; func.value_count()],

@@ -41,6 +41,7 @@ impl Selector<'_> {
     ) {
         let is_volatile = self.func[inst].flags.contains(Flags::VOLATILE);
         if !is_volatile && !access.is_atomic() {
+            address.bits.set(Bits::PURE, role == Role::Load);
             return emit(self, address);
         }
         let scope = match self.func.ty(self.func.arg(inst, 0)).space() {

@@ -162,7 +162,7 @@ impl Selector<'_> {
         let may_pass = |other| self.cx.decls.effects(&self.func[other]) <= Effects::Reads;
         let pair = [first, self.shared_partner(first, address, may_pass)?];
         let words = first.bytes as u16 / 4;
-        let mut load = Self::two_addresses(READS, pair, address);
+        let mut load = Self::two_addresses(READS, pair, address).with(Bits::PURE);
         load.defs[0] = self.code.new_regs(Bank::Vector, 2 * words);
         self.push(load);
         for (it, start) in pair.into_iter().zip([0, words]) {

@@ -1,6 +1,6 @@
 //! Which instructions the scalar unit performs.
 
-use warpsmith_ir::analysis::{Loops, Uniformity, Variance};
+use warpsmith_ir::analysis::{Loops, Uniformity, UseCounts, Variance};
 use warpsmith_ir::{Access, Declarations, Flags, Function, Op, Space, Type, Value};
 use warpsmith_passes::close_loops;
 
@@ -13,7 +13,7 @@ pub(crate) fn analyse(decls: &Declarations, intrinsics: &Intrinsics, func: &mut 
     let rule = |inst, operands| rule(decls, intrinsics, func, inst, operands);
     let mut uniformity = Uniformity::of(func, &loops, parameters, rule);
     let escapes = close_loops(func, &loops, &mut uniformity);
-    Flow { loops, uniformity, escapes }
+    Flow { loops, uniformity, uses: UseCounts::of(func), escapes }
 }
 
 #[inline]
