@@ -1,16 +1,20 @@
 //! Removes the machine instructions whose results a pattern took in, in one walk backwards.
 
-use warpsmith_amdisa::Flags;
+use warpsmith_amdisa::opcodes::{V_ADD_CO_U32, V_ADD_U32};
+use warpsmith_amdisa::{Flags, Gpu};
 
 use crate::mir::{Bits, Code, Op, Reg, Regs, When};
 
-pub(crate) fn remove(code: &mut Code) {
+pub(crate) fn remove(code: &mut Code, gpu: Gpu) {
     let mut reads = vec![0u32; code.register_count()];
     code.insts.iter().for_each(|inst| inst.each_read(|register, _| reads[register.index()] += 1));
     // Whether the next instruction that looks at them needs them.
     let (mut scc, mut vcc) = (false, false);
     let mut is_dead = vec![false; code.insts.len()];
-    for (inst, is_dead) in code.insts.iter().zip(&mut is_dead).rev() {
+    for (inst, is_dead) in code.insts.iter_mut().zip(&mut is_dead).rev() {
+        if !vcc && inst.op == Op::Machine(V_ADD_CO_U32) && inst.defs[1].overlaps(Regs::VCC) && V_ADD_U32.exists(gpu) {
+            (inst.op, inst.defs[1]) = (Op::Machine(V_ADD_U32), Regs::NONE);
+        }
         let flags = match inst.op {
             Op::Machine(opcode) => opcode.info().flags,
             Op::Branch(When::Scc(_), _) => Flags::READS_SCC,

@@ -113,7 +113,7 @@ fn lower(
         passes::normalize_flow(func);
     }
     let loops = trace.time("find_loops", || Loops::of(func));
-    trace.time("mark_unwritten_loads", || prepare::mark_unwritten_loads(decls, &loops, func));
+    trace.time("mark_unwritten_loads", || prepare::mark_unwritten_loads(decls, intrinsics, &loops, func));
     let flow = trace.time("analyse", || select::analyse(decls, intrinsics, func, loops));
     passes::steps! { trace, decls, func;
         if improve { prepare::order_crowded_blocks(decls, intrinsics, &flow, func, Budget::roomy_vgprs(options.gpu)) };
@@ -135,7 +135,7 @@ fn generate(
     let (mut code, callees, frame);
     passes::traced! { trace, code;
         (code, callees) = select::select(cx, func, flow, index, start.as_ref())?;
-        dead_code::remove(&mut code);
+        dead_code::remove(&mut code, gpu);
         if cx.options.improve { schedule::schedule(&mut code, gpu, budget) };
         frame = registers::allocate(&mut code, cx.options, budget, cx.plan.stack_align, start.is_some())?;
     }
@@ -148,6 +148,7 @@ fn generate(
         finish::tidy_branches(&mut code);
         finish::insert_waits(&mut code, gpu, start.is_some());
         finish::await_scalar_writes(&mut code, gpu, start.is_some());
+        if cx.options.improve { finish::pair_instructions(&mut code, gpu) };
         finish::separate_hazards(&mut code, gpu);
         finish::relax_branches(&mut code, cx.decls, gpu)?;
     }

@@ -257,6 +257,8 @@ bitflags::bitflags! {
         const IDXEN = Options::IDXEN.bits();
         const ADDR64 = Options::ADDR64.bits();
         const CLAMP = Options::CLAMP.bits();
+        /// Issues together with the next instruction, as the first half of a VOPD pair.
+        const DUAL = 1 << 12;
         /// The first operand comes from other lanes, as `offset` says.
         const DPP = 1 << 13;
         /// May be dropped if nothing reads its results. Such loads may pass each other.
@@ -327,6 +329,18 @@ impl Inst {
     #[inline]
     pub fn at(self, offset: i32) -> Self {
         Self { offset, ..self }
+    }
+
+    #[inline]
+    pub fn opcode(&self) -> Option<Opcode> {
+        if let Op::Machine(opcode) = self.op { Some(opcode) } else { None }
+    }
+
+    /// Makes it `twin`, which takes the first two operands the other way round.
+    pub fn exchange_operands(&mut self, twin: Opcode) {
+        let swap = |bits: u8| bits & !3 | (bits & 1) << 1 | (bits & 2) >> 1;
+        self.args.swap(0, 1);
+        (self.op, self.neg, self.abs, self.select) = (Op::Machine(twin), swap(self.neg), swap(self.abs), swap(self.select));
     }
 
     #[inline]
@@ -410,6 +424,12 @@ pub(crate) struct Code {
 }
 
 impl Code {
+    /// Each instruction, or the two that issue as one.
+    #[inline]
+    pub fn issued(&self) -> impl Iterator<Item = &[Inst]> {
+        self.insts.chunk_by(|first, _| first.bits.contains(Bits::DUAL))
+    }
+
     #[inline]
     pub fn new_regs(&mut self, bank: Bank, len: u16) -> Regs {
         let regs = Regs { first: Reg(self.register_count() as u32), len, bank };

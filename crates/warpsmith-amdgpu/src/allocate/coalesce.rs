@@ -6,6 +6,7 @@
 use std::cmp::Reverse;
 
 use smallvec::SmallVec;
+use warpsmith_amdisa::opcodes::V_FMA_F32;
 use warpsmith_ir::EntityRef;
 
 use super::liveness::{Liveness, Span};
@@ -30,6 +31,8 @@ pub(super) struct Group {
     pub align: u16,
     /// A physical register from or to which the group's first register is copied.
     pub hint: Option<Reg>,
+    /// The addend of the multiply-add that makes it, which is shorter if they share a register.
+    pub addend: Option<Reg>,
 }
 
 impl Group {
@@ -64,7 +67,7 @@ impl Groups {
             all.homes[tuple.index()] = (all.groups.len() as u32, 0);
             let (first, width) = (data.regs.first, data.regs.len);
             let members = SmallVec::from_buf_and_len([Member { tuple, first, len: width, place: 0 }; 2], 1);
-            all.groups.push(Group { members, width, align: align(width), hint: None });
+            all.groups.push(Group { members, width, align: align(width), hint: None, addend: None });
         }
         let (mut copies, mut depth) = (Vec::new(), 0);
         for inst in &code.insts {
@@ -72,6 +75,10 @@ impl Groups {
                 (Op::Label(label), _) => depth = code.loop_depth(label),
                 (Op::Copy, Operand::Regs(from)) if from.bank == bank && inst.defs[0].bank == bank => {
                     copies.push((depth, inst.defs[0].first, from.first));
+                }
+                (Op::Machine(V_FMA_F32), _) if bank == Bank::Vector && inst.defs[0].first.is_virtual() => {
+                    let (group, addend) = (all.locate(code, inst.defs[0].first).0, inst.args[2].regs());
+                    all.groups[group].addend = addend.filter(|it| it.bank == bank).map(|it| it.first);
                 }
                 _ => {}
             }

@@ -6,7 +6,7 @@ use warpsmith_amdisa::{Features, Flags, Gpu, Opcode, Type as Data, Unit};
 use crate::Options;
 use crate::abi::{Start, Usage, call, reserved};
 use crate::access::Address;
-use crate::mir::{Bank, Code, HIGH_FROM_LOW, Inst, Op, Operand, Regs, Traffic};
+use crate::mir::{Bank, Bits, Code, HIGH_FROM_LOW, Inst, Op, Operand, Regs, Traffic};
 use crate::registers::Frame;
 
 pub(super) struct Lowering<'a> {
@@ -52,6 +52,7 @@ pub(crate) fn lower(code: &mut Code, options: &Options, frame: &Frame, start: Op
             Op::Call => lowering.call(&inst),
             Op::Return => lowering.leave(),
             Op::Machine(V_PK_ADD_F32 | V_PK_MUL_F32 | V_PK_FMA_F32) => lowering.out.push(with_whole_pairs(inst)),
+            Op::Machine(V_FMA_F32) => lowering.out.push(accumulating(options.gpu, inst).unwrap_or(inst)),
             _ => lowering.out.push(inst),
         }
         if let Some(lowered) = lowering.out.get_mut(first) {
@@ -59,6 +60,15 @@ pub(crate) fn lower(code: &mut Code, options: &Options, frame: &Frame, start: Op
         }
     }
     code.insts = lowering.out;
+}
+
+/// The short form of a multiply-add whose result takes the place of its addend.
+fn accumulating(gpu: Gpu, mut fma: Inst) -> Option<Inst> {
+    let [a, b, addend, _] = fma.args;
+    let (a, b) = if b.is_in(Bank::Vector) { (a, b) } else { (b, a) };
+    let fits = addend == fma.defs[0].into() && b.is_in(Bank::Vector) && fma.neg | fma.abs == 0;
+    (fma.op, fma.args) = (Op::Machine(V_FMAC_F32), [a, b, Operand::None, addend]);
+    (fits && Bits::PURE.contains(fma.bits) && V_FMAC_F32.exists(gpu)).then_some(fma)
 }
 
 /// Widens each operand that serves both results to the aligned pair that holds it.
@@ -108,7 +118,7 @@ impl Lowering<'_> {
             (low.first.0.is_multiple_of(2) && low.at(1) == high.first).then_some(Regs { len: 2, ..low })
         };
         let source = match (last.args[0], from) {
-            _ if last.bits.contains(crate::mir::Bits::DPP) => return None,
+            _ if last.bits.contains(Bits::DPP) => return None,
             (Operand::Regs(low), Operand::Regs(high)) => joined(low, high)?.into(),
             (Operand::Constant([low, _]), Operand::Constant([high, _])) => Operand::Constant([low, high]),
             _ => return None,

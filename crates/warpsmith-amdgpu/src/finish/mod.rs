@@ -2,6 +2,7 @@
 
 mod branches;
 mod dependencies;
+mod dual;
 mod hazards;
 mod lower;
 mod prologue;
@@ -10,6 +11,7 @@ mod waits;
 
 pub(crate) use branches::{relax_branches, tidy_branches};
 pub(crate) use dependencies::{await_scalar_writes, loses_scalar_writes};
+pub(crate) use dual::pair_instructions;
 pub(crate) use hazards::separate_hazards;
 pub(crate) use lower::lower;
 pub(crate) use waits::insert_waits;

@@ -42,6 +42,10 @@ impl Sink for Encoder {
         Ok(())
     }
 
+    fn pair(&mut self, x: &isa::Inst, y: &isa::Inst) -> Result<(), isa::Error> {
+        isa::encode_dual(self.gpu, x, y, &mut self.bytes)
+    }
+
     fn line(&mut self, line: Option<SourceLine>) {
         self.lines.push((self.bytes.len(), line));
     }
@@ -117,7 +121,7 @@ pub(crate) fn size_of(code: &Code, decls: &Declarations, gpu: Gpu, inst: &Inst) 
         _ => {}
     }
     let mut encoder = Encoder::new(gpu);
-    match (stream::emit(code, decls, gpu, inst, &mut encoder), inst.op) {
+    match (stream::emit(code, decls, gpu, &[*inst], &mut encoder), inst.op) {
         (Err(_), Op::Assembly(index)) => {
             let lines = decls.asms[code.assembly[index as usize].id].template.text.split(|&byte| byte == b'\n');
             Ok((lines.count() * LONGEST) as u32)

@@ -33,6 +33,7 @@ pub(super) trait Sink {
     /// For the instructions that follow.
     fn line(&mut self, line: Option<SourceLine>);
     fn inst(&mut self, inst: &isa::Inst, reference: Option<Reference>) -> Result<(), isa::Error>;
+    fn pair(&mut self, x: &isa::Inst, y: &isa::Inst) -> Result<(), isa::Error>;
     fn label(&mut self, label: Label);
     fn assembly(&mut self, text: &[u8], loc: Loc) -> Result<()>;
     /// Branches to the end of the bytes that firmware skips when it preloads arguments.
@@ -83,22 +84,27 @@ pub(super) fn function(code: &Code, decls: &Declarations, gpu: Gpu, sink: &mut i
     if !decls.lines.is_empty() {
         sink.line(current);
     }
-    for inst in &code.insts {
-        if inst.loc != Loc::default()
-            && let Some(line) = cursor.at(inst.loc)
+    for issued in code.issued() {
+        if issued[0].loc != Loc::default()
+            && let Some(line) = cursor.at(issued[0].loc)
             && current.replace(line) != Some(line)
         {
             sink.line(current);
         }
-        emit(code, decls, gpu, inst, sink)?;
+        emit(code, decls, gpu, issued, sink)?;
     }
     Ok(())
 }
 
+/// Of one of [`Code::issued`].
 #[inline]
-pub(super) fn emit(code: &Code, decls: &Declarations, gpu: Gpu, inst: &Inst, sink: &mut impl Sink) -> Result<()> {
+pub(super) fn emit(code: &Code, decls: &Declarations, gpu: Gpu, issued: &[Inst], sink: &mut impl Sink) -> Result<()> {
+    let inst = &issued[0];
     let plain = |opcode, result: Regs, args: &[isa::Operand]| isa::Inst::new(opcode, &[register(result)], args);
     let emitted = match inst.op {
+        Op::Machine(opcode) if let [_, partner @ Inst { op: Op::Machine(other), .. }] = issued => {
+            sink.pair(&machine_inst(gpu, opcode, inst), &machine_inst(gpu, *other, partner))
+        }
         Op::Machine(opcode) => sink.inst(&machine_inst(gpu, opcode, inst), None),
         Op::Label(label) => {
             sink.label(label);

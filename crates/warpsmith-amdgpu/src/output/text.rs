@@ -68,6 +68,11 @@ impl Sink for Printer<'_> {
         Ok(())
     }
 
+    fn pair(&mut self, x: &isa::Inst, y: &isa::Inst) -> Result<(), isa::Error> {
+        self.out.push(b'\t');
+        isa::print_dual(self.unit.options.gpu, x, y, self.out).map(|()| self.out.push(b'\n'))
+    }
+
     fn line(&mut self, line: Option<SourceLine>) {
         let numbers = line.map_or([1, 0, 0], |it| [it.file.index() as u32 + 1, it.line, it.column]);
         self.out.extend_from_slice(b"\t.loc");
@@ -204,9 +209,9 @@ fn write_function(unit: &Unit, index: usize, function: &Compiled, out: &mut Vec<
 pub(super) fn listing(unit: &Unit, index: usize, function: &Compiled) -> Result<Listing> {
     let (mut listing, mut text) = (Listing::new(), Vec::new());
     let mut printer = Printer::new(unit, index, &mut text);
-    for inst in &function.code.insts {
-        stream::emit(&function.code, unit.decls, unit.options.gpu, inst, &mut printer)?;
-        listing.extend(list(inst.loc, printer.out));
+    for issued in function.code.issued() {
+        stream::emit(&function.code, unit.decls, unit.options.gpu, issued, &mut printer)?;
+        listing.extend(list(issued[0].loc, printer.out));
         printer.out.clear();
     }
     Ok(listing)

@@ -2,7 +2,7 @@
 
 use warpsmith_ir::analysis::{Loops, known_zeros};
 use warpsmith_ir::{
-    Align, Declarations, Effects, Flags, Function, Op, Result, Space, SymbolKind, Type, Value, ValueList, Variable,
+    Access, Align, Declarations, Effects, Flags, Function, Op, Result, Space, SymbolKind, Type, Value, ValueList, Variable,
 };
 use warpsmith_passes::WIDEST_ACCESS;
 
@@ -10,28 +10,38 @@ use crate::abi::largest_group;
 use crate::intrinsics::{Intrinsics, Native};
 
 /// Marks a kernel's loads from global memory that nothing before them can have written, as the scalar cache needs.
-pub(crate) fn mark_unwritten_loads(decls: &Declarations, loops: &Loops, func: &mut Function) {
+pub(crate) fn mark_unwritten_loads(decls: &Declarations, intrinsics: &Intrinsics, loops: &Loops, func: &mut Function) {
+    let is_barrier = |op| matches!(op, Op::Intrinsic(id) if intrinsics[id] == Native::Barrier);
     let may_write = |func: &Function, inst: Value| {
-        let space = func[inst]
-            .op
-            .access()
-            .filter(|access| !access.ordering.acquires())
-            .and_then(|_| func.ty(func.arg(inst, 0)).space());
+        let space = func[inst].op.access().and_then(|_| func.ty(func.arg(inst, 0)).space());
         decls.effects(&func[inst]) == Effects::Writes && !matches!(space, Some(Space::SHARED | Space::PRIVATE))
     };
-    let (mut loads, mut settled) = (Vec::new(), 0);
-    'search: for &block in loops.order().iter().filter(|_| decls.of(func).is_kernel) {
-        for inst in func.body(block) {
-            if may_write(func, inst) {
-                break 'search;
-            }
-            if matches!(func[inst].op, Op::Load(_)) && func.ty(func.arg(inst, 0)).space() == Some(Space::GLOBAL) {
-                loads.push(inst);
-            }
-            // In a loop, a write that stands further down comes before the load's next round.
-            settled = if loops.depth(block) == 0 { loads.len() } else { settled };
+    let synchronises = |op: Op| is_barrier(op) || matches!(op, Op::Fence(..)) || op.access().is_some_and(Access::is_atomic);
+    let (mut loads, mut settled, mut unsynchronised) = (Vec::new(), 0, None);
+    let blocks = loops.order().iter().filter(|_| decls.of(func).is_kernel);
+    let mut insts = blocks.flat_map(|&block| func.body(block).map(move |inst| (block, inst)));
+    for (block, inst) in insts.by_ref() {
+        let op = func[inst].op;
+        if synchronises(op) {
+            unsynchronised.get_or_insert(settled);
         }
+        if may_write(func, inst) && !is_barrier(op) && !matches!(op, Op::Fence(..)) {
+            // Through a later barrier, atomic access or call, another wave's write may come ahead of an earlier load.
+            let may_tell = |inst: Value| match func[inst].op {
+                Op::Call(_) | Op::Asm(_) | Op::Intrinsic(_) => may_write(func, inst),
+                op => synchronises(op),
+            };
+            let is_told = |_: &usize| loops.depth(block) > 0 || may_tell(inst) || insts.any(|(_, inst)| may_tell(inst));
+            settled = unsynchronised.filter(is_told).unwrap_or(settled);
+            break;
+        }
+        if matches!(op, Op::Load(_)) && func.ty(func.arg(inst, 0)).space() == Some(Space::GLOBAL) {
+            loads.push(inst);
+        }
+        // In a loop, a write that stands further down comes before the load's next round.
+        settled = if loops.depth(block) == 0 { loads.len() } else { settled };
     }
+    drop(insts);
     loads[..settled].iter().for_each(|&load| func[load].flags |= Flags::INVARIANT);
 }
 

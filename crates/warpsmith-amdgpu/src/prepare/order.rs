@@ -210,6 +210,13 @@ impl<'a> Run<'a> {
         (peak + LEAST_GAIN <= old_peak).then(|| order.into_iter().rev())
     }
 
+    /// Whether the node is free to stay ahead of the next, with which it may become one packed instruction.
+    fn are_twins(&self, node: usize) -> bool {
+        let [first, second] = [node, node + 1].map(|node| &self.func[self.insts[node]]);
+        let is_packable = matches!(first.op, Op::FAdd | Op::FSub | Op::FMul | Op::Fma) && first.ty == Type::F32;
+        is_packable && first.op == second.op && self.nodes[node].followers == 0
+    }
+
     /// From the last to the first, with its peak.
     fn greedy_order(&mut self) -> (Vec<Value>, i32) {
         self.start();
@@ -224,7 +231,8 @@ impl<'a> Run<'a> {
         let free = self.nodes.iter().zip(0u32..).filter(|(node, _)| node.followers == 0);
         let mut ready: BinaryHeap<(i32, u32)> = free.map(|(node, index)| (node.relief, index)).collect();
         let (mut order, mut busy, mut peak, mut touched) = (Vec::with_capacity(self.insts.len()), 0, 0, Vec::new());
-        while let Some((_, node)) = ready.pop() {
+        let mut partner = None;
+        while let Some(node) = partner.or_else(|| ready.pop().map(|(_, node)| node)) {
             if std::mem::replace(&mut self.nodes[node as usize].followers, NONE) == NONE {
                 continue;
             }
@@ -244,6 +252,7 @@ impl<'a> Run<'a> {
                 *followers -= 1;
                 ready.extend((*followers == 0).then_some((*relief, leader)));
             }
+            partner = node.checked_sub(1).filter(|&before| partner.is_none() && self.are_twins(before as usize));
         }
         (order, peak)
     }

@@ -9,7 +9,7 @@ mod pressure;
 
 use warpsmith_amdisa::{Flags, Generation, Gpu, Opcode, Unit};
 
-use self::plan::{Plan, Urgency, opcode, plan, takes_time};
+use self::plan::{Plan, Urgency, plan, takes_time};
 use self::pressure::Pressure;
 use crate::abi::Budget;
 use crate::mir::{Bits, Code, Inst, Regs};
@@ -83,7 +83,7 @@ fn protect_clauses(insts: &mut [Inst]) {
     let mut previous = None;
     for inst in insts.iter_mut().filter(|inst| takes_time(inst)) {
         let is_load = |opcode: &Opcode| opcode.info().unit == Unit::ScalarMemory || opcode.info().has(Flags::LOAD);
-        let unit = opcode(inst).filter(is_load).map(|opcode| opcode.info().unit).filter(|&unit| unit != Unit::Lds);
+        let unit = inst.opcode().filter(is_load).map(|opcode| opcode.info().unit).filter(|&unit| unit != Unit::Lds);
         if std::mem::replace(&mut previous, unit) == unit && unit.is_some() {
             inst.bits |= Bits::EARLY;
         }

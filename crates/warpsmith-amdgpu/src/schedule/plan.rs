@@ -58,11 +58,6 @@ pub(super) struct Plan {
 }
 
 #[inline]
-pub(super) fn opcode(inst: &Inst) -> Option<Opcode> {
-    if let Op::Machine(opcode) = inst.op { Some(opcode) } else { None }
-}
-
-#[inline]
 pub(super) fn takes_time(inst: &Inst) -> bool {
     inst.op != Op::Define && !(inst.op == Op::Copy && inst.args[0].is_in(inst.defs[0].bank))
 }

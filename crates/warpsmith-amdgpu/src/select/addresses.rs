@@ -147,6 +147,9 @@ impl Selector<'_> {
         } else {
             (offset, 0)
         };
+        if self.is_scalar(pointer) && self.scratch_format() == Format::Scratch {
+            return Address::private(self.gpu, Operand::None, self.sum(Bank::Scalar, pointer, far).regs(), near);
+        }
         Address::private(self.gpu, self.sum(Bank::Vector, pointer, far), None, near)
     }
 

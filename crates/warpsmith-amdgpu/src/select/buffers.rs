@@ -39,7 +39,8 @@ impl<'a> Selector<'a> {
         let size_words = call.rest.first().map_or(1, |&size| self.width(size));
         let (size, flags) = (self.take_one(call, size_words)?, self.take_one(call, 1)?);
         let high = self.join_halves(self.bank(call.inst), [base.at(1), stride]);
-        self.give_words(call, &[base.at(0), high, size.at(0), flags])
+        let resource = self.gather(self.bank(call.inst), &[base.at(0), high, size.at(0), flags]);
+        self.give(call, resource, 4)
     }
 
     pub(super) fn buffer(&mut self, call: &mut Call<'a>, buffer: Buffer) -> Result<()> {

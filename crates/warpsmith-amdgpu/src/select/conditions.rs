@@ -1,12 +1,15 @@
 //! Comparisons, the masks that they make, and the choices that those steer.
 
 use smallvec::SmallVec;
-use warpsmith_amdisa::Opcode;
 use warpsmith_amdisa::opcodes::*;
+use warpsmith_amdisa::{Flags, Opcode};
 use warpsmith_ir::{FloatCond, IntCond, Op, Sign, Type, Value};
 
 use super::Selector;
-use crate::mir::{Bank, Inst, Operand, Regs};
+use crate::mir::{self, Bank, Inst, Operand, Regs};
+
+/// How many instructions are searched for the one that set `scc`.
+const SCC_REACH: usize = 8;
 
 /// By the bits of a [`FloatCond`] less one, for `half`, `float` and `double`.
 const FLOAT_COMPARISONS: [[Opcode; 3]; 14] = [
@@ -168,19 +171,27 @@ impl Selector<'_> {
                 return;
             }
         };
-        self.scalar(opcode, 0, &[x, y]);
+        // `scc` may still hold the answer.
+        let keeps_scc = |inst: &&Inst| match inst.op {
+            mir::Op::Machine(opcode) => !opcode.info().has(Flags::WRITES_SCC | Flags::EFFECT),
+            op => op == mir::Op::Copy,
+        };
+        let last = self.code.insts.iter().rev().take(SCC_REACH).find(|inst| !keeps_scc(inst));
+        if !last.is_some_and(|last| last.opcode() == Some(opcode) && last.args[..2] == [x, y]) {
+            self.scalar(opcode, 0, &[x, y]);
+        }
     }
 
-    /// Sets `scc` if a uniform condition is as `wanted`.
-    pub(super) fn test(&mut self, condition: Value, wanted: bool) {
+    /// Sets `scc` if a uniform condition holds.
+    pub(super) fn test(&mut self, condition: Value) {
         match self.func[condition].op {
             Op::ICmp(cond) if self.is_scalar(condition) && self.func.block_of(condition) == Some(self.block) => {
                 let ([x, y], width) = (self.args(condition), self.width(self.func.arg(condition, 0)));
-                self.compare_to_scc(if wanted { cond } else { cond.negated() }, width, x, y);
+                self.compare_to_scc(cond, width, x, y);
             }
             _ => {
                 let mask = self.value(condition);
-                self.mask_op(if wanted { AND } else { AND_NOT }, self.exec(), mask);
+                self.mask_op(AND, self.exec(), mask);
             }
         }
     }
@@ -210,7 +221,7 @@ impl Selector<'_> {
         pairs: &[(Operand, Operand)],
     ) -> SmallVec<[Operand; 2]> {
         if bank == Bank::Scalar {
-            self.test(condition, true);
+            self.test(condition);
         }
         let mask = self.value(condition);
         let choose = |&(x, y): &(Operand, Operand)| match bank {

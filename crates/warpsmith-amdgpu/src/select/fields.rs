@@ -202,8 +202,14 @@ impl Selector<'_> {
         let fits = |field: Field| field.length < 24 + u32::from(field.sign == Sign::Signed);
         match self.func.signed_constant(value) {
             Some(number) => (-1 << 23..1 << 23).contains(&number),
+            None if self.extended_from_24_bits(value).is_some() => true,
             None => self.as_field(self.homes[value.index()]).is_some_and(fits),
         }
+    }
+
+    pub(super) fn extended_from_24_bits(&self, value: Value) -> Option<Value> {
+        let by_a_byte = |value, op| self.func.with_constant(value, op).filter(|it| it.1 == 8).map(|it| it.0);
+        by_a_byte(by_a_byte(value, Op::Shr(Sign::Signed))?, Op::Shl).filter(|_| self.func.ty(value) == Type::I32)
     }
 
     /// The low bytes of up to four words as one.
@@ -262,7 +268,9 @@ impl Selector<'_> {
     fn is_padded(&self, value: Value) -> bool {
         let (func, inst) = (self.func, self.func.definition(value));
         match func[inst].op {
-            Op::Load(access) => access.width == 1 || func.results(inst).len() == 1,
+            Op::Load(access) if access.width == 1 || func.results(inst).len() == 1 => true,
+            // The high half of a word is shifted down.
+            Op::Load(access) if self.is_scalar(value) => ((access.offset & 2) / 2 + (value.index() - inst.index()) as i32) % 2 == 1,
             Op::Trunc => known_zeros(func, func.arg(inst, 0)) as u32 >> 16 == 0xffff,
             _ => false,
         }

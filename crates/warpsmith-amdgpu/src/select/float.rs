@@ -5,6 +5,7 @@ use warpsmith_amdisa::{Features, Generation, HardwareRegister, Opcode, Type as D
 use warpsmith_ir::{Flags, MathFn, Op, Rounding, Sign, Type, Value};
 
 use super::Selector;
+use super::operands::Content;
 use crate::abi::Denormals;
 use crate::intrinsics::Native;
 use crate::mir::{Bank, Inst, Operand, Regs};
@@ -87,7 +88,8 @@ impl Selector<'_> {
         // In IEEE mode a signalling NaN would be passed on, not ignored.
         for (operand, &arg) in extreme.args.iter_mut().zip(args) {
             if !flags.contains(Flags::NNAN) && !self.is_quiet(arg, QUIET_DEPTH) {
-                *operand = self.vector(self::opcode(Op::MaxNum, ty), &[*operand; 2]);
+                let quiet = |this: &mut Self| this.vector(self::opcode(Op::MaxNum, ty), &[*operand; 2]).regs();
+                *operand = self.remembered(Content::Quiet(arg), |this| quiet(this).expect("it has a result")).into();
             }
         }
         let result = self.vector_inst(extreme);
@@ -124,19 +126,13 @@ impl Selector<'_> {
         self.vector_inst(Inst { neg: 1, ..Inst::machine(opcode(Op::Fma, ty), &[], &[a, b, c]) })
     }
 
-    /// Where the long encoding has no literal, two short instructions do.
+    /// Two short instructions have a literal, which the long encoding lacks before RDNA.
     fn fma_with_literal(&mut self, fma: &Inst) -> Option<Operand> {
         let [a, b, c, _] = fma.args;
         let is_literal = |arg: Operand| arg.constant().is_some_and(|bits| !self.is_inline(Data::B32, bits));
         let is_vector = |arg: Operand| arg.is_in(Bank::Vector);
         let opcode = match () {
-            _ if self.gpu.has(Features::VOP3_LITERAL)
-                || !self.has(V_FMAAK_F32)
-                || fma.neg | fma.abs != 0
-                || !is_vector(a) =>
-            {
-                return None;
-            }
+            _ if !self.has(V_FMAAK_F32) || fma.neg | fma.abs != 0 || !is_vector(a) => return None,
             _ if is_vector(b) && is_literal(c) => V_FMAAK_F32,
             _ if is_literal(b) && is_vector(c) => V_FMAMK_F32,
             _ => return None,
@@ -194,7 +190,7 @@ impl Selector<'_> {
         };
         let mut conversion = self.with_modifiers(if is_double { double } else { single }, func.args(inst));
         if from == Type::F16
-            && self.gpu.has(Features::SDWA)
+            && (self.gpu.has(Features::SDWA) || self.gpu.generation >= Generation::Gfx11)
             && let Some(word) = self.high_half_of(conversion.args[0])
         {
             (conversion.args[0], conversion.select) = (word, 1);
@@ -239,8 +235,13 @@ impl Selector<'_> {
             Some(power) if power.abs() == 1.0 => (number(Type::F32, power.into()), Operand::ZERO),
             _ => (this.float_op(V_FREXP_MANT_F32, &[value]), this.float_op(V_FREXP_EXP_I32_F32, &[value])),
         };
-        let (divisor, below) = split(self, y);
-        let reciprocal = self.vector(V_RCP_F32, &[divisor]);
+        // A vector is often divided by one number.
+        let parts = self.remembered(Content::Inverse(y), |this| {
+            let (divisor, exponent) = split(this, y);
+            let reciprocal = this.vector(V_RCP_F32, &[divisor]);
+            this.gather(Bank::Vector, &[reciprocal, exponent])
+        });
+        let [reciprocal, below] = [0, 1].map(|index| parts.part(index, 1).into());
         let (dividend, above) = split(self, x);
         let power = self.binary(Bank::Vector, Op::Sub, above, below);
         let quotient = if dividend == number(Type::F32, 1.0) {

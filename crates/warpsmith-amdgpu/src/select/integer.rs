@@ -120,13 +120,19 @@ impl Selector<'_> {
         }
     }
 
+    /// The faster multiplier extends 24 bits itself.
+    fn short_factor(&mut self, factor: Value) -> Operand {
+        let masked = self.func.with_constant(factor, Op::And).filter(|&(_, mask)| mask == 0xff_ffff);
+        self.value(self.extended_from_24_bits(factor).or(masked.map(|(whole, _)| whole)).unwrap_or(factor))
+    }
+
     /// A vector instruction that does the work of two, or a cheaper one.
     fn fused(&mut self, inst: Value) -> Option<Operand> {
         let (op, [x, y]) = (self.func[inst].op, self.func.operands(inst));
         let inner: &[(Op, Opcode)] = match op {
             _ if self.is_scalar(inst) => return None,
             Op::Mul if let Some(sign) = self.short_sign([x, y]) => {
-                let args = self.args::<2>(inst);
+                let args = [x, y].map(|factor| self.short_factor(factor));
                 return Some(self.vector(by_sign(sign, V_MUL_I32_I24, V_MUL_U32_U24), &args));
             }
             Op::Mul => {
@@ -161,7 +167,9 @@ impl Selector<'_> {
         let opcode = if inner == Op::Mul { by_sign(self.short_sign([a, b])?, V_MAD_I32_I24, opcode) } else { opcode };
         // An inner operation that could take in one of its own has done so.
         let is_possible = self.has(opcode) && !self.has_absorbed(first);
-        let args = is_possible.then(|| [a, b, other].map(|value| self.value(value)))?;
+        let mut operand = |value| if inner == Op::Mul { self.short_factor(value) } else { self.value(value) };
+        let [a, b] = is_possible.then(|| [operand(a), operand(b)])?;
+        let args = [a, b, self.value(other)];
         (self.bus_load(&args) <= opcode.constant_bus_limit(self.gpu).into()).then(|| self.absorbing(opcode, &args))
     }
 

@@ -17,6 +17,10 @@ pub(super) enum Content {
     Copy(Operand, Bank, u16),
     Leaf(Value),
     LowWord(Value),
+    /// The reciprocal of a float's significand, and its exponent.
+    Inverse(Value),
+    /// A float without its sign modifiers, and no signalling NaN.
+    Quiet(Value),
     /// A pointer and an offset.
     Sum(Value, i32),
     /// A buffer resource for the memory from an address on.

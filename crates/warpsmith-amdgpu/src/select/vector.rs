@@ -64,7 +64,7 @@ impl Selector<'_> {
             (0..2).find_map(|index| Some((index, self.producer(inst.args[index]).filter(is_lane_move)?)))?;
         let opcode = if index == 0 { opcode } else { opcode.swapped(self.gpu)? };
         if index == 1 {
-            exchange_operands(&mut inst, opcode);
+            inst.exchange_operands(opcode);
         }
         (inst.args[0], inst.offset, inst.bits) = (mover.args[0], mover.offset, inst.bits | Bits::DPP);
         let is_short = opcode.encoding(self.gpu)?.format == Format::Vop2 && opcode.info().dst.len() == 1;
@@ -80,7 +80,7 @@ impl Selector<'_> {
     fn put_vector_second(&self, inst: &mut Inst, opcode: Opcode) -> Opcode {
         let is_worthwhile = inst.args[0].is_in(Bank::Vector) && !inst.args[1].is_in(Bank::Vector);
         let Some(twin) = opcode.swapped(self.gpu).filter(|_| is_worthwhile) else { return opcode };
-        exchange_operands(inst, twin);
+        inst.exchange_operands(twin);
         twin
     }
 
@@ -131,13 +131,6 @@ impl Selector<'_> {
             };
         }
     }
-}
-
-/// Makes it `twin`, which takes the first two the other way round.
-fn exchange_operands(inst: &mut Inst, twin: Opcode) {
-    let swap = |bits: u8| bits & !3 | (bits & 1) << 1 | (bits & 2) >> 1;
-    inst.args.swap(0, 1);
-    (inst.op, inst.neg, inst.abs, inst.select) = (Op::Machine(twin), swap(inst.neg), swap(inst.abs), swap(inst.select));
 }
 
 fn is_literal(ty: Data, bits: u64) -> bool {

@@ -30,7 +30,10 @@ impl Selector<'_> {
             Op::Xor if bank == Bank::Scalar && y.regs().is_some() => self.scalar(S_XOR_B64, 2, &[x, y]),
             _ => {
                 let words = [0, 1].map(|index| self.bitwise_word(inst, index));
-                self.gather(bank, &words)
+                let has_absorbed = self.producer(words[1]).is_some_and(|it| it.opcode() == Some(V_XOR3_B32));
+                let whole = self.gather(bank, &words);
+                self.fused.extend(has_absorbed.then_some(whole.first));
+                whole
             }
         };
         result.into()
@@ -39,6 +42,17 @@ impl Selector<'_> {
     /// One word of an `And`, `Or` or `Xor`.
     fn bitwise_word(&mut self, inst: Value, index: u16) -> Operand {
         let (op, operands) = (self.func[inst].op, self.func.operands::<2>(inst));
+        for (inner, other) in [(operands[0], operands[1]), (operands[1], operands[0])] {
+            let Some([a, b]) = self.absorbed(inner, Op::Xor).filter(|_| !self.is_scalar(inst)) else { continue };
+            if op == Op::And && self.func.signed_constant(b) == Some(-1) {
+                let args = [self.word_of(a, index), Operand::ZERO, self.word_of(other, index)];
+                return self.vector(V_BFI_B32, &args);
+            }
+            if op == Op::Xor && self.has(V_XOR3_B32) && !self.has_absorbed(inner) && self.known(b).is_none() {
+                let args = [a, b, other].map(|value| self.word_of(value, index));
+                return self.vector(V_XOR3_B32, &args);
+            }
+        }
         let [x, y] = operands.map(|value| self.word_of(value, index));
         self.binary(self.bank(inst), op, x, y)
     }

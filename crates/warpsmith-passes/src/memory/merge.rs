@@ -157,6 +157,9 @@ impl<M: Machine> Merger<'_, '_, M> {
             return;
         }
         let members = &mut group.members;
+        if !group.is_store && members.iter().any(|member| member.access.width != members[0].access.width) {
+            self.halve_between_words(members);
+        }
         members.sort_by_key(|member| (member.access.width, member.bytes.start));
         members.dedup_by(|later, first| self.reuse_load(first, later));
 
@@ -178,6 +181,25 @@ impl<M: Machine> Merger<'_, '_, M> {
                 self.merge_run(&rest[..run], access, group.is_store);
             }
             rest = &rest[run..];
+        }
+    }
+
+    /// Loads eight bytes as two words where they can then join their neighbours, as a pointer does the sizes behind it.
+    fn halve_between_words(&mut self, loads: &mut [Member]) {
+        for index in 0..loads.len() {
+            let (b, Member { inst, access, bytes, .. }) = (&mut self.b, loads[index].clone());
+            let is_next = |other: &&Member| other.access.width == 4 && (0..8).contains(&(other.bytes.start - bytes.end));
+            let following: i64 = loads.iter().filter(is_next).map(|other| other.bytes.end - other.bytes.start).sum();
+            let (pointer, flags) = (b.arg(inst, 0), b[inst].flags);
+            let fits = self.machine.widest_access(space_of(b, pointer), access.align) >= 16;
+            if access.width == 8 && b.results(inst).len() == 1 && following == 8 && fits {
+                b.move_before(inst);
+                let access = Access { width: 4, ..access };
+                let words = b.multi(Op::Load(access), &[Type::I32; 2], flags, &[pointer]);
+                let whole = b.pack(b.ty(inst), &[words.get(0), words.get(1)]);
+                b.replace(inst, &[whole]);
+                (loads[index].inst, loads[index].access, self.has_merged) = (words.get(0), access, true);
+            }
         }
     }
 

@@ -11,7 +11,7 @@ use warpsmith_amdisa::{Dependencies, Gpu, Unit};
 
 use self::clause::Clause;
 use self::rules::{Cause, Event, Rules};
-use crate::mir::{Bank, Code, Inst, Op, When};
+use crate::mir::{Bank, Bits, Code, Inst, Op, When};
 
 const LONGEST_NOP: u8 = 8;
 
@@ -34,8 +34,12 @@ pub(crate) fn separate_hazards(code: &mut Code, gpu: Gpu) {
         out: Vec::with_capacity(code.insts.len() * 9 / 8),
     };
     let (mut arriving, mut places) = (vec![Events::new(); code.label_count()], vec![None; code.label_count()]);
-    for inst in &code.insts {
+    for (index, inst) in code.insts.iter().enumerate() {
         match inst.op {
+            _ if inst.bits.contains(Bits::DUAL) => {
+                separator.make_way(&code.insts[index + 1]);
+                separator.instruction(inst);
+            }
             Op::Label(label) => {
                 separator.events.extend(std::mem::take(&mut arriving[label.0 as usize]));
                 places[label.0 as usize] = Some(separator.out.len());
@@ -67,17 +71,22 @@ pub(crate) fn separate_hazards(code: &mut Code, gpu: Gpu) {
 }
 
 fn unit(inst: &Inst) -> Option<Unit> {
-    if let Op::Machine(opcode) = inst.op { Some(opcode.info().unit) } else { None }
+    inst.opcode().map(|opcode| opcode.info().unit)
 }
 
 impl Separator {
     #[inline]
-    fn instruction(&mut self, inst: &Inst) {
+    fn make_way(&mut self, inst: &Inst) {
         let minds_all = Rules::minds_vector_writes(inst);
         let events =
             self.events.iter().filter(|it| minds_all || it.cause != Cause::VectorWrite || it.regs.bank == Bank::Scalar);
         let missing = events.map(|event| self.rules.distance(event, inst).saturating_sub(event.age)).max();
         self.pad(missing.unwrap_or(0).max(self.rules.gap_ahead(inst)));
+    }
+
+    #[inline]
+    fn instruction(&mut self, inst: &Inst) {
+        self.make_way(inst);
         if self.replays && !self.clause.admit(inst) {
             self.pad(1);
             self.clause.admit(inst);
@@ -112,7 +121,7 @@ impl Separator {
     #[inline]
     fn states(&self, inst: &Inst) -> u8 {
         match inst.op {
-            _ if self.rules.is_rdna() => (unit(inst) == Some(Unit::Vector)).into(),
+            _ if self.rules.is_rdna() => (unit(inst) == Some(Unit::Vector) && !inst.bits.contains(Bits::DUAL)).into(),
             Op::Machine(S_NOP) => inst.offset as u8 % LONGEST_NOP + 1,
             Op::Machine(_) | Op::Branch(..) | Op::Address(_) => 1,
             _ => 0,
