@@ -12,7 +12,8 @@ pub(crate) fn remove(code: &mut Code, gpu: Gpu) {
     let (mut scc, mut vcc) = (false, false);
     let mut is_dead = vec![false; code.insts.len()];
     for (inst, is_dead) in code.insts.iter_mut().zip(&mut is_dead).rev() {
-        if !vcc && inst.op == Op::Machine(V_ADD_CO_U32) && inst.defs[1].overlaps(Regs::VCC) && V_ADD_U32.exists(gpu) {
+        let is_read = |carry: Regs| if carry.first.is_virtual() { reads[carry.first.index()] > 0 } else { vcc };
+        if inst.op == Op::Machine(V_ADD_CO_U32) && !is_read(inst.defs[1]) && V_ADD_U32.exists(gpu) {
             (inst.op, inst.defs[1]) = (Op::Machine(V_ADD_U32), Regs::NONE);
         }
         let flags = match inst.op {

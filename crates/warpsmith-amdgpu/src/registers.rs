@@ -13,6 +13,9 @@ use crate::mir::{Bank, Code, Op, Regs};
 /// A word of the frame holds this many scalars, one in each of the first lanes.
 pub(crate) const SCALARS_PER_WORD: u32 = 32;
 
+/// With fewer vector registers, the widest instruction might not fit beside reloads that come early.
+const LEAST_FOR_WINDOW: u16 = 96;
+
 /// The registers and the private memory of a function.
 pub(crate) struct Frame {
     pub sgprs: u16,
@@ -46,6 +49,7 @@ pub(crate) fn allocate(
         limit: budget.sgprs,
         reserved: reserved::all(gpu),
         spills_all: !options.improve,
+        reload_window: 0,
     };
     let mut allocator = Allocator::default();
     let sgprs = allocator.allocate(code, &scalars)?;
@@ -57,9 +61,12 @@ pub(crate) fn allocate(
     let all_fit = (options.spills_to_lanes || slots == 0) && u32::from(lanes) == wanted;
     let has_faulty_shifts = faulty_shift_counts(code, gpu).next().is_some();
     let limit = (most - lanes).min(budget.destroyed_vgprs) - u16::from(has_faulty_shifts);
+    // A reload from an accumulation register needs no time to arrive.
+    let reloads_are_slow = options.improve && budget.vgprs <= 256 && limit >= LEAST_FOR_WINDOW;
+    let reload_window = if reloads_are_slow { limit / 8 } else { 0 };
     let vgprs = allocator.allocate(
         code,
-        &File { bank: Bank::Vector, size: 256, limit, reserved: Regs::NONE, spills_all: false, ..scalars },
+        &File { bank: Bank::Vector, size: 256, limit, reserved: Regs::NONE, spills_all: false, reload_window, ..scalars },
     )?;
 
     let last_in_blocks =

@@ -12,6 +12,7 @@ mod liveness;
 mod occupancy;
 mod peaks;
 mod pressure;
+mod slots;
 mod spill;
 
 pub(crate) use pressure::pressure;
@@ -21,7 +22,7 @@ use warpsmith_ir::{Result, ensure};
 use self::coalesce::Groups;
 use self::graph::Graph;
 use self::liveness::Liveness;
-use self::spill::Slots;
+use self::slots::Slots;
 use crate::mir::{Bank, Code, Operand, Reg, Regs};
 
 /// The registers of one bank that a function may use.
@@ -35,6 +36,8 @@ pub(crate) struct File {
     pub reserved: Regs,
     /// Whether every value that outlives its block is spilled.
     pub spills_all: bool,
+    /// How many are set aside, if any are spilled, for reloads to arrive in early.
+    pub reload_window: u16,
 }
 
 /// Keeps what it knows of the code from one bank to the next.
@@ -47,7 +50,7 @@ impl Allocator {
     /// Gives one more than the highest number in use.
     pub fn allocate(&mut self, code: &mut Code, file: &File) -> Result<u16> {
         let original = cfg!(debug_assertions).then(|| code.insts.clone());
-        let (mut margin, mut spills_all) = (0, file.spills_all);
+        let (mut margin, mut spills_all, mut window) = (0, file.spills_all, file.reload_window);
         loop {
             let liveness = self.liveness.take().unwrap_or_else(|| Liveness::of(code));
             let groups = Groups::of(code, &liveness, file.bank, |width| crate::abi::align(file.gpu, file.bank, width));
@@ -69,20 +72,20 @@ impl Allocator {
                 while victims.is_empty() && margin <= 2 * room + 2 {
                     margin = 2 * margin + 1;
                     victims =
-                        spill::choose(code, &liveness, &groups, file.bank, room.saturating_sub(margin + 1), fixed);
+                        spill::choose(code, &liveness, &groups, file.bank, room.saturating_sub(margin + 1 + window), fixed);
                 }
                 victims = if victims.is_empty() { (0..groups.groups.len()).collect() } else { victims };
             }
-            let mut slots = Slots::new(code);
             victims.sort_unstable();
-            let count = victims.iter().filter(|&&victim| slots.add(code, &groups.groups[victim], file.bank)).count();
+            let victims = victims.into_iter().map(|victim| &groups.groups[victim]);
+            let victims: Vec<_> = victims.filter(|group| spill::can_spill(code, group)).collect();
             let (limit, bank) = (file.limit, if file.bank == Bank::Scalar { "scalar" } else { "vector" });
             ensure!(
-                count > 0,
+                !victims.is_empty(),
                 code.loc,
                 "one instruction needs more than the {limit} {bank} registers that the function may use"
             );
-            slots.rewrite(code);
+            Slots::new(code, &liveness, file.bank, &victims).rewrite(code, std::mem::take(&mut window));
         }
     }
 }

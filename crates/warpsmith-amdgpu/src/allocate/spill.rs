@@ -1,14 +1,13 @@
-//! Chooses groups to live outside their bank, and gives each instruction that names one a short-lived copy.
+//! Chooses groups to live outside their bank.
 //!
 //! A group is spilled as a whole and for all of its life. Those with the fewest uses for their length go first.
 
 use smallvec::SmallVec;
-use warpsmith_ir::EntityRef;
 
 use super::coalesce::{Group, Groups};
 use super::liveness::Liveness;
 use super::peaks::Peaks;
-use crate::mir::{Bank, Code, Inst, Op, Operand, Regs};
+use crate::mir::{Bank, Code, Op, Regs};
 
 /// A use in a loop counts this many times as much as one outside.
 const LOOP_WEIGHT: f32 = 8.0;
@@ -89,79 +88,3 @@ fn costs(code: &Code, groups: &Groups, bank: Bank) -> Vec<f32> {
     costs
 }
 
-/// The first slot of each tuple that is spilled.
-pub(super) struct Slots(Vec<Option<u32>>);
-
-impl Slots {
-    pub fn new(code: &Code) -> Self {
-        Self(vec![None; code.tuples.len()])
-    }
-
-    /// Takes the next free slots of the bank, and tells whether there was anything to put there.
-    pub fn add(&mut self, code: &mut Code, group: &Group, bank: Bank) -> bool {
-        if !can_spill(code, group) {
-            return false;
-        }
-        for member in group.members.iter().filter(|member| !code.tuples[member.tuple].is_pinned) {
-            self.0[member.tuple.index()] = Some(code.spill_slots[bank as usize] + u32::from(member.place));
-        }
-        code.spill_slots[bank as usize] += u32::from(group.width);
-        true
-    }
-
-    fn of(&self, code: &Code, regs: Regs) -> Option<u32> {
-        let (tuple, index) = regs.first.is_virtual().then(|| code.tuple_of(regs.first))?;
-        Some((*self.0.get(tuple.index())?)? + u32::from(index))
-    }
-
-    pub fn rewrite(&self, code: &mut Code) {
-        let old = std::mem::take(&mut code.insts);
-        code.insts.reserve(old.len() + old.len() / 4);
-        for inst in old {
-            if inst.operands().all(|regs| self.of(code, regs).is_none()) {
-                code.insts.push(inst);
-            } else if inst.op != Op::Define && !self.rewrite_copy(code, &inst) {
-                self.rewrite_operands(code, inst);
-            }
-        }
-    }
-
-    /// A copy within a bank needs no register of its own if one side has one, and nothing if both share their slots.
-    fn rewrite_copy(&self, code: &mut Code, inst: &Inst) -> bool {
-        let (Op::Copy, to, Operand::Regs(from)) = (inst.op, inst.defs[0], inst.args[0]) else { return false };
-        match (self.of(code, to), self.of(code, from)) {
-            // A reload is a vector instruction, and those have hazards when they write `exec`.
-            _ if to.bank != from.bank || to.overlaps(Regs::EXEC) => return false,
-            (Some(slot), None) => code.insts.push(Inst::spill(slot, from)),
-            (None, Some(slot)) => code.insts.push(Inst::reload(to, slot)),
-            (to, from) => return to == from,
-        }
-        true
-    }
-
-    fn rewrite_operands(&self, code: &mut Code, mut inst: Inst) {
-        // An operand that is named twice, as a tied one is, has one copy.
-        let mut copies: SmallVec<[(Regs, Regs); 4]> = SmallVec::new();
-        let mut copy_of = |code: &mut Code, regs: Regs| match copies.iter().find(|(old, _)| *old == regs) {
-            Some(&(_, copy)) => (copy, false),
-            None => {
-                copies.push((regs, code.pinned_regs(regs.bank, regs.len)));
-                (copies[copies.len() - 1].1, true)
-            }
-        };
-        for arg in &mut inst.args {
-            let Operand::Regs(regs) = arg else { continue };
-            let Some(slot) = self.of(code, *regs) else { continue };
-            let (copy, is_new) = copy_of(code, *regs);
-            code.insts.extend(is_new.then(|| Inst::reload(copy, slot)));
-            *regs = copy;
-        }
-        let stores = inst.defs.each_mut().map(|regs| {
-            let slot = self.of(code, *regs)?;
-            *regs = copy_of(code, *regs).0;
-            Some(Inst::spill(slot, *regs))
-        });
-        code.insts.push(inst);
-        code.insts.extend(stores.into_iter().flatten());
-    }
-}

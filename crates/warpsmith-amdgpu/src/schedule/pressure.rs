@@ -4,10 +4,12 @@
 use warpsmith_amdisa::Gpu;
 
 use crate::abi::Budget;
-use crate::mir::{Code, Op, Reg};
+use crate::mir::{Bank, Code, Op, Reg};
 
 /// What alignment and gaps are likely to waste in each bank, besides a sixteenth.
 const MARGINS: [u16; 2] = [12, 2];
+/// With so many vector registers, few waves are there to hide a load. Some room to do so is then worth one of them.
+const FEW_WAVES: i32 = 128;
 /// A life is extended through no more loops than this, which keeps the estimate linear.
 const MOST_LOOPS: usize = 8;
 
@@ -30,17 +32,20 @@ pub(super) struct Pressure {
 impl Pressure {
     pub fn of(code: &Code, gpu: Gpu, budget: Budget) -> Self {
         let mut lives = vec![Life { first_write: u32::MAX, last_write: 0, last_read: 0 }; code.register_count()];
-        let (mut starts, mut loops) = (vec![None; code.label_count()], Vec::new());
+        let (mut starts, mut loops, mut block_start) = (vec![None; code.label_count()], Vec::new(), 0);
         for (inst, index) in code.insts.iter().zip(0..) {
             match inst.op {
-                Op::Label(label) => starts[label.0 as usize] = Some(index),
+                Op::Label(label) => (starts[label.0 as usize], block_start) = (Some(index), index),
                 Op::Branch(_, target) if let Some(start) = starts[target.0 as usize] => loops.push((start, index)),
                 _ => {}
             }
             inst.each_read(|register, _| lives[register.index()].last_read = index);
-            inst.each_written(|register, _| {
+            inst.each_written(|register, bank| {
                 let life = &mut lives[register.index()];
-                (life.first_write, life.last_write) = (life.first_write.min(index), index);
+                // What other lanes left for a phi in an earlier block takes no room from these.
+                let starts_anew = bank == Bank::Vector && life.last_read == 0 && life.last_write < block_start;
+                life.first_write = if starts_anew { index } else { life.first_write.min(index) };
+                life.last_write = index;
             });
         }
         loops.sort_unstable();
@@ -59,6 +64,7 @@ impl Pressure {
             now = [now[0] + here[0], now[1] + here[1]];
             (*here, peak) = (now, [peak[0].max(now[0]), peak[1].max(now[1])]);
         }
+        peak[1] += if peak[1] >= FEW_WAVES { peak[1] / 14 } else { 0 };
         let ceilings = budget.rounded_up(gpu, peak.map(|count| u16::try_from(count).unwrap_or(u16::MAX)));
         let most = [0, 1].map(|bank| (ceilings[bank] - ceilings[bank] / 16).saturating_sub(MARGINS[bank]).into());
         Self { lives, busy, most }

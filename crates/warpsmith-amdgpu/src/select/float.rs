@@ -190,7 +190,7 @@ impl Selector<'_> {
         };
         let mut conversion = self.with_modifiers(if is_double { double } else { single }, func.args(inst));
         if from == Type::F16
-            && (self.gpu.has(Features::SDWA) || self.gpu.generation >= Generation::Gfx11)
+            && (self.gpu.has(Features::SDWA) || self.gpu.names_halves())
             && let Some(word) = self.high_half_of(conversion.args[0])
         {
             (conversion.args[0], conversion.select) = (word, 1);
@@ -259,9 +259,10 @@ impl Selector<'_> {
             _ => [V_DIV_SCALE_F64, V_RCP_F64, V_DIV_FMAS_F64, V_DIV_FIXUP_F64],
         };
         let (fma, vcc) = (opcode(Op::Fma, ty), self.vcc());
-        let divisor = self.vector(scale, &[y, y, x]);
+        let [unused, is_scaled] = [self.carry(), self.carry()];
+        let divisor = self.vector_inst(Inst::machine(scale, &[Regs::NONE, unused], &[y, y, x]));
         let mut reciprocal = self.vector(estimate, &[divisor]);
-        let dividend = self.vector(scale, &[x, y, x]);
+        let dividend = self.vector_inst(Inst::machine(scale, &[Regs::NONE, is_scaled], &[x, y, x]));
         // The residuals may be denormal.
         let own_mode = self.keep_denormals();
         for _ in 0..ty.bits() / 32 {
@@ -281,6 +282,9 @@ impl Selector<'_> {
         }
         if let Some(mode) = own_mode {
             self.set_denormal_mode(mode);
+        }
+        if is_scaled != vcc {
+            self.copy(vcc, is_scaled.into());
         }
         let scaled = self.vector(finish, &[rest, reciprocal, quotient, vcc.into()]);
         self.vector(fix, &[scaled, y, x])

@@ -4,7 +4,7 @@
 
 use smallvec::SmallVec;
 use warpsmith_amdisa::opcodes::V_MOV_B32;
-use warpsmith_amdisa::{Abilities, Features, Format, Opcode, Type as Data};
+use warpsmith_amdisa::{Abilities, Features, Format, Generation, Opcode, Type as Data};
 
 use super::Selector;
 use crate::mir::{Bank, Bits, Inst, Op, Operand, Regs};
@@ -16,7 +16,7 @@ impl Selector<'_> {
         self.vector_inst(Inst::machine(opcode, &[], args))
     }
 
-    /// Adds the results to an instruction that has none yet. Gives the first; a second goes to `vcc`.
+    /// Adds the results to an instruction that has none yet. Gives the first; a second goes to `vcc`, unless it has a place.
     #[inline]
     pub(super) fn vector_inst(&mut self, mut inst: Inst) -> Operand {
         let Op::Machine(opcode) = inst.op else { unreachable!("only machine instructions are vector arithmetic") };
@@ -24,7 +24,7 @@ impl Selector<'_> {
             Data::Mask => self.code.new_regs(Bank::Scalar, self.mask_width()),
             ty => self.code.new_regs(Bank::Vector, ty.dwords(self.gpu).into()),
         };
-        if opcode.info().dst.len() == 2 {
+        if opcode.info().dst.len() == 2 && inst.defs[1].len == 0 {
             inst.defs[1] = self.vcc();
         }
         self.push_vector(inst, opcode);
@@ -34,6 +34,12 @@ impl Selector<'_> {
 
     pub(super) fn vcc(&self) -> Regs {
         Regs::VCC.part(0, self.mask_width())
+    }
+
+    /// Where a carry goes. With `vcc` the encoding is shorter, but RDNA gains more if such instructions can overlap.
+    pub(super) fn carry(&mut self) -> Regs {
+        let overlaps = self.gpu.generation >= Generation::Gfx10 && self.cx.options.improve;
+        if overlaps { self.code.new_regs(Bank::Scalar, self.mask_width()) } else { self.vcc() }
     }
 
     /// How many scalar registers and literals the operands would put on the bus.

@@ -95,13 +95,13 @@ impl Selector<'_> {
     }
 
     fn carry_chain(&mut self, bank: Bank, scalar: [Opcode; 2], vector: [Opcode; 2], x: Operand, y: Operand) -> Regs {
-        let (result, vcc) = (self.code.new_regs(bank, 2), self.vcc());
+        let (result, carry) = (self.code.new_regs(bank, 2), self.carry());
         for index in 0..2 {
-            let (word, args) = (result.part(index, 1), [x.at(index), y.at(index), vcc.into()]);
+            let (word, args) = (result.part(index, 1), [x.at(index), y.at(index), carry.into()]);
             match (bank, usize::from(index)) {
                 (Bank::Scalar, step) => self.scalar_to(scalar[step], word, &args[..2]),
                 (_, step) => {
-                    self.push_vector(Inst::machine(vector[step], &[word, vcc], &args[..2 + step]), vector[step])
+                    self.push_vector(Inst::machine(vector[step], &[word, carry], &args[..2 + step]), vector[step])
                 }
             }
         }
@@ -126,7 +126,8 @@ impl Selector<'_> {
         let opcode = if sign == Sign::Signed { V_MAD_I64_I32 } else { V_MAD_U64_U32 };
         // RDNA 3 forwards the low word of the result to the instruction's own second step.
         let bits = if self.gpu.generation >= Generation::Gfx11 { Bits::EARLY } else { Bits::empty() };
-        self.has(opcode).then(|| self.vector_inst(Inst::machine(opcode, &[], args).with(bits)))
+        let product = Inst::machine(opcode, &[Regs::NONE, self.carry()], args).with(bits);
+        self.has(opcode).then(|| self.vector_inst(product))
     }
 
     fn multiply_wide(&mut self, bank: Bank, sign: Sign, x: Operand, y: Operand) -> Operand {
