@@ -33,7 +33,7 @@ class Warpsmith:
     repeat_flag = "--repeat"
 
     def command(self, ir: Path, target: str, out: Path) -> Command:
-        flags = ["--emit", "asm" if is_ptx(target) else "obj", *["--optimize"] * self.optimize]
+        flags = ["--emit", "asm" if is_ptx(target) else "obj", "--jobs=1", *["--optimize"] * self.optimize]
         flags += [f"--link={library}" for library in libraries(ir) if self.optimize]
         return [self.tool, "compile", str(ir), "--target", with_features(target, ir), *flags, "-o", str(out)]
 

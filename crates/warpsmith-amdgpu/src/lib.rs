@@ -24,7 +24,7 @@ pub use options::{Format, Options};
 pub use warpsmith_amdisa::Gpu;
 use warpsmith_ir::analysis::Loops;
 use warpsmith_ir::profile::Profile;
-use warpsmith_ir::{Declarations, Function, Module, Op, Result};
+use warpsmith_ir::{Declarations, Function, Module, Op, Result, in_parallel};
 use warpsmith_passes::{self as passes, Trace};
 
 use self::abi::{Budget, Plan, Start, Usage};
@@ -40,14 +40,14 @@ pub fn compile(module: &mut Module, options: &Options, trace: &Trace, out: &mut 
         prepare::align_shared_variables(&mut module.decls);
     }
     if options.optimize {
-        passes::optimize(module, trace, &|decls, func| prepare::bound_item_ids(decls, &intrinsics, func))?;
+        passes::optimize(module, options.threads, trace, &|decls, func| prepare::bound_item_ids(decls, &intrinsics, func))?;
     }
     // Otherwise every generic pointer comes from the host, and points to global memory.
     let may_cast = |func: &Function| !module.decls.of(func).is_kernel || func.mentions(|op| op == Op::SpaceCast);
     let has_casts = intrinsics.has_casts() || module.functions.iter().any(may_cast);
-    let flows =
-        module.functions.iter_mut().map(|func| lower(&module.decls, &intrinsics, options, trace, has_casts, func));
-    let flows = flows.collect::<Result<Vec<_>>>()?;
+    let flows = in_parallel(options.threads, module.functions.iter_mut(), |func| {
+        lower(&module.decls, &intrinsics, options, trace, has_casts, func)
+    })?;
     let (plan, budgets) = (Plan::of(module, &intrinsics, options)?, Budget::of_module(module, options)?);
 
     let (mut usages, mut compiled) = (vec![None; flows.len()], Vec::with_capacity(flows.len()));
@@ -55,23 +55,20 @@ pub fn compile(module: &mut Module, options: &Options, trace: &Trace, out: &mut 
     if plan.imports_functions {
         unknown_callee = unknown_callee.max(abi::linking::USAGE);
     }
-    for &index in &plan.order {
-        let cx = Context {
-            decls: &module.decls,
-            intrinsics: &intrinsics,
-            options,
-            plan: &plan,
-            usages: &usages,
-            unknown_callee,
-        };
-        let function = generate(cx, trace, &module.functions[index], &flows[index], index, budgets.of(&plan, index))?;
-        if function.start.is_none() {
-            // No unknown callee destroys more vector registers than was settled.
-            unknown_callee = Usage { vgprs: unknown_callee.vgprs, ..unknown_callee.max(function.usage) };
-        }
-        usages[index] = Some(function.usage);
-        compiled.push((index, function));
+    let compile = |index: usize, usages: &[Option<Usage>], unknown_callee| {
+        let cx = Context { decls: &module.decls, intrinsics: &intrinsics, options, plan: &plan, usages, unknown_callee };
+        let (func, budget) = (&module.functions[index], budgets.of(&plan, index));
+        generate(cx, trace, func, &flows[index], index, budget).map(|function| (index, function))
+    };
+    let (kernels, callees): (Vec<usize>, Vec<usize>) =
+        plan.order.iter().partition(|&&index| module.decls.of(&module.functions[index]).is_kernel);
+    for index in callees {
+        let usage = compiled.push_mut(compile(index, &usages, unknown_callee)?).1.usage;
+        // No unknown callee destroys more vector registers than was settled.
+        unknown_callee = Usage { vgprs: unknown_callee.vgprs, ..unknown_callee.max(usage) };
+        usages[index] = Some(usage);
     }
+    compiled.extend(in_parallel(options.threads, kernels.into_iter(), |index| compile(index, &usages, unknown_callee))?);
     compiled.sort_unstable_by_key(|&(index, _)| index);
     let functions = compiled.into_iter().map(|(_, function)| function).collect();
     trace.time("emit", || output::module(&module.decls, &plan, functions, options, out))

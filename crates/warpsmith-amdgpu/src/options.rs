@@ -36,6 +36,8 @@ pub struct Options {
     pub flush_denormals: bool,
     /// Whether to give a profile of each function.
     pub profiles: bool,
+    /// How many may share the functions.
+    pub threads: usize,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -16,6 +16,7 @@ mod function;
 mod lines;
 mod module;
 mod op;
+mod parallel;
 mod place;
 mod print;
 pub mod profile;
@@ -30,6 +31,7 @@ pub use function::{Block, Function, Inst, Slot, SlotData, Unroll, Value, ValueLi
 pub use lines::{FileId, LineCursor, SourceFile, SourceLine, SourceLines, SourcePlace};
 pub use module::*;
 pub use op::*;
+pub use parallel::{in_parallel, in_parallel_with};
 pub use place::Place;
 pub use spelling::did_you_mean;
 pub use types::{Align, PointerWidths, Space, Type};

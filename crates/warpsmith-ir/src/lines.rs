@@ -5,6 +5,7 @@
 use std::fmt;
 
 use cranelift_entity::{PrimaryMap, entity_impl};
+use rustc_hash::FxHashMap;
 
 use crate::Loc;
 
@@ -75,6 +76,15 @@ impl SourceLines {
         if self.marks.last().and_then(|&(_, latest)| latest) != line {
             self.marks.push((loc, line));
         }
+    }
+
+    /// Adds those of other parts of the same input.
+    pub fn append(&mut self, other: Self) {
+        let known: FxHashMap<SourceFile, FileId> = self.files.iter().map(|(id, file)| (file.clone(), id)).collect();
+        let ours = |file: &SourceFile| known.get(file).copied().unwrap_or_else(|| self.files.push(file.clone()));
+        let files: PrimaryMap<FileId, FileId> = other.files.values().map(ours).collect();
+        let translated = |line: SourceLine| SourceLine { file: files[line.file], ..line };
+        self.marks.extend(other.marks.into_iter().map(|(loc, line)| (loc, line.map(translated))));
     }
 
     pub fn sort(&mut self) {

@@ -24,6 +24,9 @@ entity_impl!(IntrinsicId, "intrinsic");
 pub struct AsmId(u32);
 entity_impl!(AsmId, "asm");
 
+/// Of the buffers that the last module had no use for.
+const MOST_UNUSED: usize = 16;
+
 /// The bodies are apart from the declarations, so that a pass can edit one while it reads the others.
 #[derive(Default)]
 pub struct Module {
@@ -36,7 +39,15 @@ impl Module {
     /// Empties the module, and keeps the buffers of its functions for the next ones.
     pub fn clear(&mut self) {
         self.decls = Declarations::default();
+        // Bodies also come from elsewhere, and the buffers must not pile up.
+        self.spare_functions.truncate(if self.functions.is_empty() { usize::MAX } else { MOST_UNUSED });
         self.spare_functions.extend(self.functions.drain(..).rev());
+    }
+
+    /// An empty module that takes over one in so many of the kept buffers.
+    pub fn lend_buffers(&mut self, shares: usize) -> Self {
+        let spare_functions = self.spare_functions.drain(..self.spare_functions.len() / shares).collect();
+        Self { spare_functions, ..Self::default() }
     }
 
     /// An empty body, for the caller to fill and push to `functions`.

@@ -8,6 +8,7 @@ mod bitcode;
 mod data_layout;
 mod link;
 mod lower;
+mod shares;
 mod text;
 mod types;
 
@@ -17,6 +18,7 @@ use rustc_hash::FxHashSet;
 use warpsmith_ir::{Error, Flags, Linkage, Loc, Module, PointerWidths, Result, Symbol, bail, did_you_mean};
 
 use crate::lower::Outcomes;
+use crate::shares::Share;
 
 /// Locations are 32-bit offsets.
 pub const MAX_INPUT_BYTES: usize = 1 << 30;
@@ -41,6 +43,8 @@ pub struct Options {
     pub only: Option<Vec<String>>,
     /// Set for a library alone: the widths of all pointers, which are those of the module that it is linked into.
     pub pointers: Option<PointerWidths>,
+    /// How many may share the bodies. Zero stands for one.
+    pub threads: usize,
 }
 
 impl Options {
@@ -108,10 +112,13 @@ fn read_bodies(input: &[u8], options: &Options, module: &mut Module) -> Result<O
     if input.len() > MAX_INPUT_BYTES {
         return Err(Error::new(Loc(0), "the input is larger than the limit of 1 GiB"));
     }
-    let outcome =
-        if is_bitcode(input) { bitcode::read(input, options, module) } else { text::read(input, options, module) };
+    let outcome = shares::read(input, options, module).map_or_else(|| read_share(input, options, Share::ALL, module), Ok);
     module.decls.lines.sort();
     outcome
+}
+
+fn read_share(input: &[u8], options: &Options, share: Share, module: &mut Module) -> Result<Outcomes> {
+    if is_bitcode(input) { bitcode::read(input, options, share, module) } else { text::read(input, options, share, module) }
 }
 
 /// The module's `target triple`, for those who must choose a machine before they read it.

@@ -25,6 +25,10 @@ impl Trace {
         Self { is_on: true, print_after, log: Mutex::default() }
     }
 
+    pub fn is_on(&self) -> bool {
+        self.is_on
+    }
+
     pub fn into_log(self) -> Log {
         self.log.into_inner().unwrap_or_else(PoisonError::into_inner)
     }

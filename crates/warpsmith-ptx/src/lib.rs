@@ -13,7 +13,7 @@ mod profile;
 
 pub use gpu::{Gpu, Version};
 use warpsmith_ir::profile::Profile;
-use warpsmith_ir::{Declarations, Function, Loc, Module, Result, Space, ensure};
+use warpsmith_ir::{Declarations, Function, Loc, Module, Result, Space, ensure, in_parallel};
 use warpsmith_passes::{self as passes, FloatRules, Trace};
 
 use self::intrinsics::Intrinsics;
@@ -41,6 +41,8 @@ pub struct Options {
     pub reflect: Vec<(String, i32)>,
     /// Whether to give a [`Profile`] of each function.
     pub profiles: bool,
+    /// How many may share the functions.
+    pub threads: usize,
 }
 
 /// How `float` is divided, where the instruction has no `afn` flag.
@@ -67,15 +69,14 @@ pub fn compile(module: &mut Module, options: &Options, trace: &Trace, out: &mut 
     );
     let intrinsics = Intrinsics::resolve(&mut module.decls)?;
     if options.optimize {
-        passes::optimize(module, trace, &|decls, func| {
+        passes::optimize(module, options.threads, trace, &|decls, func| {
             prepare::bound_special_registers(decls, func);
             prepare::fold_reflect(decls, &intrinsics, options, func)
         })?;
     }
     prepare::pass_byval_in_words(module)?;
-    for func in &mut module.functions {
-        lower(&module.decls, &intrinsics, options, trace, func)?;
-    }
+    let functions = module.functions.iter_mut();
+    in_parallel(options.threads, functions, |func| lower(&module.decls, &intrinsics, options, trace, func))?;
     let listings = trace.time("emit", || emit::module(module, &intrinsics, options, out))?;
     Ok(if options.profiles { profile::of_module(module, listings, options.gpu) } else { Vec::new() })
 }

@@ -73,16 +73,16 @@ impl Compiler {
         out: &mut Vec<u8>,
     ) -> warpsmith_ir::Result<Vec<Profile>> {
         let (module, libraries) = (&mut self.module, self.libraries.arrange(&options.libraries));
-        trace.time("read", || {
-            warpsmith_llvm::read_linked(source, &reader_options(target, options), libraries, module)
-        })?;
+        let threads = if trace.is_on() { 1 } else { options.threads.clamp(1, useful_threads(source)) };
+        let reading = reader_options(target, options, threads);
+        trace.time("read", || warpsmith_llvm::read_linked(source, &reading, libraries, module))?;
         if options.optimize {
             let named = module.decls.symbols.values_mut().filter(|symbol| options.only.contains(&symbol.name));
             named.for_each(|symbol| symbol.is_retained = true);
         }
         match target.gpu {
-            Gpu::Nvidia(gpu) => warpsmith_ptx::compile(module, &ptx_options(gpu, target, options), trace, out),
-            Gpu::Amd(gpu) => warpsmith_amdgpu::compile(module, &amd_options(gpu, target, options), trace, out),
+            Gpu::Nvidia(gpu) => warpsmith_ptx::compile(module, &ptx_options(gpu, target, options, threads), trace, out),
+            Gpu::Amd(gpu) => warpsmith_amdgpu::compile(module, &amd_options(gpu, target, options, threads), trace, out),
         }
     }
 
@@ -101,6 +101,12 @@ impl Compiler {
         });
         in_library.unwrap_or_else(|| Error::in_source(error, source, &self.module.decls))
     }
+}
+
+/// How many threads the input has enough work for.
+pub(crate) fn useful_threads(source: &[u8]) -> usize {
+    let least_share = if warpsmith_llvm::is_bitcode(source) { 48 << 10 } else { 256 << 10 };
+    (source.len() / least_share).max(1)
 }
 
 fn check(target: &Target, options: &Options) -> Result<(), Error> {
@@ -130,7 +136,7 @@ fn float_rules(options: &Options) -> FloatRules {
     FloatRules { never_fuse: float.contraction == Contraction::Off, inexact_like_llc: float.inexact_like_llc }
 }
 
-fn amd_options(gpu: AmdGpu, target: &Target, options: &Options) -> warpsmith_amdgpu::Options {
+fn amd_options(gpu: AmdGpu, target: &Target, options: &Options, threads: usize) -> warpsmith_amdgpu::Options {
     use warpsmith_amdgpu::Format;
     warpsmith_amdgpu::Options {
         gpu,
@@ -153,10 +159,11 @@ fn amd_options(gpu: AmdGpu, target: &Target, options: &Options) -> warpsmith_amd
         flush_denormals: options.float.flush_denormals,
         float_rules: float_rules(options),
         profiles: options.report.is_some(),
+        threads,
     }
 }
 
-fn reader_options(target: &Target, options: &Options) -> warpsmith_llvm::Options {
+fn reader_options(target: &Target, options: &Options, threads: usize) -> warpsmith_llvm::Options {
     let mut float_flags = if options.float.unsafe_math { Flags::UNSAFE_MATH } else { Flags::NONE };
     if options.float.contraction == Contraction::Fast {
         float_flags |= Flags::CONTRACT;
@@ -170,10 +177,11 @@ fn reader_options(target: &Target, options: &Options) -> warpsmith_llvm::Options
         source_lines: !options.strip_debug,
         only: Some(options.only.clone()).filter(|names| !names.is_empty()),
         pointers: None,
+        threads,
     }
 }
 
-fn ptx_options(gpu: NvidiaGpu, target: &Target, options: &Options) -> warpsmith_ptx::Options {
+fn ptx_options(gpu: NvidiaGpu, target: &Target, options: &Options, threads: usize) -> warpsmith_ptx::Options {
     let float = &options.float;
     warpsmith_ptx::Options {
         gpu,
@@ -189,5 +197,6 @@ fn ptx_options(gpu: NvidiaGpu, target: &Target, options: &Options) -> warpsmith_
         half_arithmetic: !float.half_through_float,
         reflect: options.reflect.clone(),
         profiles: options.report.is_some(),
+        threads,
     }
 }

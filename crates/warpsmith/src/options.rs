@@ -103,6 +103,8 @@ pub struct Options {
     pub print_after: Vec<String>,
     /// Fills [`Output::times`](crate::Output).
     pub time_passes: bool,
+    /// The most threads that share the functions of a large module. They give the same bytes as one, which is the default.
+    pub threads: usize,
     /// Fills [`Output::report`](crate::Output), with the occupancy of such a launch.
     pub report: Option<LaunchShape>,
     /// Leaves out the passes that only make the code better, like `llc -O0`.

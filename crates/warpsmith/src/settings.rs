@@ -2,6 +2,8 @@
 
 use warpsmith_ir::did_you_mean;
 
+use std::num::NonZeroUsize;
+
 use crate::{Contraction, Division, Emit, Error, Options, Target};
 
 /// A target and options that are set by the names of the `compile` command's flags.
@@ -129,6 +131,14 @@ const CODE: &[Setting] = &[
         }),
     ),
     switch("strip-debug", "Leave out source lines", |it| &mut it.options.strip_debug),
+    setting(
+        "threads",
+        "Share the functions of a large module among this many threads",
+        Form::Value("N", |it, count| {
+            it.options.threads = count.parse::<NonZeroUsize>().map_err(|_| format!("`{count}` is no count above zero"))?.get();
+            Ok(())
+        }),
+    ),
 ];
 
 const FLOATS: &[Setting] = &[

@@ -27,8 +27,6 @@ pub(super) struct Encoder {
     pub bytes: Vec<u8>,
     pub addresses: Vec<AddressWord>,
     pub lines: Vec<(usize, Option<SourceLine>)>,
-    /// Where the function starts.
-    start: usize,
     labels: Vec<usize>,
     /// Each with the end of its instruction.
     references: Vec<(usize, Reference)>,
@@ -62,7 +60,7 @@ impl Sink for Encoder {
     }
 
     fn end_header(&mut self) -> Result<(), isa::Error> {
-        let rest = Descriptor::PRELOAD_HEADER_BYTES as usize - (self.bytes.len() - self.start);
+        let rest = Descriptor::PRELOAD_HEADER_BYTES as usize - self.bytes.len();
         self.inst(&isa::Inst::new(S_BRANCH, &[], &[]).with_imm(rest as u32 / 4 - 1), None)?;
         self.align(Descriptor::PRELOAD_HEADER_BYTES);
         Ok(())
@@ -76,7 +74,6 @@ impl Encoder {
             bytes: Vec::new(),
             addresses: Vec::new(),
             lines: Vec::new(),
-            start: 0,
             labels: Vec::new(),
             references: Vec::new(),
         }
@@ -88,9 +85,18 @@ impl Encoder {
         }
     }
 
-    pub fn function(&mut self, code: &Code, decls: &Declarations) -> Result<()> {
-        self.start = self.bytes.len();
-        stream::function(code, decls, self.gpu, self)?;
+    /// Adds the code that another has encoded.
+    pub fn append(&mut self, other: Self) {
+        let start = self.bytes.len();
+        self.bytes.extend_from_slice(&other.bytes);
+        self.addresses.extend(other.addresses.into_iter().map(|word| AddressWord { offset: start + word.offset, ..word }));
+        self.lines.extend(other.lines.into_iter().map(|(offset, line)| (start + offset, line)));
+    }
+
+    /// Encodes one function, from the start.
+    pub fn function(mut self, code: &Code, decls: &Declarations) -> Result<Self> {
+        self.bytes.reserve(8 * code.insts.len());
+        stream::function(code, decls, self.gpu, &mut self)?;
         for (end, reference) in self.references.drain(..) {
             match reference {
                 Reference::Branch(target) => {
@@ -106,7 +112,7 @@ impl Encoder {
                 Reference::ScratchBase { .. } => unreachable!("objects are for HSA"),
             }
         }
-        Ok(())
+        Ok(self)
     }
 }
 

@@ -3,12 +3,12 @@
 use object::elf;
 use object::write::elf::FileHeader;
 use warpsmith_amdisa::Descriptor;
-use warpsmith_ir::{EntityRef, Error, Linkage, Loc, Result, ensure};
+use warpsmith_ir::{EntityRef, Error, Linkage, Loc, Result, ensure, in_parallel};
 
 use super::binary::{AddressWord, Encoder};
 use super::data::Section;
 use super::lines::{self, DebugSection};
-use super::{DESCRIPTOR_ALIGN, KERNEL_ALIGN, Unit, end_padding, metadata};
+use super::{Compiled, DESCRIPTOR_ALIGN, KERNEL_ALIGN, Unit, end_padding, metadata};
 use crate::abi::linking;
 
 const ELFOSABI_AMDGPU_HSA: u8 = 64;
@@ -87,10 +87,12 @@ impl Image {
             _ if unit.is_weak(symbol) => elf::STB_WEAK,
             _ => elf::STB_GLOBAL,
         };
-        for function in &unit.functions {
+        let encode = |function: &Compiled| Encoder::new(unit.options.gpu).function(&function.code, unit.decls);
+        let encoded = in_parallel(unit.options.threads, unit.functions.iter(), encode)?;
+        for (function, code) in unit.functions.iter().zip(encoded) {
             encoder.align(function.align());
             let (offset, name) = (encoder.bytes.len() as u64, unit.names[function.symbol.index()].clone());
-            encoder.function(&function.code, unit.decls)?;
+            encoder.append(code);
             let (size, mut binding) = (encoder.bytes.len() as u64 - offset, binding(function.symbol));
             if let Some(descriptor) = function.descriptor() {
                 binding = if binding == elf::STB_LOCAL { elf::STB_GLOBAL } else { binding };

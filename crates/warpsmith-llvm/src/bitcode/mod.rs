@@ -33,6 +33,7 @@ use self::types::TypeEntry;
 use self::values::ValueTable;
 use crate::Options;
 use crate::lower::{Call, Definitions, Lowering, Operand, Outcomes, Written};
+use crate::shares::Share;
 use crate::types::Ty;
 
 /// The kinds of block.
@@ -76,7 +77,7 @@ struct Reader<'t, 'm> {
     spare_records: Vec<Records>,
 }
 
-pub fn read(input: &[u8], options: &Options, module: &mut Module) -> Result<Outcomes> {
+pub fn read(input: &[u8], options: &Options, share: Share, module: &mut Module) -> Result<Outcomes> {
     let mut spare = Records::default();
     let (mut stream, records, strings) = open(input, &mut spare)?;
     stream.learn_abbreviations(&records, &mut spare)?;
@@ -97,7 +98,7 @@ pub fn read(input: &[u8], options: &Options, module: &mut Module) -> Result<Outc
         spare_records: vec![spare],
     };
     reader.outline(&records, strings)?;
-    reader.read_definitions()
+    reader.read_definitions(share)
 }
 
 impl<'t, 'm> Definitions<'t, 'm> for Reader<'t, 'm> {
@@ -107,6 +108,10 @@ impl<'t, 'm> Definitions<'t, 'm> for Reader<'t, 'm> {
 
     fn read_initializer(&mut self, Written(id): Written, ty: Ty) -> Result<Option<Initializer>> {
         self.initializer(id, ty)
+    }
+
+    fn body_length(&self, symbol: Symbol) -> Option<usize> {
+        self.bodies.get(&symbol).map(|body| (body.extent().end.0 - body.extent().start.0) as usize)
     }
 
     fn read_body(&mut self, symbol: Symbol) -> Result<()> {

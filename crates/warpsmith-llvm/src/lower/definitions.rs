@@ -9,6 +9,7 @@ use rustc_hash::FxHashSet;
 use warpsmith_ir::{Error, Initializer, Loc, PrimaryMap, Result, Symbol};
 
 use super::{Home, Lowering, Metadata, Operand, VariableHeader};
+use crate::shares::Share;
 use crate::types::Ty;
 
 /// However the reader finds a constant again.
@@ -62,8 +63,11 @@ pub trait Definitions<'t, 'm>: Metadata<'t, 'm> {
 
     fn read_body(&mut self, symbol: Symbol) -> Result<()>;
 
+    /// In any unit.
+    fn body_length(&self, symbol: Symbol) -> Option<usize>;
+
     /// Comes once every symbol is declared, and the named metadata applied.
-    fn read_definitions(&mut self) -> Result<Outcomes> {
+    fn read_definitions(&mut self, share: Share) -> Result<Outcomes> {
         self.ir().finish_declarations()?;
         for (alias, target) in std::mem::take(&mut self.ir().agenda.aliases) {
             self.ir().move_to_symbol(alias);
@@ -71,6 +75,9 @@ pub trait Definitions<'t, 'm>: Metadata<'t, 'm> {
             self.ir().conclude(Home::Symbol(alias), result)?;
         }
         self.ir().want_roots()?;
+        if share.count > 1 {
+            keep_share(self, share);
+        }
         loop {
             let (home, result) = if let Some(index) = self.ir().agenda.wanted_variables.pop_front() {
                 let variable = self.ir().agenda.variables[index as usize];
@@ -78,11 +85,23 @@ pub trait Definitions<'t, 'm>: Metadata<'t, 'm> {
             } else if let Some((symbol, definition)) = self.ir().agenda.wanted_functions.pop_front() {
                 (Home::Symbol(symbol), read_function(self, symbol, definition))
             } else {
-                return self.ir().finish_module();
+                return self.ir().finish_module(share);
             };
             self.ir().conclude(home, result)?;
         }
     }
+}
+
+/// Drops from the agenda the bodies whose middles lie in other shares.
+fn keep_share<'t, 'm>(reader: &mut (impl Definitions<'t, 'm> + ?Sized), share: Share) {
+    let mut wanted = std::mem::take(&mut reader.ir().agenda.wanted_functions);
+    let length = |&(symbol, _): &(Symbol, Definition)| reader.body_length(symbol).unwrap_or(0);
+    let (whole, mut start) = (1 + wanted.iter().map(length).sum::<usize>(), 0);
+    wanted.retain(|body| {
+        start += length(body);
+        (start - length(body) / 2) / whole.div_ceil(share.count) == share.index
+    });
+    reader.ir().agenda.wanted_functions = wanted;
 }
 
 fn read_variable<'t, 'm>(reader: &mut (impl Definitions<'t, 'm> + ?Sized), variable: PendingVariable) -> Result<()> {
@@ -166,8 +185,10 @@ impl Lowering<'_> {
         }
     }
 
-    fn finish_module(&mut self) -> Result<Outcomes> {
-        self.build_structor_kernels()?;
+    fn finish_module(&mut self, share: Share) -> Result<Outcomes> {
+        if share.index == 0 {
+            self.build_structor_kernels()?;
+        }
         self.module.functions.sort_by_key(|func| func.symbol);
         let globals = self.globals.values_mut();
         Ok(globals.map(|it| Outcome { is_unread: it.dormant.is_some(), ..std::mem::take(&mut it.outcome) }).collect())

@@ -19,8 +19,8 @@ pub(super) struct NamedIntrinsic {
     is_constrained: bool,
     /// With the types of its latest call: the result's, and then the operands'.
     latest: Option<(IntrinsicId, Vec<Ty>)>,
-    /// By the types of the calls before.
-    overloads: FxHashMap<Vec<Ty>, IntrinsicId>,
+    /// By the parts of their operands and results.
+    overloads: FxHashMap<[Vec<Type>; 2], IntrinsicId>,
 }
 
 impl Lowering<'_> {
@@ -109,21 +109,18 @@ impl Lowering<'_> {
     /// Front ends may leave intrinsics undeclared, or their types out of their names. So each call gives the types.
     fn declare_intrinsic(&mut self, name: IntrinsicName, call: &Call) -> Result<IntrinsicId> {
         let types: Vec<Ty> = call.types().collect();
-        let id = match self.intrinsics[name.0 as usize].overloads.get(&types) {
-            Some(&id) => id,
-            None => {
-                let mut params = Vec::new();
-                for &ty in &types[1..] {
-                    params.extend(self.part_types(ty, Packing::Memory)?);
-                }
-                let results = self.part_types(call.result.ty, Packing::Memory)?.into_vec();
-                let (name, loc) = (self.intrinsics[name.0 as usize].name.clone(), self.b.loc);
-                self.spend(name.len())?;
-                self.module.decls.intrinsics.push(Intrinsic { name, loc, params, results, effects: Effects::Writes })
-            }
-        };
-        let known = &mut self.intrinsics[name.0 as usize];
-        known.overloads.extend(known.latest.replace((id, types)).map(|(id, types)| (types, id)));
+        let mut params = Vec::new();
+        for &ty in &types[1..] {
+            params.extend(self.part_types(ty, Packing::Memory)?);
+        }
+        let results = self.part_types(call.result.ty, Packing::Memory)?.into_vec();
+        self.spend(self.intrinsics[name.0 as usize].name.len())?;
+        let (known, loc) = (&mut self.intrinsics[name.0 as usize], self.b.loc);
+        let id = *known.overloads.entry([params, results]).or_insert_with_key(|parts| {
+            let (name, [params, results]) = (known.name.clone(), parts.clone());
+            self.module.decls.intrinsics.push(Intrinsic { name, loc, params, results, effects: Effects::Writes })
+        });
+        known.latest = Some((id, types));
         Ok(id)
     }
 }

@@ -29,6 +29,7 @@ use self::outline::Global;
 use self::types::{Erased, NamedType, RecentTypes};
 use crate::Options;
 use crate::lower::{Call, Definitions, Lowering, Operand, Outcomes, Written};
+use crate::shares::Share;
 use crate::types::{MAX_DEPTH, Ty};
 
 struct Parser<'t, 'm> {
@@ -52,7 +53,7 @@ struct Parser<'t, 'm> {
     call: Option<Box<Call>>,
 }
 
-pub fn read(text: &[u8], options: &Options, module: &mut Module) -> Result<Outcomes> {
+pub fn read(text: &[u8], options: &Options, share: Share, module: &mut Module) -> Result<Outcomes> {
     let mut scratch = Function::default();
     let mut parser = Parser {
         cursor: Cursor::new(text),
@@ -71,7 +72,7 @@ pub fn read(text: &[u8], options: &Options, module: &mut Module) -> Result<Outco
         call: None,
     };
     parser.outline()?;
-    parser.read_definitions()
+    parser.read_definitions(share)
 }
 
 impl<'t, 'm> Definitions<'t, 'm> for Parser<'t, 'm> {
@@ -84,6 +85,10 @@ impl<'t, 'm> Definitions<'t, 'm> for Parser<'t, 'm> {
         self.cursor = self.cursor.at(Loc(start as u32));
         let mut initializer = Initializer::default();
         self.initializer(ty, 0, &mut initializer).map(|()| Some(initializer))
+    }
+
+    fn body_length(&self, symbol: Symbol) -> Option<usize> {
+        self.bodies.get(&symbol).map(|body| body.length)
     }
 
     fn read_body(&mut self, symbol: Symbol) -> Result<()> {

@@ -19,7 +19,7 @@ mod rules;
 #[cfg(test)]
 mod witness;
 
-use warpsmith_ir::{Declarations, Function, Module, Op, Result, Value};
+use warpsmith_ir::{Declarations, Function, Module, Op, Result, Value, in_parallel};
 
 use self::combine::combine;
 use self::flow::{simplify_branches, thread_jumps};
@@ -40,6 +40,7 @@ const MOST_ROUNDS: usize = 4;
 /// intrinsics, and may meet the same code again once that is inlined.
 pub fn optimize(
     module: &mut Module,
+    threads: usize,
     trace: &Trace,
     specialize: &dyn Fn(&Declarations, &mut Function) -> Result<()>,
 ) -> Result<()> {
@@ -52,7 +53,7 @@ pub fn optimize(
         let has_inlined;
         steps! { trace, decls, func;
             promote(decls, func);
-                                    has_inlined = inliner.inline_calls(decls, &module.functions, func);
+            has_inlined = inliner.inline_calls(decls, &module.functions, func);
             if has_inlined { promote(decls, func) };
             specialize(decls, func)?;
             read_constants(decls, func);
@@ -65,10 +66,11 @@ pub fn optimize(
         module.functions[index] = body;
     }
     trace.time("remove_dead_globals", || remove_dead_globals(module));
-    for func in &mut module.functions {
+    in_parallel(threads, module.functions.iter_mut(), |func| -> Result<()> {
         straighten(trace, &module.decls, func);
         refine(trace, &module.decls, func);
-    }
+        Ok(())
+    })?;
     trace.time("remove_dead_globals", || remove_dead_globals(module));
     Ok(())
 }

@@ -131,8 +131,8 @@ impl FunctionWriter<'_, '_> {
             inst!(self, Declared { param, convention, name: ("retval0", suffix) });
         }
         let prototype = direct.is_none().then(|| {
-            let label = ("$prototype_", self.demands.unique);
-            self.demands.unique += 1;
+            let label = ("$prototype_", self.unique);
+            self.unique += 1;
             let unnamed = |param| Declared { param, convention, name: "_" };
             let (result, params) =
                 (signature.result.as_ref().map(unnamed), Commas(signature.params.iter().map(unnamed)));

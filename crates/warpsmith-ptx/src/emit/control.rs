@@ -133,8 +133,8 @@ impl FunctionWriter<'_, '_> {
             }
             return inst!(self, "bra.uni", self.label(default));
         }
-        self.demands.unique += 1;
-        let ((lower, upper), label) = (cases.split_at(cases.len() / 2), ("$L__case", self.demands.unique));
+        self.unique += 1;
+        let ((lower, upper), label) = (cases.split_at(cases.len() / 2), ("$L__case", self.unique));
         let is_upper = self.temporary(Type::I1);
         inst!(self, ("setp.ge", ty), is_upper, selector, upper[0].0);
         inst!(self, ("@", is_upper, " bra"), label);

@@ -16,6 +16,8 @@ pub(super) struct FunctionWriter<'m, 'o> {
     pub func: &'m Function,
     /// The function's rank in the module, which keeps its labels apart from others'.
     pub index: usize,
+    /// Counts up, for labels that must differ across the module.
+    pub unique: u64,
     pub registers: Registers,
     pub out: &'o mut Vec<u8>,
     /// `.ftz`, if `float` denormals are flushed.
@@ -65,6 +67,7 @@ impl<'m, 'o> FunctionWriter<'m, 'o> {
             demands,
             func,
             index,
+            unique: (index as u64) << 24,
             registers: Registers::assign(context.decls, func, context.options.improve),
             out,
             ftz: if flushes { ".ftz" } else { "" },

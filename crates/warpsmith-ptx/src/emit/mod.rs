@@ -15,6 +15,7 @@ macro_rules! inst {
 mod calls;
 mod coalesce;
 mod control;
+mod demands;
 mod float;
 mod function;
 mod headers;
@@ -26,20 +27,18 @@ mod templates;
 mod text;
 mod variables;
 
-use std::fmt::Display;
-use std::rc::Rc;
-
 use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
 use warpsmith_ir::profile::Listing;
-use warpsmith_ir::{Declarations, EntityRef, Error, IntrinsicId, Linkage, Loc, Module, Result, Space, Symbol};
+use warpsmith_ir::{Declarations, EntityRef, Linkage, Loc, Module, Result, Space, Symbol, in_parallel};
 
+use self::demands::{Demands, Usage};
 use self::function::FunctionWriter;
 use self::text::{Escaped, Piece};
-use crate::gpu::Needs;
-use crate::intrinsics::{Intrinsics, Lowering};
-use crate::prepare::needs_of_asm;
-use crate::{Options, Version};
+use crate::Options;
+use crate::intrinsics::Intrinsics;
+
+/// With several threads, each writes about so many runs of functions, which evens out their work.
+const RUNS_PER_THREAD: usize = 8;
 
 /// What does not change while a module is written.
 #[derive(Clone, Copy)]
@@ -59,52 +58,6 @@ impl<'m> Context<'m> {
     }
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Usage {
-    Unused,
-    /// Named before any definition, so a function needs a declaration.
-    Named,
-    Defined,
-    NamedThenDefined,
-}
-
-type Modes = SmallVec<[Option<u64>; 4]>;
-
-/// What the text so far has asked for.
-struct Demands {
-    version: Version,
-    /// By symbol.
-    usage: Vec<Usage>,
-    is_asm_checked: Vec<bool>,
-    /// For the intrinsics that have modes, by the values of those.
-    lowerings: FxHashMap<(IntrinsicId, Modes), Rc<Lowering>>,
-    /// Counts up, for labels that must differ across the module.
-    unique: u32,
-}
-
-impl Demands {
-    fn require(&mut self, options: &Options, needs: Needs, loc: Loc, what: impl Display) -> Result<()> {
-        if let Some(shortfall) = needs.shortfall(options.gpu, options.version) {
-            return Err(Error::new(loc, format!("{what} needs {shortfall}")));
-        }
-        self.version = self.version.max(needs.version_on(options.gpu));
-        Ok(())
-    }
-
-    fn require_for_asm(&mut self, options: &Options, text: &[u8], loc: Loc) -> Result<()> {
-        needs_of_asm(text)
-            .into_iter()
-            .try_for_each(|(word, needs)| self.require(options, needs, loc, format_args!("`{word}`")))
-    }
-
-    fn name(&mut self, symbol: Symbol) {
-        let usage = &mut self.usage[symbol.index()];
-        if *usage == Usage::Unused {
-            *usage = Usage::Named;
-        }
-    }
-}
-
 /// Gives each function's listing, if profiles are asked for.
 pub(crate) fn module(
     module: &Module,
@@ -115,28 +68,28 @@ pub(crate) fn module(
     let decls = &module.decls;
     let names = names::choose(decls)?;
     let context = Context { decls, intrinsics, options, names: &names, suffix: &names::parameter_suffix(&names) };
-    let mut demands = Demands {
-        version: options.version.unwrap_or(options.gpu.first_version()),
-        usage: vec![Usage::Unused; decls.symbols.len()],
-        is_asm_checked: vec![false; decls.asms.len()],
-        lowerings: FxHashMap::default(),
-        unique: 0,
-    };
+    let mut demands = Demands::new(decls, options);
     demands.require_for_asm(options, &decls.module_asm, Loc(0))?;
     name_symbols_in_asm(decls, &mut demands);
-    let (start, mut listings) = (out.len(), Vec::new());
-    for (index, func) in module.functions.iter().enumerate() {
-        let usage = &mut demands.usage[func.symbol.index()];
-        *usage = if *usage == Usage::Named { Usage::NamedThenDefined } else { Usage::Defined };
-        listings.extend(FunctionWriter::write(context, &mut demands, func, index, out)?);
-    }
+    let runs = if options.threads > 1 { RUNS_PER_THREAD * options.threads } else { 1 };
+    let length = module.functions.len().div_ceil(runs).max(1);
+    let room = out.capacity() / runs;
+    let runs = in_parallel(options.threads, module.functions.chunks(length).enumerate(), |(number, run)| {
+        let (mut demands, mut text, mut listings) = (Demands::new(decls, options), Vec::with_capacity(room), Vec::new());
+        for (func, index) in run.iter().zip(number * length..) {
+            demands.define(func.symbol);
+            listings.extend(FunctionWriter::write(context, &mut demands, func, index, &mut text)?);
+        }
+        Ok((demands, text, listings))
+    })?;
+    // What comes first is known last.
+    runs.iter().for_each(|(later, ..)| demands.append(later));
+    out.extend(preamble(context, &mut demands)?);
+    runs.iter().for_each(|(_, text, _)| out.extend_from_slice(text));
     for (file, source) in &decls.lines.files {
         put(out, ("\t.file\t", file.index() + 1, " \"", Escaped(&source.path().replace('\\', "/")), "\"\n"));
     }
-    // What comes first is known last.
-    let preamble = preamble(context, &mut demands)?;
-    out.splice(start..start, preamble);
-    Ok(listings)
+    Ok(runs.into_iter().flat_map(|(.., listings)| listings).collect())
 }
 
 fn preamble(context: Context, demands: &mut Demands) -> Result<Vec<u8>> {

@@ -33,7 +33,7 @@ type Fillings = SmallVec<[Filling; 8]>;
 
 impl FunctionWriter<'_, '_> {
     fn fill(&mut self, template: &Template, fillings: &[Filling]) {
-        self.demands.unique += 1;
+        self.unique += 1;
         put(self.out, "\t");
         let mut done = 0;
         for &(position, hole) in &template.holes {
@@ -41,7 +41,7 @@ impl FunctionWriter<'_, '_> {
                 .extend_from_slice(&template.text[std::mem::replace(&mut done, position as usize)..position as usize]);
             match hole {
                 Hole::Operand { index, .. } => fillings[index as usize].put(self.out),
-                Hole::Unique => self.demands.unique.put(self.out),
+                Hole::Unique => self.unique.put(self.out),
             }
         }
         self.out.extend_from_slice(&template.text[done..]);

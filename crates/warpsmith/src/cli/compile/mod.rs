@@ -3,18 +3,20 @@
 mod destinations;
 mod named;
 
+use std::convert::Infallible;
 use std::fmt::Write;
 use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
 use std::time::Duration;
 
 use anyhow::{Result, anyhow};
+use warpsmith_ir::in_parallel_with;
 
 use self::named::Named;
 use crate::cli::report::{self, Reported};
 use crate::cli::{SUCCESS, complain, files};
+use crate::compiler::useful_threads;
 use crate::report::LaunchShape;
 use crate::{Compiler, Library, Output, Settings, Target};
 
@@ -25,8 +27,6 @@ const EXAMPLES: &str = "Examples:
   warpsmith compile kernels/*.ll --target sm_90 --out-dir build
   warpsmith compile kernel.ll --target gfx942 --report=html > report.html";
 
-/// As much as the main thread has on Linux.
-const STACK_BYTES: usize = 8 << 20;
 /// In a work-group, on every GPU of both makers.
 const MAX_THREADS: i64 = 1024;
 
@@ -49,7 +49,7 @@ pub struct Args {
     /// Take what the module lacks from this library, such as libdevice.10.bc
     #[arg(long, value_name = "FILE")]
     link: Vec<PathBuf>,
-    /// Compile this many files at once [default: one on each core]
+    /// Use this many threads, for several files or for the functions of one [default: one on each core]
     #[arg(short, long, value_name = "N")]
     jobs: Option<NonZeroUsize>,
 
@@ -91,6 +91,10 @@ impl Args {
         Ok(settings)
     }
 
+    fn cores(&self) -> usize {
+        self.jobs.or_else(|| thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get)
+    }
+
     fn libraries(&self) -> Result<Vec<Library>> {
         let read = |path: &PathBuf| {
             let mut input = Vec::new();
@@ -104,8 +108,10 @@ impl Args {
 pub fn main(args: Args) -> Result<u8> {
     let settings = args.settings()?;
     let destinations = destinations::choose(&args, &settings)?;
-    let outcomes = in_parallel(&args, |compiler, index| {
-        compile(compiler, &args, &settings, &args.files[index], destinations[index].as_deref())
+    let jobs = args.files.iter().zip(&destinations);
+    let threads = if args.files.len() > 1 { args.cores() } else { 1 };
+    let Ok(outcomes) = in_parallel_with(threads, jobs, |compiler, (file, destination)| {
+        Ok::<_, Infallible>(compile(compiler, &args, &settings, file, destination.as_deref()))
     });
     let (mut status, mut reports, has_output) = (SUCCESS, Vec::new(), outcomes.iter().any(Result::is_ok));
     for (path, outcome) in args.files.iter().zip(outcomes) {
@@ -123,29 +129,6 @@ pub fn main(args: Args) -> Result<u8> {
     Ok(status)
 }
 
-/// Does the job for the position of each file, and gives the results in that order.
-fn in_parallel<T: Send>(args: &Args, job: impl Fn(&mut Compiler, usize) -> T + Sync) -> Vec<T> {
-    let (count, next) = (args.files.len(), AtomicUsize::new(0));
-    let work = || {
-        let (mut compiler, claims) = (Compiler::new(), std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed)));
-        claims.take_while(|&index| index < count).map(|index| (index, job(&mut compiler, index))).collect::<Vec<_>>()
-    };
-    let cores = || args.jobs.or_else(|| thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get);
-    let threads = if count == 1 { 1 } else { cores().min(count) };
-    let mut results = thread::scope(|scope| {
-        // If a thread cannot be had, the others do its share.
-        let spawn = |_| thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work).ok();
-        let others: Vec<_> = (1..threads).filter_map(spawn).collect();
-        let mut results = work();
-        for other in others {
-            results.extend(other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
-        }
-        results
-    });
-    results.sort_unstable_by_key(|&(index, _)| index);
-    results.into_iter().map(|(_, result)| result).collect()
-}
-
 /// Writes the code, and gives the rest of the output.
 fn compile(
     compiler: &mut Compiler,
@@ -160,6 +143,10 @@ fn compile(
         let is_due = |path: &Path| round == 1 || !files::is_standard(path);
         if is_due(input) {
             files::read(input, &mut source)?;
+        }
+        // Counting the cores takes longer than a small compile.
+        if args.files.len() == 1 && options.threads == 0 && useful_threads(&source) > 1 {
+            options.threads = args.cores();
         }
         if round > 1 {
             options.libraries = args.libraries()?;
