@@ -149,7 +149,7 @@ fn generate(
         finish::separate_hazards(&mut code, gpu);
         finish::relax_branches(&mut code, cx.decls, gpu)?;
     }
-    usage.sgprs = usage.sgprs.max(abi::reserved::in_use(&code, gpu));
+    usage.sgprs = abi::reserved::count_in(&code, gpu, usage.sgprs);
     let is_linkable = cx.options.format != Format::CodeObject
         && abi::linking::is_linkable(cx.decls, cx.plan, func, usage, cx.options);
     Ok(Compiled { symbol: func.symbol, spills: code.spill_slots, code, start, usage, is_linkable, pressure })

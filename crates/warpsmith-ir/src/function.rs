@@ -325,7 +325,9 @@ impl Function {
         mut translate: impl FnMut(Op) -> Result<Op, E>,
     ) -> Result<(), E> {
         self.symbol = symbol;
-        self.places.iter_mut().for_each(|place| place.loc.0 += start.0);
+        if start.0 > 0 {
+            self.places.iter_mut().for_each(|place| place.loc.0 += start.0);
+        }
         self.insts.values_mut().try_for_each(|inst| translate(inst.op).map(|op| inst.op = op))?;
         self.leaves = self.leaves.drain().map(|((_, ty), leaf)| ((self.insts[leaf].op, ty), leaf)).collect();
         Ok(())
@@ -414,7 +416,7 @@ impl Function {
     /// The `x` and `c` of a value that is `op(x, c)` for a constant `c`.
     #[inline(always)]
     pub fn with_constant(&self, value: Value, op: Op) -> Option<(Value, u128)> {
-        if self[value].op != op {
+        if !self[value].op.is(op) {
             return None;
         }
         let [x, c] = self.operands(value);

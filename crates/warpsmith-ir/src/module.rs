@@ -355,7 +355,8 @@ impl Template {
     /// Reads LLVM's notation: `$1`, `${1}`, `${1:m}`, `${:uid}`, and `$$` for a dollar. `None` for any other `$`.
     pub fn parse(mut source: &[u8]) -> Option<Self> {
         let number = |digits: &[u8]| str::from_utf8(digits).ok()?.parse().ok();
-        let mut template = Self::default();
+        let holes = Vec::with_capacity(source.iter().filter(|&&byte| byte == b'$').count());
+        let mut template = Self { text: Vec::with_capacity(source.len()), holes };
         while let Some(dollar) = source.iter().position(|&byte| byte == b'$') {
             template.text.extend_from_slice(&source[..dollar]);
             source = &source[dollar + 1..];

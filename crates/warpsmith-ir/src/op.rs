@@ -162,6 +162,12 @@ pub enum Op {
 }
 
 impl Op {
+    /// `==` for an operation that is no constant, without its call where the two differ in kind.
+    #[inline(always)]
+    pub fn is(self, other: Self) -> bool {
+        std::mem::discriminant(&self) == std::mem::discriminant(&other) && self == other
+    }
+
     /// Whether the value exists without being computed in some block.
     #[inline]
     pub fn is_leaf(self) -> bool {

@@ -15,15 +15,17 @@ pub fn remove_dead_code(decls: &Declarations, func: &mut Function) {
     let mut unused = SmallVec::<[Value; 64]>::new();
     let (mut states, mut pending) = (vec![State::Unseen; func.value_count()], ValueList::new());
     func.insts_backwards().for_each(|inst| {
-        if states[inst.index()] != State::Live && decls.effects(&func[inst]) < Effects::Pinned {
-            states[inst.index()] = State::Unused;
+        let is_live = |value: Value| states[value.index()] == State::Live;
+        if !is_live(inst) && decls.effects(&func[inst]) < Effects::Pinned && !func.results(inst).any(is_live) {
+            func.results(inst).chain([inst]).for_each(|result| states[result.index()] = State::Unused);
             return unused.push(inst);
         }
-        states[inst.index()] = State::Live;
         let mut next = Some(inst);
         while let Some(user) = next {
-            for definition in func.args(user).iter().map(|&arg| func.definition(arg)) {
-                if std::mem::replace(&mut states[definition.index()], State::Live) == State::Unused {
+            for &arg in func.args(user) {
+                if std::mem::replace(&mut states[arg.index()], State::Live) == State::Unused {
+                    let definition = func.definition(arg);
+                    func.results(definition).for_each(|result| states[result.index()] = State::Live);
                     pending.push(definition);
                 }
             }

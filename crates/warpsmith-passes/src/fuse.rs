@@ -3,7 +3,7 @@
 use warpsmith_ir::analysis::UseCounts;
 use warpsmith_ir::{Builder, Flags, Function, Op, Sign, Type, Value};
 
-use crate::{Machine, rewrite};
+use crate::{Machine, rewrite_some};
 
 /// Turns `a * b + c` into an `Fma`, where both operations allow contraction and nothing else needs the product.
 pub fn fuse_multiply_adds(func: &mut Function, machine: &impl Machine) {
@@ -11,10 +11,9 @@ pub fn fuse_multiply_adds(func: &mut Function, machine: &impl Machine) {
         return;
     }
     let uses = UseCounts::of(func);
-    rewrite(func, |b, inst| {
+    rewrite_some(func, |op| matches!(op, Op::FAdd | Op::FSub), |b, inst| {
         let (op, ty, flags) = (b[inst].op, b[inst].ty, b[inst].flags);
-        if !matches!(op, Op::FAdd | Op::FSub)
-            || !flags.contains(Flags::CONTRACT)
+        if !flags.contains(Flags::CONTRACT)
             || !machine.has(Op::Fma, ty, ty, flags)
         {
             return;

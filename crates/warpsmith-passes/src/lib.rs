@@ -27,7 +27,7 @@ pub use memory::{
     mark_invariant_loads, merge_accesses, promote_slots, share_slots, split_accesses,
 };
 pub use optimize::optimize;
-pub use rewrite::{rewrite, try_rewrite};
+pub use rewrite::{refold_replaced, rewrite, rewrite_some, try_rewrite, try_rewrite_some};
 pub use simplify::simplify;
 pub use sink::sink;
 pub use trace::{Log, Trace};

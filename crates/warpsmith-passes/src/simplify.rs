@@ -7,7 +7,7 @@ use warpsmith_ir::analysis::Dominators;
 use warpsmith_ir::{Block, Builder, Declarations, Effects, EntityRef, Function, Op, Value, ValueList};
 
 use crate::numbering::{Computation, Numbering};
-use crate::rewrite;
+use crate::{refold_replaced, rewrite};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Reach {
@@ -53,7 +53,8 @@ impl Simplifier<'_> {
             _ if self.reach[block.index()] == Reach::Dead => {}
             Op::Phi => self.fold_phi(b, inst),
             Op::Branch | Op::Switch => self.fold_branch(b, inst),
-            _ if b.refold(inst) => {}
+            // The builder has folded the rest, but what is known of the bits may have grown since.
+            Op::And if b.refold(inst) => {}
             _ if self.decls.effects(&b[inst]) == Effects::Pure => self.reuse_equal(b, inst),
             _ => {}
         }
@@ -164,6 +165,6 @@ fn join_blocks(func: &mut Function) {
         blocks = func.next_block(block);
     }
     if has_replaced {
-        rewrite(func, |_, _| {});
+        refold_replaced(func);
     }
 }

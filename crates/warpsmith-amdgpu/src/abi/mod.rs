@@ -105,11 +105,11 @@ pub(crate) mod reserved {
         if gpu.has(Features::ARCHITECTED_SCRATCH) { 0 } else { gpu.wave_size().ilog2() }
     }
 
-    /// One more than the highest of them that the code names.
-    pub fn in_use(code: &Code, gpu: Gpu) -> u16 {
+    /// A count of scalar registers, raised to cover these if the code names any.
+    pub fn count_in(code: &Code, gpu: Gpu, others: u16) -> u16 {
         let reserved = all(gpu);
         let is_named = |inst: &Inst| matches!(inst.op, Op::FarJump(_)) || inst.reads(reserved) || inst.writes(reserved);
-        if code.insts.iter().any(is_named) { reserved.end() } else { 0 }
+        if others < reserved.end() && code.insts.iter().any(is_named) { reserved.end() } else { others }
     }
 
     /// The start of a called function's frame: in bytes of one lane, or of the wave where scratch is a buffer.

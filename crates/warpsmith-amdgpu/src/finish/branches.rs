@@ -14,7 +14,7 @@ const REACH: u32 = (1 << 17) - 8;
 pub(crate) fn tidy_branches(code: &mut Code) {
     thread(code);
     // Dropping labels brings more branches next to their targets.
-    for _ in 0..2 {
+    if shorten(code) {
         shorten(code);
     }
 }
@@ -36,7 +36,8 @@ fn thread(code: &mut Code) {
     }
 }
 
-fn shorten(code: &mut Code) {
+/// Tells whether any branch is left.
+fn shorten(code: &mut Code) -> bool {
     let mut uses = vec![0u32; code.label_count()];
     for inst in &code.insts {
         if let Op::Branch(_, target) = inst.op {
@@ -45,8 +46,8 @@ fn shorten(code: &mut Code) {
     }
     let (mut kept, mut is_reachable) = (0, true);
     for index in 0..code.insts.len() {
-        let inst = code.insts[index];
-        match inst.op {
+        let op = code.insts[index].op;
+        match op {
             Op::Label(label) => {
                 is_reachable |= uses[label.0 as usize] > 0;
                 kept = arrive(&mut code.insts[..kept], label, &mut uses[label.0 as usize]);
@@ -58,12 +59,13 @@ fn shorten(code: &mut Code) {
             _ => {}
         }
         if is_reachable {
-            code.insts[kept] = inst;
+            code.insts[kept] = code.insts[index];
             kept += 1;
-            is_reachable = !matches!(inst.op, Op::Branch(When::Always, _));
+            is_reachable = !matches!(op, Op::Branch(When::Always, _));
         }
     }
     code.insts.truncate(kept);
+    uses.iter().any(|&count| count > 0)
 }
 
 /// Drops the branches to `label` that the end of `insts` can do without, and gives the new length.

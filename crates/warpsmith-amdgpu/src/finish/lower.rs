@@ -27,14 +27,17 @@ pub(crate) fn lower(code: &mut Code, options: &Options, frame: &Frame, start: Op
     let needs_m0 = |inst: &Inst| matches!(inst.op, Op::Machine(opcode) if opcode.info().unit == Unit::Lds && !opcode.info().has(Flags::READS_M0));
     let keeps_m0 = options.gpu.has(Features::LDS_NEEDS_M0) && code.insts.iter().any(needs_m0);
     let mut is_m0_open = false;
-    for &inst in &code.insts[1..] {
+    for inst in &code.insts[1..] {
         // The local data share checks addresses against `m0`, which assembly may change, in a callee too.
-        if keeps_m0 && needs_m0(&inst) && !std::mem::replace(&mut is_m0_open, true) {
-            lowering.copy(Regs::M0, Operand::ONES);
+        if keeps_m0 {
+            if needs_m0(inst) && !std::mem::replace(&mut is_m0_open, true) {
+                lowering.copy(Regs::M0, Operand::ONES);
+            }
+            is_m0_open &= !matches!(inst.op, Op::Label(_) | Op::Assembly(_) | Op::Call) && inst.defs[0] != Regs::M0;
         }
-        is_m0_open &= !matches!(inst.op, Op::Label(_) | Op::Assembly(_) | Op::Call) && inst.defs[0] != Regs::M0;
         let first = lowering.out.len();
         match inst.op {
+            Op::Copy if inst.args[0] == inst.defs[0].into() => continue,
             Op::Copy => lowering.copy(inst.defs[0], inst.args[0]),
             Op::FrameSize => lowering.copy(inst.defs[0], Operand::word(frame.bytes)),
             Op::Define => {}
@@ -49,11 +52,11 @@ pub(crate) fn lower(code: &mut Code, options: &Options, frame: &Frame, start: Op
             }
             Op::Spill => lowering.spill(inst.offset as u32, inst.args[0].regs().expect("only registers are spilled")),
             Op::Reload => lowering.reload(inst.offset as u32, inst.defs[0]),
-            Op::Call => lowering.call(&inst),
+            Op::Call => lowering.call(inst),
             Op::Return => lowering.leave(),
-            Op::Machine(V_PK_ADD_F32 | V_PK_MUL_F32 | V_PK_FMA_F32) => lowering.out.push(with_whole_pairs(inst)),
-            Op::Machine(V_FMA_F32) => lowering.out.push(accumulating(options.gpu, inst).unwrap_or(inst)),
-            _ => lowering.out.push(inst),
+            Op::Machine(V_PK_ADD_F32 | V_PK_MUL_F32 | V_PK_FMA_F32) => lowering.out.push(with_whole_pairs(*inst)),
+            Op::Machine(V_FMA_F32) => lowering.out.push(accumulating(options.gpu, *inst).unwrap_or(*inst)),
+            _ => lowering.out.push(*inst),
         }
         if let Some(lowered) = lowering.out.get_mut(first) {
             lowered.loc = inst.loc;

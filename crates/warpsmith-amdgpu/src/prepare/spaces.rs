@@ -47,7 +47,8 @@ pub(crate) fn retype_resources(func: &mut Function) -> Result<()> {
     if !func.has_type(is_resource) {
         return Ok(());
     }
-    for inst in func.insts() {
+    let names_one = |&inst: &Value| func.args(inst).iter().chain([&inst]).any(|&value| is_resource(func.ty(value)));
+    for inst in func.insts().filter(names_one) {
         let is_address = func[inst].op.access().is_some() || matches!(func[inst].op, Op::PtrAdd | Op::SpaceCast);
         let takes_one = |index| func.args(inst).get(index).is_some_and(|&arg| is_resource(func.ty(arg)));
         let is_misused = (is_address && takes_one(0))

@@ -106,8 +106,9 @@ impl Selector<'_> {
     /// A shift or mask by a constant that cuts a field from a word, or moves one.
     pub(super) fn bit_field(&mut self, inst: Value) -> Option<Operand> {
         let (func, op, bank) = (self.func, self.func[inst].op, self.bank(inst));
-        let (shifted, constant) =
-            func.with_constant(inst, op).filter(|_| func.ty(inst) == Type::I32 || op == Op::And)?;
+        let [shifted, constant] = func.operands(inst);
+        let fits = matches!(op, Op::And) || (matches!(op, Op::Shl | Op::Shr(_)) && func.ty(inst) == Type::I32);
+        let constant = func.constant_bits(constant).filter(|_| fits)?;
         let (sign, inner) =
             if op == Op::And { (Sign::Unsigned, Op::Shr(Sign::Unsigned)) } else { (Sign::Signed, Op::Shl) };
         let first = func

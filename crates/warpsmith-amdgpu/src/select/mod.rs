@@ -263,7 +263,7 @@ impl Selector<'_> {
     /// The operands of a value that a vector instruction can take in, if it is made by `op`.
     #[inline]
     fn absorbed(&self, value: Value, op: Op) -> Option<[Value; 2]> {
-        (self.func[value].op == op && !self.is_scalar(value) && self.can_absorb(value))
+        (self.func[value].op.is(op) && !self.is_scalar(value) && self.can_absorb(value))
             .then(|| self.func.operands(value))
     }
 }

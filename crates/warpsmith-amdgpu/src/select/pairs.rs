@@ -53,7 +53,7 @@ impl Selector<'_> {
             Op::Fma => V_PK_FMA_F32,
             _ => return None,
         };
-        let is_like = |&other: &Value| func[other].op == op && func.ty(other) == Type::F32 && !self.is_selected(other);
+        let is_like = |&other: &Value| func[other].op.is(op) && func.ty(other) == Type::F32 && !self.is_selected(other);
         let second = self.following(first, ARITHMETIC_REACH).find(is_like)?;
         let (mut inst, mut halves) = (Inst::machine(opcode, &[], &[]).with(Bits::PURE), [[Operand::None; 2]; 3]);
         for (index, (&low, &high)) in func.args(first).iter().zip(func.args(second)).enumerate() {

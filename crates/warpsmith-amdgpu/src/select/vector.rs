@@ -99,6 +99,13 @@ impl Selector<'_> {
     }
 
     fn fit_bus(&mut self, inst: &mut Inst, opcode: Opcode, count: usize) {
+        // Most have one such operand, which needs nothing if it is a register or an inline constant.
+        let mut others = inst.args.iter().enumerate().filter(|(_, arg)| **arg != Operand::None && !arg.is_in(Bank::Vector));
+        if let (Some((index, arg)), None) = (others.next(), others.next())
+            && arg.constant().is_none_or(|bits| self.is_inline(opcode.info().src[index].ty, bits))
+        {
+            return;
+        }
         let limit = usize::from(opcode.constant_bus_limit(self.gpu));
         let has_literal = self.gpu.has(Features::VOP3_LITERAL) || self.stays_short(inst, opcode);
         let mut bus: SmallVec<[Operand; 4]> =

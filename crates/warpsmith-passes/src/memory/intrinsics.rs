@@ -4,7 +4,7 @@ use warpsmith_ir::analysis::{known_zeros, pointer_align};
 use warpsmith_ir::{Align, Builder, Declarations, Flags, Function, IntCond, Op, Sign, Space, Type, Value, ValueList};
 
 use super::WIDEST_ACCESS;
-use crate::rewrite;
+use crate::rewrite_some;
 
 /// Up to this many words are moved without a loop. That lets small structs and arrays stay in registers.
 const MOST_UNROLLED_WORDS: u128 = 64;
@@ -20,10 +20,11 @@ struct Transfer {
 }
 
 pub fn expand_memory_intrinsics(decls: &Declarations, func: &mut Function) {
-    if !func.mentions(|op| matches!(op, Op::MemCopy { .. } | Op::MemMove { .. } | Op::MemSet(_))) {
+    let is_intrinsic = |op| matches!(op, Op::MemCopy { .. } | Op::MemMove { .. } | Op::MemSet(_));
+    if !func.mentions(is_intrinsic) {
         return;
     }
-    rewrite(func, |b, inst| {
+    rewrite_some(func, is_intrinsic, |b, inst| {
         let (to, from) = match b[inst].op {
             Op::MemCopy { to, from } | Op::MemMove { to, from } => (to, from),
             Op::MemSet(to) => (to, Align::of(0)),

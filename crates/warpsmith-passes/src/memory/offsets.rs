@@ -4,13 +4,13 @@
 
 use warpsmith_ir::{Builder, Flags, Function, Op, Sign, Type, Value};
 
-use crate::rewrite;
+use crate::rewrite_some;
 
 const DEPTH: u32 = 4;
 
 pub fn hoist_constant_offsets(func: &mut Function) {
-    rewrite(func, |b, inst| {
-        if !matches!(b[inst].op, Op::PtrAdd) || b.constant_bits(b.arg(inst, 1)).is_some() {
+    rewrite_some(func, |op| matches!(op, Op::PtrAdd), |b, inst| {
+        if b.constant_bits(b.arg(inst, 1)).is_some() {
             return;
         }
         let [pointer, offset] = b.operands(inst);

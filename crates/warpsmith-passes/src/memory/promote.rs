@@ -8,8 +8,8 @@ use std::ops::Range;
 use smallvec::SmallVec;
 use warpsmith_ir::{Builder, Declarations, EntityRef, Flags, Function, Op, Slot, Type, Value, ValueList};
 
-use super::moved_values;
 use super::split::{from_bytes, to_bytes};
+use super::value_count;
 use crate::remove_dead_code;
 use crate::ssa::{Renamer, Variable, Variables};
 
@@ -64,9 +64,10 @@ fn slot_access(func: &Function, inst: Value) -> Option<(Slot, u32)> {
 }
 
 /// Each value that an access moves, with its offset.
-fn placed_values(func: &Function, inst: Value, offset: u32) -> impl Iterator<Item = (u32, Value)> + use<> {
-    let values = moved_values(func, inst);
-    (offset..).step_by(func.ty(values[0]).bytes() as usize).zip(values)
+#[inline]
+fn placed_values(func: &Function, inst: Value, offset: u32) -> impl Iterator<Item = (u32, Value)> {
+    let (stored, loaded) = (func.args(inst)[1..].iter().copied(), func.results(inst));
+    stored.chain(loaded).zip(0..).map(move |(value, index)| (offset + index * func.ty(value).bytes(), value))
 }
 
 fn survey(func: &Function) -> Vec<Usage> {
@@ -100,6 +101,13 @@ impl Pieces {
             if escapes {
                 accesses.clear();
             }
+            if let [(start, ty)] = accesses[..]
+                && ty.bits() == 8 * ty.bytes()
+            {
+                pieces.all.push(Piece { start, ty });
+                pieces.of_slot.push(Some(first..first + 1));
+                continue;
+            }
             // Of the types that fit a piece, a pointer comes first: other passes can follow it.
             accesses.sort_unstable_by_key(|&(start, ty)| (start, ty.bits(), !ty.is_pointer(), ty.is_int()));
             accesses.dedup_by_key(|&mut (start, ty)| (start, ty.bits()));
@@ -130,6 +138,14 @@ impl Pieces {
         Some(index(offset)..index(offset + ty.bytes()))
     }
 
+    /// The slot's only piece, if the access moves it as it is. Most do.
+    #[inline]
+    fn whole(&self, func: &Function, inst: Value, slot: Slot) -> Option<Variable> {
+        let pieces = self.of_slot[slot.index()].as_ref().filter(|pieces| pieces.len() == 1)?;
+        let value = func.args(inst).get(1).copied().unwrap_or(inst);
+        (func.ty(value) == self.all[pieces.start].ty && value_count(func, inst) == 1).then_some(pieces.start)
+    }
+
     /// The pieces that a marker makes undefined, unless its slot stays in memory.
     fn forgotten_by(&self, op: Op) -> Option<Range<Variable>> {
         let (Op::LifetimeStart(slot) | Op::LifetimeEnd(slot)) = op else { return None };
@@ -148,6 +164,10 @@ impl Pieces {
                 let Some((slot, offset)) = slot_access(func, inst) else { continue };
                 let note =
                     if matches!(func[inst].op, Op::Load(_)) { Variables::note_read } else { Variables::note_write };
+                if let Some(variable) = self.whole(func, inst, slot) {
+                    note(&mut variables, variable, block);
+                    continue;
+                }
                 let pieces =
                     placed_values(func, inst, offset).filter_map(|(at, value)| self.covering(slot, at, func.ty(value)));
                 pieces.flatten().for_each(|piece| note(&mut variables, piece, block));
@@ -162,8 +182,13 @@ impl Pieces {
             return b.remove(inst);
         }
         let Some((slot, offset)) = slot_access(b, inst) else { return };
+        if let Some(variable) = self.whole(b, inst, slot) {
+            let Some(&value) = b.args(inst).get(1) else { return b.replace(inst, &[renamer.read(variable)]) };
+            renamer.write(variable, value);
+            return b.remove(inst);
+        }
         let mut loaded = ValueList::new();
-        for (offset, value) in placed_values(b, inst, offset) {
+        for (offset, value) in placed_values(b, inst, offset).collect::<SmallVec<[_; 4]>>() {
             let ty = b.ty(value);
             let Some(pieces) = self.covering(slot, offset, ty) else { return };
             if let Op::Load(_) = b[inst].op {

@@ -3,7 +3,7 @@
 use warpsmith_ir::analysis::{Origin, Origins};
 use warpsmith_ir::{Builder, Declarations, Flags, Function, Op, Space, Type, Value};
 
-use crate::rewrite;
+use crate::rewrite_some;
 
 /// Moves generic phis and selects into the one space that all their operands come from, and casts their results.
 /// The folder then does the same for offsets, and drops the casts at accesses.
@@ -25,8 +25,8 @@ pub fn infer_address_spaces(func: &mut Function) {
         _ => None,
     });
     let mut phis = Vec::new();
-    rewrite(func, |b, inst| {
-        let Some(specific) = origins.known(inst).filter(|_| matches!(b[inst].op, Op::Phi | Op::Select)) else { return };
+    rewrite_some(func, |op| matches!(op, Op::Phi | Op::Select), |b, inst| {
+        let Some(specific) = origins.known(inst) else { return };
         if specific.bits() != b.ty(inst).bits() && stays_inside.known(inst).is_none() {
             return;
         }
@@ -67,8 +67,8 @@ pub fn mark_invariant_loads(decls: &Declarations, func: &mut Function) {
         return;
     }
     let origins = Origins::of(func, |value| is_invariant(func[value].op).then_some(Origin::Known(())));
-    rewrite(func, |b, inst| {
-        if matches!(b[inst].op, Op::Load(_)) && origins.known(b.arg(inst, 0)).is_some() {
+    rewrite_some(func, |op| matches!(op, Op::Load(_)), |b, inst| {
+        if origins.known(b.arg(inst, 0)).is_some() {
             b[inst].flags |= Flags::INVARIANT;
         }
     });

@@ -7,12 +7,12 @@ use warpsmith_ir::analysis::pointer_align;
 use warpsmith_ir::{Access, Builder, Declarations, Flags, Function, Op, Space, Type, Value, ValueList};
 
 use super::{moved_values, space_of, value_count, vector_length};
-use crate::{Machine, rewrite};
+use crate::{Machine, rewrite_some};
 
 const WIDEST_VALUE: u32 = 8;
 
 pub fn split_accesses(decls: &Declarations, func: &mut Function, machine: &impl Machine) {
-    rewrite(func, |b, inst| {
+    rewrite_some(func, |op| matches!(op, Op::Load(_) | Op::Store(_)), |b, inst| {
         let (Op::Load(mut access) | Op::Store(mut access)) = b[inst].op else { return };
         let is_store = matches!(b[inst].op, Op::Store(_));
         let (width, count) = (u32::from(access.width), value_count(b, inst));

@@ -5,7 +5,7 @@ use warpsmith_ir::{
     AsmOperand, AsmRole, Builder, Declarations, Function, InlineAsm, Op, Result, Sign, Type, Value, ValueList, bail,
     ensure,
 };
-use warpsmith_passes::try_rewrite;
+use warpsmith_passes::try_rewrite_some;
 
 use crate::gpu::{Needs, needs};
 
@@ -13,7 +13,7 @@ pub(crate) fn fit_asm_operands(decls: &Declarations, func: &mut Function) -> Res
     if decls.asms.is_empty() {
         return Ok(());
     }
-    try_rewrite(func, |b, inst| {
+    try_rewrite_some(func, |op| matches!(op, Op::Asm(_)), |b, inst| {
         let Op::Asm(id) = b[inst].op else { return Ok(()) };
         let (asm, outputs) = (&decls.asms[id], b.results(inst));
         let mut types = SmallVec::<[Type; 8]>::new();

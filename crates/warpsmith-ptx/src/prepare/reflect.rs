@@ -1,7 +1,7 @@
 //! Answers `__nvvm_reflect`, with which libdevice asks about the target and the floating-point mode.
 
 use warpsmith_ir::{Declarations, Error, Function, Op, Result, Value};
-use warpsmith_passes::try_rewrite;
+use warpsmith_passes::try_rewrite_some;
 
 use crate::Options;
 use crate::intrinsics::Intrinsics;
@@ -16,13 +16,11 @@ pub(crate) fn fold_reflect(
     if !intrinsics.has_reflect() || !func.mentions(is_reflect) {
         return Ok(());
     }
-    try_rewrite(func, |b, inst| {
-        if is_reflect(b[inst].op) {
+    try_rewrite_some(func, is_reflect, |b, inst| {
             let query = constant_string(decls, b, b.arg(inst, 0));
             let query = query.ok_or_else(|| Error::new(b.loc, "`__nvvm_reflect` takes a constant string"))?;
             let answer = b.literal(b.ty(inst), answer(decls, options, query));
             b.replace(inst, &[answer]);
-        }
         Ok(())
     })
 }

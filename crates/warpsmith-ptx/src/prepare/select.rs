@@ -1,12 +1,13 @@
 //! Combines instructions into those that PTX has, so that the emitter can write one for one.
 
 use warpsmith_ir::{Builder, Flags, Function, IntCond, Op, Sign, Type, Value};
-use warpsmith_passes::{Machine, extract_bits, rewrite, widen_multiply};
+use warpsmith_passes::{Machine, extract_bits, rewrite_some, widen_multiply};
 
 use crate::Options;
 
 pub(crate) fn select(func: &mut Function, options: &Options) {
-    rewrite(func, |b, inst| {
+    let may_combine = |op| matches!(op, Op::Mul | Op::Shl | Op::Shr(_) | Op::And | Op::Select | Op::Pack | Op::Branch);
+    rewrite_some(func, may_combine, |b, inst| {
         let combined = match b[inst].op {
             Op::Mul | Op::Shl => widen_multiply(b, inst),
             Op::Shr(Sign::Signed) if b.ty(inst) == Type::I16 => extend_byte(b, inst),

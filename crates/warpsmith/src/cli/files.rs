@@ -73,7 +73,9 @@ fn replace(path: &Path, bytes: &[u8], permissions: Option<fs::Permissions>) -> i
     let mut file = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
     file.write_all(bytes)?;
     if let Some(permissions) = permissions {
-        file.as_file().set_permissions(permissions)?;
+        if file.as_file().metadata()?.permissions() != permissions {
+            file.as_file().set_permissions(permissions)?;
+        }
         // Renaming over a file makes ext4 write to the disk at once, which takes longer than a small compile.
         fs::remove_file(path)?;
     }
