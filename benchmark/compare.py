@@ -4,6 +4,7 @@
 import argparse
 import os
 import re
+import resource
 import subprocess
 import sys
 import tempfile
@@ -37,6 +38,8 @@ class Code:
     scratch_bytes: int
     slowdowns: int = 0
     """Warnings of ptxas, such as that it serialises `wgmma`, which the other figures do not show."""
+    assembler_seconds: float = 0
+    """The CPU time of ptxas."""
 
 
 def cpu_seconds(command: Command) -> float:
@@ -44,6 +47,11 @@ def cpu_seconds(command: Command) -> float:
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         raise Failed(f"{Path(command[0]).name} failed")
+    return usage.ru_utime + usage.ru_stime
+
+
+def children_seconds() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
     return usage.ru_utime + usage.ru_stime
 
 
@@ -90,7 +98,9 @@ def ptx_code(ptx: Path) -> Code:
     """What NVIDIA's assembler makes of the PTX; a machine instruction is 16 bytes."""
     arch = re.findall(r"^\.target\s+(\w+)", ptx.read_text(), re.MULTILINE)[0]
     cubin = ptx.with_suffix(".cubin")
+    start = children_seconds()
     report = run([str(cuda_file("bin/ptxas")), "-v", f"-arch={arch}", str(ptx), "-o", str(cubin)])
+    seconds = children_seconds() - start
     text_sizes = re.findall(r"^\.text\S*\s+(\d+)", run(["llvm-size-22", "-A", str(cubin)]), re.MULTILINE)
     registers = re.findall(r"Used (\d+) registers", report)
     return Code(
@@ -98,6 +108,7 @@ def ptx_code(ptx: Path) -> Code:
         mean_occupancy(registers, file_size=512, granule=8, most_waves=16),
         sum(map(int, re.findall(r"(\d+) bytes stack frame", report))),
         report.count("Potential Performance Loss"),
+        seconds,
     )
 
 
@@ -134,7 +145,9 @@ def quality(warpsmith: Warpsmith, llc: Llc, target: str, files: list[Path], work
             f" {ours.occupancy:.2f}/{theirs.occupancy:.2f} scratch {ours.scratch_bytes}/{theirs.scratch_bytes}"
         )
     ratios = [ours.instructions / theirs.instructions for ours, theirs in rows]
+    times = [ours.assembler_seconds / theirs.assembler_seconds for ours, theirs in rows if theirs.assembler_seconds]
     return {
+        **({"ptxas-time": geometric_mean(times)} if times else {}),
         "instructions": geometric_mean(ratios),
         "most-instructions": max(ratios),
         "occupancy": geometric_mean(ours.occupancy / theirs.occupancy for ours, theirs in rows),

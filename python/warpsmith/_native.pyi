@@ -34,6 +34,7 @@ def compile(
     optimize: bool = False,
     only: str | list[str] | tuple[str, ...] = ...,
     strip_debug: bool = False,
+    threads: int = 1,
     fp_contract: Literal["on", "off", "fast"] = "on",
     division: Literal["exact", "full", "approx"] = "exact",
     flush_denormals: bool = False,

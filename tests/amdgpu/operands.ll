@@ -30,3 +30,19 @@ define i32 @reversed(i32 %x, i32 %y) {
   %shifted = shl i32 %difference, %moved
   ret i32 %shifted
 }
+
+; CHECK-LABEL: short_product:
+; CHECK-NOT: bfe
+; CHECK: v_mad_i32_i24
+define amdgpu_kernel void @short_product(ptr addrspace(1) %p, i32 %n) {
+  %id = call i32 @llvm.amdgcn.workitem.id.x()
+  %raised = shl i32 %n, 8
+  %short = ashr i32 %raised, 8
+  %row = sub i32 %id, 5
+  %row.raised = shl i32 %row, 8
+  %row.short = ashr i32 %row.raised, 8
+  %product = mul i32 %short, %row.short
+  %sum = add i32 %product, %id
+  store i32 %sum, ptr addrspace(1) %p
+  ret void
+}

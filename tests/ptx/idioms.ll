@@ -37,3 +37,13 @@ define {i32, i32} @partly_undefined(i32 %a) {
   %pair = insertvalue {i32, i32} poison, i32 %a, 1
   ret {i32, i32} %pair
 }
+
+; CHECK-LABEL: .entry row_and_column(
+; CHECK-NOT: mul.lo
+; CHECK: mad.lo.s32
+define ptx_kernel void @row_and_column(ptr %p, i32 %row, i32 %width, i32 %column) {
+  %start = mul i32 %row, %width
+  %index = add i32 %column, %start
+  store i32 %index, ptr %p
+  ret void
+}

@@ -40,13 +40,15 @@ pub fn compile(module: &mut Module, options: &Options, trace: &Trace, out: &mut 
         prepare::align_shared_variables(&mut module.decls);
     }
     if options.optimize {
-        passes::optimize(module, options.threads, trace, &|decls, func| prepare::bound_item_ids(decls, &intrinsics, func))?;
+        passes::optimize(module, options.threads, trace, &|decls, func| {
+            prepare::bound_item_ids(decls, &intrinsics, func)
+        })?;
     }
     // Otherwise every generic pointer comes from the host, and points to global memory.
     let may_cast = |func: &Function| !module.decls.of(func).is_kernel || func.mentions(|op| op == Op::SpaceCast);
     let has_casts = intrinsics.has_casts() || module.functions.iter().any(may_cast);
-    let flows = in_parallel(options.threads, module.functions.iter_mut(), |func| {
-        lower(&module.decls, &intrinsics, options, trace, has_casts, func)
+    let mut flows = in_parallel(options.threads, module.functions.iter_mut(), |func| {
+        lower(&module.decls, &intrinsics, options, trace, has_casts, func).map(Some)
     })?;
     let (plan, budgets) = (Plan::of(module, &intrinsics, options)?, Budget::of_module(module, options)?);
 
@@ -55,20 +57,22 @@ pub fn compile(module: &mut Module, options: &Options, trace: &Trace, out: &mut 
     if plan.imports_functions {
         unknown_callee = unknown_callee.max(abi::linking::USAGE);
     }
-    let compile = |index: usize, usages: &[Option<Usage>], unknown_callee| {
-        let cx = Context { decls: &module.decls, intrinsics: &intrinsics, options, plan: &plan, usages, unknown_callee };
+    let compile = |(index, flow): (usize, Flow), usages: &[Option<Usage>], unknown_callee| {
+        let cx =
+            Context { decls: &module.decls, intrinsics: &intrinsics, options, plan: &plan, usages, unknown_callee };
         let (func, budget) = (&module.functions[index], budgets.of(&plan, index));
-        generate(cx, trace, func, &flows[index], index, budget).map(|function| (index, function))
+        generate(cx, trace, func, &flow, index, budget).map(|function| (index, function))
     };
-    let (kernels, callees): (Vec<usize>, Vec<usize>) =
-        plan.order.iter().partition(|&&index| module.decls.of(&module.functions[index]).is_kernel);
-    for index in callees {
-        let usage = compiled.push_mut(compile(index, &usages, unknown_callee)?).1.usage;
+    let jobs = plan.order.iter().filter_map(|&index| Some((index, flows[index].take()?)));
+    let (kernels, callees): (Vec<_>, Vec<_>) =
+        jobs.partition(|job| module.decls.of(&module.functions[job.0]).is_kernel);
+    for job in callees {
+        let &mut (index, Compiled { usage, .. }) = compiled.push_mut(compile(job, &usages, unknown_callee)?);
         // No unknown callee destroys more vector registers than was settled.
         unknown_callee = Usage { vgprs: unknown_callee.vgprs, ..unknown_callee.max(usage) };
         usages[index] = Some(usage);
     }
-    compiled.extend(in_parallel(options.threads, kernels.into_iter(), |index| compile(index, &usages, unknown_callee))?);
+    compiled.extend(in_parallel(options.threads, kernels.into_iter(), |job| compile(job, &usages, unknown_callee))?);
     compiled.sort_unstable_by_key(|&(index, _)| index);
     let functions = compiled.into_iter().map(|(_, function)| function).collect();
     trace.time("emit", || output::module(&module.decls, &plan, functions, options, out))

@@ -340,7 +340,8 @@ impl Inst {
     pub fn exchange_operands(&mut self, twin: Opcode) {
         let swap = |bits: u8| bits & !3 | (bits & 1) << 1 | (bits & 2) >> 1;
         self.args.swap(0, 1);
-        (self.op, self.neg, self.abs, self.select) = (Op::Machine(twin), swap(self.neg), swap(self.abs), swap(self.select));
+        (self.op, self.neg, self.abs, self.select) =
+            (Op::Machine(twin), swap(self.neg), swap(self.abs), swap(self.select));
     }
 
     #[inline]

@@ -66,7 +66,15 @@ pub(crate) fn allocate(
     let reload_window = if reloads_are_slow { limit / 8 } else { 0 };
     let vgprs = allocator.allocate(
         code,
-        &File { bank: Bank::Vector, size: 256, limit, reserved: Regs::NONE, spills_all: false, reload_window, ..scalars },
+        &File {
+            bank: Bank::Vector,
+            size: 256,
+            limit,
+            reserved: Regs::NONE,
+            spills_all: false,
+            reload_window,
+            ..scalars
+        },
     )?;
 
     let last_in_blocks =

@@ -134,6 +134,8 @@ pub struct Function {
     pub significant_bits: FxHashMap<Value, u8>,
     /// Whether an operand may be [`Op::Replaced`].
     has_replacements: bool,
+    /// Whether [`Self::resolve_all`] has changed operands, with which instructions might now fold.
+    pub may_fold: bool,
     insts: PrimaryMap<Value, Inst>,
     places: Vec<Place>,
     arg_pool: Vec<Value>,
@@ -154,6 +156,7 @@ impl Default for Function {
             slots: PrimaryMap::new(),
             significant_bits: FxHashMap::default(),
             has_replacements: false,
+            may_fold: false,
             insts: PrimaryMap::new(),
             places: Vec::new(),
             arg_pool: Vec::new(),
@@ -187,7 +190,7 @@ impl IndexMut<Value> for Function {
 /// Creating values.
 impl Function {
     pub(crate) fn reset(&mut self, symbol: Symbol) {
-        self.symbol = symbol;
+        (self.symbol, self.may_fold) = (symbol, false);
         self.params.clear();
         self.slots.clear();
         self.significant_bits.clear();
@@ -479,7 +482,7 @@ impl Function {
 
     /// [`Self::resolve_args`] for every phi and instruction.
     pub fn resolve_all(&mut self) {
-        self.resolve_chains(Self::first_inst);
+        self.may_fold |= self.resolve_chains(Self::first_inst);
         self.resolve_phis();
     }
 
@@ -489,16 +492,18 @@ impl Function {
         self.has_replacements = false;
     }
 
-    fn resolve_chains(&mut self, first: impl Fn(&Self, Block) -> Option<Value>) {
-        let mut blocks = self.first_block.expand().filter(|_| self.has_replacements);
+    /// Tells whether any changed.
+    fn resolve_chains(&mut self, first: impl Fn(&Self, Block) -> Option<Value>) -> bool {
+        let (mut blocks, mut has_changed) = (self.first_block.expand().filter(|_| self.has_replacements), false);
         while let Some(block) = blocks {
             let mut insts = first(self, block);
             while let Some(inst) = insts {
-                self.resolve_args(inst);
+                has_changed |= self.resolve_args(inst);
                 insts = self.next(inst);
             }
             blocks = self.next_block(block);
         }
+        has_changed
     }
 }
 

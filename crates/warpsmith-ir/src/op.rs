@@ -30,6 +30,8 @@ pub enum Op {
     Add,
     Sub,
     Mul,
+    /// `a * b + c`. Only back ends make it.
+    MulAdd,
     /// The high half of the product.
     MulHigh(Sign),
     /// The whole product, in a result twice as wide as the operands.

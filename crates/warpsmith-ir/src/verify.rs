@@ -85,6 +85,7 @@ fn is_well_typed(decls: &Declarations, func: &Function, block: Block, inst: Valu
         }
         (FunnelLeft | FunnelRight, _) => ty.is_int() && all_like_result(3),
         (Shl | Shr(_), &[x, amount]) => ty.is_int() && x == ty && amount.is_int(),
+        (MulAdd, &[x, y, z]) => ty.is_int() && [x, y, z] == [ty; 3],
         (ExtractBits(_), &[x, Type::I32, Type::I32]) => ty.is_int() && x == ty,
         (MulWide(_), &[x, y]) => x.is_int() && x == y && ty.bits() == 2 * x.bits(),
         (ICmp(_), &[x, y]) => !x.is_float() && x == y && ty == Type::I1,

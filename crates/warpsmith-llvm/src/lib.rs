@@ -112,13 +112,18 @@ fn read_bodies(input: &[u8], options: &Options, module: &mut Module) -> Result<O
     if input.len() > MAX_INPUT_BYTES {
         return Err(Error::new(Loc(0), "the input is larger than the limit of 1 GiB"));
     }
-    let outcome = shares::read(input, options, module).map_or_else(|| read_share(input, options, Share::ALL, module), Ok);
+    let outcome =
+        shares::read(input, options, module).map_or_else(|| read_share(input, options, Share::ALL, module), Ok);
     module.decls.lines.sort();
     outcome
 }
 
 fn read_share(input: &[u8], options: &Options, share: Share, module: &mut Module) -> Result<Outcomes> {
-    if is_bitcode(input) { bitcode::read(input, options, share, module) } else { text::read(input, options, share, module) }
+    if is_bitcode(input) {
+        bitcode::read(input, options, share, module)
+    } else {
+        text::read(input, options, share, module)
+    }
 }
 
 /// The module's `target triple`, for those who must choose a machine before they read it.

@@ -69,10 +69,13 @@ fn callees(ours: &mut Declarations, theirs: &Declarations) -> FxHashMap<Op, Op> 
         callees.insert(Op::Call(id), Op::Call(if is_shared { id } else { ours.signatures.push(signature.clone()) }));
     }
     // Equal calls of an intrinsic must be seen to be equal once they are inlined together.
-    let known: FxHashMap<_, _> = ours.intrinsics.iter().map(|(id, it)| ((&it.name, &it.params, &it.results), id)).collect();
-    let twins: Vec<_> = theirs.intrinsics.values().map(|it| known.get(&(&it.name, &it.params, &it.results)).copied()).collect();
+    let known: FxHashMap<_, _> =
+        ours.intrinsics.iter().map(|(id, it)| ((&it.name, &it.params, &it.results), id)).collect();
+    let twins: Vec<_> =
+        theirs.intrinsics.values().map(|it| known.get(&(&it.name, &it.params, &it.results)).copied()).collect();
     for ((id, intrinsic), twin) in theirs.intrinsics.iter().zip(twins) {
-        callees.insert(Op::Intrinsic(id), Op::Intrinsic(twin.unwrap_or_else(|| ours.intrinsics.push(intrinsic.clone()))));
+        callees
+            .insert(Op::Intrinsic(id), Op::Intrinsic(twin.unwrap_or_else(|| ours.intrinsics.push(intrinsic.clone()))));
     }
     callees.extend(theirs.asms.iter().map(|(id, asm)| (Op::Asm(id), Op::Asm(ours.asms.push(asm.clone())))));
     callees

@@ -23,6 +23,7 @@ struct Simplifier<'d> {
     reach: Vec<Reach>,
     computed: Numbering,
     has_folded_branch: bool,
+    folds_all: bool,
 }
 
 pub fn simplify(decls: &Declarations, func: &mut Function) {
@@ -32,6 +33,7 @@ pub fn simplify(decls: &Declarations, func: &mut Function) {
         reach: vec![Reach::Unvisited; func.block_count()],
         computed: Numbering::new(func.value_count()),
         has_folded_branch: false,
+        folds_all: std::mem::take(&mut func.may_fold),
     };
     rewrite(func, |b, inst| simplifier.visit(b, inst));
     if simplifier.has_folded_branch {
@@ -53,8 +55,8 @@ impl Simplifier<'_> {
             _ if self.reach[block.index()] == Reach::Dead => {}
             Op::Phi => self.fold_phi(b, inst),
             Op::Branch | Op::Switch => self.fold_branch(b, inst),
-            // The builder has folded the rest, but what is known of the bits may have grown since.
-            Op::And if b.refold(inst) => {}
+            // A mask may fold once more is known of the bits.
+            _ if (self.folds_all || matches!(op, Op::And)) && b.refold(inst) => {}
             _ if self.decls.effects(&b[inst]) == Effects::Pure => self.reuse_equal(b, inst),
             _ => {}
         }
@@ -130,7 +132,7 @@ impl Simplifier<'_> {
         let is_available = |home| self.dominators.dominates(home, b.block());
         if *known != inst
             && b.block_of(*known).is_some_and(is_available)
-            && b.result_types(*known) == b.result_types(inst)
+            && b.results(*known).map(|it| b.ty(it)).eq(b.results(inst).map(|it| b.ty(it)))
         {
             take_over(b, *known, inst);
         } else {

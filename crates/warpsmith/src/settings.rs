@@ -135,7 +135,8 @@ const CODE: &[Setting] = &[
         "threads",
         "Share the functions of a large module among this many threads",
         Form::Value("N", |it, count| {
-            it.options.threads = count.parse::<NonZeroUsize>().map_err(|_| format!("`{count}` is no count above zero"))?.get();
+            it.options.threads =
+                count.parse::<NonZeroUsize>().map_err(|_| format!("`{count}` is no count above zero"))?.get();
             Ok(())
         }),
     ),

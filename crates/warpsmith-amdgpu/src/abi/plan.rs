@@ -2,6 +2,7 @@
 
 use warpsmith_ir::{
     Declarations, EntityRef, Function, Linkage, Module, Op, Result, Space, Symbol, SymbolData, Value, ensure,
+    in_parallel,
 };
 
 use super::{Denormals, Inputs, Lds, linking};
@@ -57,7 +58,7 @@ impl Plan {
             bodies,
         };
         plan.needs =
-            functions.iter().map(|func| plan.survey(decls, intrinsics, options, func)).collect::<Result<_>>()?;
+            in_parallel(options.threads, functions.iter(), |func| plan.survey(decls, intrinsics, options, func))?;
 
         let is_function = |symbol: Symbol| linking::is_callee(&decls.symbols[symbol], Linkage::Imported);
         let initializers = decls.symbols.values().filter_map(|symbol| symbol.variable()?.initializer.as_ref());

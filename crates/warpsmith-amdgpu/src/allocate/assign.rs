@@ -36,8 +36,7 @@ pub(super) fn assign(code: &Code, liveness: &Liveness, groups: &Groups, file: &F
             blocked.add(&if place == 0 { taken } else { taken.lowered(place) });
         });
         let fits = |start: &u16| start + group.width <= file.limit;
-        let addend = group.addend.filter(|addend| addend.is_virtual()).map(|addend| groups.locate(code, addend));
-        let addend = addend.map(|(group, place)| result.starts[group] + place);
+        let addend = group.addend.map(|(other, place)| result.starts[other as usize] + place);
         let hinted = group.hint.and_then(|hint| hint.number_in(file.bank)).or(addend).filter(fits);
         let hinted = hinted.filter(|&start| start.is_multiple_of(group.align) && !blocked.contains(start));
         let start = hinted.or_else(|| blocked.first_gap(group.align)).filter(fits)?;

@@ -31,14 +31,17 @@ pub(super) struct Group {
     pub align: u16,
     /// A physical register from or to which the group's first register is copied.
     pub hint: Option<Reg>,
-    /// The addend of the multiply-add that makes it, which is shorter if they share a register.
-    pub addend: Option<Reg>,
+    /// A group and a place there. If it starts at that, a multiply-add sums in place, and has a shorter encoding.
+    pub addend: Option<(u32, u16)>,
 }
 
 impl Group {
     /// Each register with its place.
     #[inline(always)]
     pub fn each(&self, mut visit: impl FnMut(u16, Reg)) {
+        if let [Member { first, len: 1, place, .. }] = self.members[..] {
+            return visit(place, first);
+        }
         for member in &self.members {
             (0..member.len).for_each(|index| visit(member.place + index, Reg(member.first.0 + u32::from(index))));
         }
@@ -69,16 +72,15 @@ impl Groups {
             let members = SmallVec::from_buf_and_len([Member { tuple, first, len: width, place: 0 }; 2], 1);
             all.groups.push(Group { members, width, align: align(width), hint: None, addend: None });
         }
-        let (mut copies, mut depth) = (Vec::new(), 0);
+        let (mut copies, mut sums, mut depth) = (Vec::new(), Vec::new(), 0);
         for inst in &code.insts {
             match (inst.op, inst.args[0]) {
                 (Op::Label(label), _) => depth = code.loop_depth(label),
                 (Op::Copy, Operand::Regs(from)) if from.bank == bank && inst.defs[0].bank == bank => {
                     copies.push((depth, inst.defs[0].first, from.first));
                 }
-                (Op::Machine(V_FMA_F32), _) if bank == Bank::Vector && inst.defs[0].first.is_virtual() => {
-                    let (group, addend) = (all.locate(code, inst.defs[0].first).0, inst.args[2].regs());
-                    all.groups[group].addend = addend.filter(|it| it.bank == bank).map(|it| it.first);
+                (Op::Machine(V_FMA_F32), _) if inst.args[2].is_in(bank) && inst.defs[0].bank == bank => {
+                    sums.extend(inst.args[2].regs().map(|addend| (inst.defs[0].first, addend.first)));
                 }
                 _ => {}
             }
@@ -91,6 +93,10 @@ impl Groups {
             let ((group, place), fixed) = (all.locate(code, to.max(from)), to.min(from));
             let hint = &mut all.groups[group].hint;
             *hint = hint.or(fixed.0.checked_sub(place.into()).map(Reg));
+        }
+        for (sum, addend) in sums.into_iter().filter(|(sum, addend)| sum.is_virtual() && addend.is_virtual()) {
+            let ((group, place), (other, its_place)) = (all.locate(code, sum), all.locate(code, addend));
+            all.groups[group].addend = its_place.checked_sub(place).map(|place| (other as u32, place));
         }
         all
     }

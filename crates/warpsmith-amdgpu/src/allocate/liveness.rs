@@ -109,7 +109,8 @@ fn local_spans(code: &Code) -> (Vec<LocalSpan>, Vec<u32>) {
             }
         });
         let start = point + u32::from(!inst.bits.contains(Bits::EARLY));
-        let is_load = matches!(inst.op, Op::Machine(opcode) if !matches!(opcode.info().unit, Unit::Scalar | Unit::Vector));
+        let is_load =
+            matches!(inst.op, Op::Machine(opcode) if !matches!(opcode.info().unit, Unit::Scalar | Unit::Vector));
         let unread_end = (point + 2 + if is_load { LOAD_SHADOW } else { 0 }).min(code.insts.len() as u32 + 1);
         let source = inst.args[0].regs().filter(|from| inst.op == Op::Copy && from.bank == inst.defs[0].bank);
         inst.each_written(|register, bank| {
@@ -189,6 +190,7 @@ impl Walk {
             self.spans.push(local.span);
             next = local.previous;
         }
+        let first_passed = self.spans.len();
         while let Some(block) = self.pending.pop() {
             self.steps_left = self.steps_left.saturating_sub(self.graph.preds(block, bank).len());
             for &pred in self.graph.preds(block, bank) {
@@ -197,7 +199,11 @@ impl Walk {
                     _ if mark.live_out.replace(register) == Some(register) => {}
                     Some((_, last)) => self.spans[last as usize].end = points.end,
                     None => {
-                        self.spans.push(Span { start: points.start, end: points.end, value });
+                        // Most blocks lie right ahead of the one before in the walk.
+                        match self.spans[first_passed..].last_mut().filter(|behind| behind.start == points.end) {
+                            Some(behind) => behind.start = points.start,
+                            None => self.spans.push(Span { start: points.start, end: points.end, value }),
+                        }
                         self.pending.push(pred);
                     }
                 }

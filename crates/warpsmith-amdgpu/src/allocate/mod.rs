@@ -71,8 +71,14 @@ impl Allocator {
                 // Tuples may not fit although there are enough registers, so each round leaves more of them free.
                 while victims.is_empty() && margin <= 2 * room + 2 {
                     margin = 2 * margin + 1;
-                    victims =
-                        spill::choose(code, &liveness, &groups, file.bank, room.saturating_sub(margin + 1 + window), fixed);
+                    victims = spill::choose(
+                        code,
+                        &liveness,
+                        &groups,
+                        file.bank,
+                        room.saturating_sub(margin + 1 + window),
+                        fixed,
+                    );
                 }
                 victims = if victims.is_empty() { (0..groups.groups.len()).collect() } else { victims };
             }

@@ -53,7 +53,15 @@ impl Slots {
     /// So many registers as `window` may hold copies between their uses, or wait for them.
     pub fn rewrite(&self, code: &mut Code, window: u16) {
         let old = std::mem::take(&mut code.insts);
-        let mut rewriter = Rewriter { slots: self, code, out: Vec::new(), window, copies: VecDeque::new(), floor: 0, written: FxHashMap::default() };
+        let mut rewriter = Rewriter {
+            slots: self,
+            code,
+            out: Vec::new(),
+            window,
+            copies: VecDeque::new(),
+            floor: 0,
+            written: FxHashMap::default(),
+        };
         for (position, &inst) in old.iter().enumerate() {
             if inst.operands().all(|regs| self.of(rewriter.code, regs).is_none()) {
                 rewriter.out.push((position, inst));
@@ -136,7 +144,12 @@ impl Rewriter<'_> {
         let found = self.copies.iter().position(|it| (it.slot, it.regs.len, it.is_stale) == (slot, like.len, false));
         let kept = found.and_then(|index| self.copies.remove(index));
         let regs = kept.map_or_else(|| self.reload(position, slot, like), |copy| copy.regs);
-        self.copies.extend((like.len <= self.window).then_some(Reloaded { slot, regs, last_use: position, is_stale: false }));
+        self.copies.extend((like.len <= self.window).then_some(Reloaded {
+            slot,
+            regs,
+            last_use: position,
+            is_stale: false,
+        }));
         regs
     }
 

@@ -87,4 +87,3 @@ fn costs(code: &Code, groups: &Groups, bank: Bank) -> Vec<f32> {
     }
     costs
 }
-

@@ -89,7 +89,8 @@ impl Encoder {
     pub fn append(&mut self, other: Self) {
         let start = self.bytes.len();
         self.bytes.extend_from_slice(&other.bytes);
-        self.addresses.extend(other.addresses.into_iter().map(|word| AddressWord { offset: start + word.offset, ..word }));
+        self.addresses
+            .extend(other.addresses.into_iter().map(|word| AddressWord { offset: start + word.offset, ..word }));
         self.lines.extend(other.lines.into_iter().map(|(offset, line)| (start + offset, line)));
     }
 

@@ -120,8 +120,7 @@ impl Image {
         }
         if let Some((word, align, count)) = end_padding(unit.options.gpu) {
             let end = (encoder.bytes.len() as u64).next_multiple_of(align) + 4 * count;
-            let padding = word.to_le_bytes().into_iter().cycle().take(end as usize - encoder.bytes.len());
-            encoder.bytes.extend(padding);
+            encoder.bytes.extend(word.to_le_bytes().repeat((end as usize - encoder.bytes.len()) / 4));
         }
         let (size, Encoder { bytes, addresses, lines, .. }) = (encoder.bytes.len() as u64, encoder);
         image.parts[Part::Code as usize] = Contents { bytes, size, align: KERNEL_ALIGN, ..Contents::default() };

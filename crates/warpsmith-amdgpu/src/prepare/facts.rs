@@ -2,7 +2,8 @@
 
 use warpsmith_ir::analysis::{Loops, known_zeros};
 use warpsmith_ir::{
-    Access, Align, Declarations, Effects, Flags, Function, Op, Result, Space, SymbolKind, Type, Value, ValueList, Variable,
+    Access, Align, Declarations, Effects, Flags, Function, Op, Result, Space, SymbolKind, Type, Value, ValueList,
+    Variable,
 };
 use warpsmith_passes::WIDEST_ACCESS;
 
@@ -16,7 +17,8 @@ pub(crate) fn mark_unwritten_loads(decls: &Declarations, intrinsics: &Intrinsics
         let space = func[inst].op.access().and_then(|_| func.ty(func.arg(inst, 0)).space());
         decls.effects(&func[inst]) == Effects::Writes && !matches!(space, Some(Space::SHARED | Space::PRIVATE))
     };
-    let synchronises = |op: Op| is_barrier(op) || matches!(op, Op::Fence(..)) || op.access().is_some_and(Access::is_atomic);
+    let synchronises =
+        |op: Op| is_barrier(op) || matches!(op, Op::Fence(..)) || op.access().is_some_and(Access::is_atomic);
     let (mut loads, mut settled, mut unsynchronised) = (Vec::new(), 0, None);
     let blocks = loops.order().iter().filter(|_| decls.of(func).is_kernel);
     let mut insts = blocks.flat_map(|&block| func.body(block).map(move |inst| (block, inst)));

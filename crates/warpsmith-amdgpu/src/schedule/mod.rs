@@ -130,7 +130,9 @@ impl Scheduler {
         }
         for (spare, now) in self.spare.iter_mut().zip(self.pressure.spare(index)) {
             let before = spare[old];
-            spare[old..new].fill(before);
+            if new > old + 1 {
+                spare[old..new].fill(before);
+            }
             spare[new] = now;
         }
     }
@@ -175,7 +177,9 @@ impl Scheduler {
     #[inline]
     fn growth(&self, inst: &Inst, index: usize, moment: Moment) -> [i16; 2] {
         let mut growth = [0; 3];
-        inst.each_written(|register, bank| growth[bank as usize] += i16::from(self.pressure.starts_at(register, index)));
+        inst.each_written(|register, bank| {
+            growth[bank as usize] += i16::from(self.pressure.starts_at(register, index))
+        });
         inst.each_read(|register, bank| {
             let is_freed = self.pressure.ends_at(register, index) && self.timings[register.index()].last_use <= moment;
             growth[bank as usize] -= i16::from(is_freed);

@@ -1,6 +1,6 @@
 //! What the scheduler needs to know of each instruction: what it must stay behind, how slow it is, and how urgent.
 
-use warpsmith_amdisa::{Flags, Format, Generation, Gpu, Opcode, Unit};
+use warpsmith_amdisa::{Features, Flags, Format, Generation, Gpu, Opcode, Unit};
 
 use crate::mir::{Bank, Bits, Code, Inst, Op, Regs};
 
@@ -103,7 +103,7 @@ impl Plan {
         let opcode = match inst.op {
             _ if is_named(result) || is_named(inst.defs[1]) => return None,
             // An access to the local data share may later be given a write of `m0`.
-            _ if inst.args.contains(&Regs::M0.into()) => return None,
+            _ if gpu.has(Features::LDS_NEEDS_M0) && inst.args.contains(&Regs::M0.into()) => return None,
             Op::Machine(opcode) => opcode,
             Op::Copy if result.bank == Bank::Scalar && inst.args[0].is_in(Bank::Vector) => {
                 return Some(Self { latency: TO_SCALAR_LATENCY, gap: 2, ..plain });
@@ -113,7 +113,7 @@ impl Plan {
             _ => return None,
         };
         let info = opcode.info();
-                let access = |reads: Queues, latency| {
+        let access = |reads: Queues, latency| {
             let queues = Queues::from_bits_retain(reads.bits() << u8::from(!inst.bits.contains(Bits::PURE)));
             let urgency = if result.len > 0 { Urgency::Load } else { Urgency::Soon };
             inst.operands().next().map(|_| Self { urgency, queues, latency, ..plain })
@@ -157,4 +157,3 @@ fn vector_latency(opcode: Opcode, result: Regs, gpu: Gpu) -> u8 {
         _ => 1,
     }
 }
-

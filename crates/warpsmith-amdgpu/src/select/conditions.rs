@@ -182,16 +182,16 @@ impl Selector<'_> {
         }
     }
 
-    /// Sets `scc` if a uniform condition holds.
-    pub(super) fn test(&mut self, condition: Value) {
+    /// Sets `scc` if a uniform condition is as `wanted`.
+    pub(super) fn test(&mut self, condition: Value, wanted: bool) {
         match self.func[condition].op {
             Op::ICmp(cond) if self.is_scalar(condition) && self.func.block_of(condition) == Some(self.block) => {
                 let ([x, y], width) = (self.args(condition), self.width(self.func.arg(condition, 0)));
-                self.compare_to_scc(cond, width, x, y);
+                self.compare_to_scc(if wanted { cond } else { cond.negated() }, width, x, y);
             }
             _ => {
                 let mask = self.value(condition);
-                self.mask_op(AND, self.exec(), mask);
+                self.mask_op(if wanted { AND } else { AND_NOT }, self.exec(), mask);
             }
         }
     }
@@ -221,7 +221,7 @@ impl Selector<'_> {
         pairs: &[(Operand, Operand)],
     ) -> SmallVec<[Operand; 2]> {
         if bank == Bank::Scalar {
-            self.test(condition);
+            self.test(condition, true);
         }
         let mask = self.value(condition);
         let choose = |&(x, y): &(Operand, Operand)| match bank {

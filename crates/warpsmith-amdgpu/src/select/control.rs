@@ -141,12 +141,12 @@ impl Selector<'_> {
         let [if_true, if_false] = *func.succs(block) else { return self.go(func.succs(block)[0]) };
         let follows = self.position(if_true) == self.position(block) + 1;
         let (taken, other) = if follows { (if_false, if_true) } else { (if_true, if_false) };
-        self.test(func.arg(terminator, 0));
+        self.test(func.arg(terminator, 0), !follows);
         let (depth, fork) = (self.flow.loops.depth(block), self.label);
         let needs_detour =
             [other, taken].map(|target| self.overtaken_by(target).is_some() || is_set_on_edge(self, target));
         let detours = needs_detour.map(|is_needed| is_needed.then(|| self.code.new_label(depth)));
-        self.branch(When::Scc(!follows), detours[1].unwrap_or(self.entrance(taken)));
+        self.branch(When::Scc(true), detours[1].unwrap_or(self.entrance(taken)));
         self.branch(When::Always, detours[0].unwrap_or(self.entrance(other)));
         for (detour, target) in detours.into_iter().zip([other, taken]) {
             let Some(label) = detour else { continue };

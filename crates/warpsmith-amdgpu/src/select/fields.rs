@@ -271,7 +271,9 @@ impl Selector<'_> {
         match func[inst].op {
             Op::Load(access) if access.width == 1 || func.results(inst).len() == 1 => true,
             // The high half of a word is shifted down.
-            Op::Load(access) if self.is_scalar(value) => ((access.offset & 2) / 2 + (value.index() - inst.index()) as i32) % 2 == 1,
+            Op::Load(access) if self.is_scalar(value) => {
+                ((access.offset & 2) / 2 + (value.index() - inst.index()) as i32) % 2 == 1
+            }
             Op::Trunc => known_zeros(func, func.arg(inst, 0)) as u32 >> 16 == 0xffff,
             _ => false,
         }

@@ -100,7 +100,8 @@ impl Selector<'_> {
 
     fn fit_bus(&mut self, inst: &mut Inst, opcode: Opcode, count: usize) {
         // Most have one such operand, which needs nothing if it is a register or an inline constant.
-        let mut others = inst.args.iter().enumerate().filter(|(_, arg)| **arg != Operand::None && !arg.is_in(Bank::Vector));
+        let mut others =
+            inst.args.iter().enumerate().filter(|(_, arg)| **arg != Operand::None && !arg.is_in(Bank::Vector));
         if let (Some((index, arg)), None) = (others.next(), others.next())
             && arg.constant().is_none_or(|bits| self.is_inline(opcode.info().src[index].ty, bits))
         {

@@ -49,6 +49,7 @@ pub struct Uniformity {
     values: Vec<Variance>,
     passages: Vec<Passage>,
     sets: Sets,
+    has_scattering_loop: bool,
 }
 
 impl Uniformity {
@@ -64,6 +65,7 @@ impl Uniformity {
             values: vec![Variance::Scalar; func.value_count()],
             passages: vec![Passage::default(); func.block_count()],
             sets: Sets::new(func.block_count()),
+            has_scattering_loop: false,
         };
         func.params.iter().for_each(|param| this.values[param.index()] = parameters);
         let mut scattered = vec![false; func.block_count()];
@@ -78,7 +80,7 @@ impl Uniformity {
                     break;
                 }
                 let passage = &mut this.passages[header.index()];
-                (passage.walks, passage.scatters) = (MOST_WALKS, true);
+                (passage.walks, passage.scatters, this.has_scattering_loop) = (MOST_WALKS, true, true);
             }
         }
         let mut position = 0;
@@ -124,7 +126,7 @@ impl Uniformity {
 
     /// Whether lanes may leave some loop at different times.
     pub fn has_scattering_loop(&self) -> bool {
-        self.passages.iter().any(|passage| passage.scatters)
+        self.has_scattering_loop
     }
 
     /// The outermost loop around the definition of `value` that lanes leave at different times on their way to `user`.
@@ -138,7 +140,9 @@ impl Uniformity {
     fn seen_from(&self, func: &Function, loops: &Loops, value: Value, user: Block) -> Variance {
         match self.variance(value) {
             Variance::Divergent => Variance::Divergent,
-            _ if self.scattering_loop(func, loops, value, user).is_some() => Variance::Divergent,
+            _ if self.has_scattering_loop && self.scattering_loop(func, loops, value, user).is_some() => {
+                Variance::Divergent
+            }
             variance => variance,
         }
     }
@@ -181,7 +185,9 @@ impl Uniformity {
         for &target in func.succs(block) {
             let mut left = loops.left_between(block, target);
             if is_divergent || left.any(|header| first.is_some_and(|next| loops.contains(header, next))) {
-                loops.left_between(block, target).for_each(|header| self.passages[header.index()].scatters = true);
+                for header in loops.left_between(block, target) {
+                    (self.passages[header.index()].scatters, self.has_scattering_loop) = (true, true);
+                }
             }
         }
         let mut targets = func.succs(block);

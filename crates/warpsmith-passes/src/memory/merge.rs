@@ -188,7 +188,8 @@ impl<M: Machine> Merger<'_, '_, M> {
     fn halve_between_words(&mut self, loads: &mut [Member]) {
         for index in 0..loads.len() {
             let (b, Member { inst, access, bytes, .. }) = (&mut self.b, loads[index].clone());
-            let is_next = |other: &&Member| other.access.width == 4 && (0..8).contains(&(other.bytes.start - bytes.end));
+            let is_next =
+                |other: &&Member| other.access.width == 4 && (0..8).contains(&(other.bytes.start - bytes.end));
             let following: i64 = loads.iter().filter(is_next).map(|other| other.bytes.end - other.bytes.start).sum();
             let (pointer, flags) = (b.arg(inst, 0), b[inst].flags);
             let fits = self.machine.widest_access(space_of(b, pointer), access.align) >= 16;

@@ -10,7 +10,7 @@ use super::copy::Original;
 use super::costs::function_size;
 use super::globals::{bodies, is_discardable, is_final};
 use crate::memory::Pointee;
-use crate::{refold_replaced};
+use crate::refold_replaced;
 
 /// A callee of up to this size is inlined wherever it is called.
 const SMALL: usize = 800;

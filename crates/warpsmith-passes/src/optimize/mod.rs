@@ -113,7 +113,6 @@ fn refine(trace: &Trace, decls: &Declarations, func: &mut Function) {
         remove_dead_code(decls, func);
         simplify_branches(decls, func);
         rotate_loops(decls, func);
-        combine(decls, func);
         hoist_constant_offsets(func);
         simplify(decls, func);
         forward_accesses(decls, func);

@@ -44,6 +44,7 @@ impl FunctionWriter<'_, '_> {
                 inst!(self, ".pragma \"nounroll\"");
             }
             is_written[block.index()] = true;
+            self.leaves.clear();
             for phi in func.phis(block) {
                 let (entry, own) = (self.registers.entry_of(func, phi), self.result(phi));
                 if entry != own {

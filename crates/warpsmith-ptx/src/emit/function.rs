@@ -10,6 +10,8 @@ use super::text::{Class, Operand, Piece, as_moved};
 use super::{Context, Demands, headers, put};
 use crate::gpu::Needs;
 
+const REMEMBERED_LEAVES: usize = 8;
+
 pub(super) struct FunctionWriter<'m, 'o> {
     pub context: Context<'m>,
     pub demands: &'o mut Demands,
@@ -19,6 +21,8 @@ pub(super) struct FunctionWriter<'m, 'o> {
     /// Counts up, for labels that must differ across the module.
     pub unique: u64,
     pub registers: Registers,
+    /// The constants and addresses that this block has put in registers.
+    pub leaves: Vec<(Value, Operand)>,
     pub out: &'o mut Vec<u8>,
     /// `.ftz`, if `float` denormals are flushed.
     pub ftz: &'static str,
@@ -69,6 +73,7 @@ impl<'m, 'o> FunctionWriter<'m, 'o> {
             index,
             unique: (index as u64) << 24,
             registers: Registers::assign(context.decls, func, context.options.improve),
+            leaves: Vec::new(),
             out,
             ftz: if flushes { ".ftz" } else { "" },
             is_slot_used: vec![false; func.slots.len()],
@@ -175,14 +180,22 @@ impl<'m, 'o> FunctionWriter<'m, 'o> {
         self.registers.of(self.func, value)
     }
 
-    /// The value in a register. A constant or an address is moved into one at each use, which `ptxas` tidies up.
+    /// The value in a register. A constant or an address is moved into one in each block that uses it.
     #[inline]
     pub fn register(&mut self, value: Value) -> Operand {
         if matches!(self.func[value].op, Op::Param(_)) || !self.func[value].op.is_leaf() {
             return self.result(value);
         }
-        let temporary = self.registers.temporary(self.func.ty(value));
-        self.copy(temporary, value);
+        self.moved_leaf(value)
+    }
+
+    fn moved_leaf(&mut self, leaf: Value) -> Operand {
+        if let Some(&(_, register)) = self.leaves.iter().rev().take(REMEMBERED_LEAVES).find(|it| it.0 == leaf) {
+            return register;
+        }
+        let temporary = self.registers.temporary(self.func.ty(leaf));
+        self.copy(temporary, leaf);
+        self.leaves.push((leaf, temporary));
         temporary
     }
 

@@ -19,6 +19,7 @@ impl FunctionWriter<'_, '_> {
             }
             Op::Sub => ("sub", signed),
             Op::Mul => ("mul.lo", signed),
+            Op::MulAdd => ("mad.lo", signed),
             Op::MulHigh(sign) => ("mul.hi", as_number(ty, sign)),
             Op::MulWide(sign) => ("mul.wide", as_number(func.ty(first), sign)),
             Op::Div(sign) => ("div", as_number(ty, sign)),

@@ -17,10 +17,10 @@ pub(crate) fn fold_reflect(
         return Ok(());
     }
     try_rewrite_some(func, is_reflect, |b, inst| {
-            let query = constant_string(decls, b, b.arg(inst, 0));
-            let query = query.ok_or_else(|| Error::new(b.loc, "`__nvvm_reflect` takes a constant string"))?;
-            let answer = b.literal(b.ty(inst), answer(decls, options, query));
-            b.replace(inst, &[answer]);
+        let query = constant_string(decls, b, b.arg(inst, 0));
+        let query = query.ok_or_else(|| Error::new(b.loc, "`__nvvm_reflect` takes a constant string"))?;
+        let answer = b.literal(b.ty(inst), answer(decls, options, query));
+        b.replace(inst, &[answer]);
         Ok(())
     })
 }

@@ -6,9 +6,11 @@ use warpsmith_passes::{Machine, extract_bits, rewrite_some, widen_multiply};
 use crate::Options;
 
 pub(crate) fn select(func: &mut Function, options: &Options) {
-    let may_combine = |op| matches!(op, Op::Mul | Op::Shl | Op::Shr(_) | Op::And | Op::Select | Op::Pack | Op::Branch);
+    let may_combine =
+        |op| matches!(op, Op::Add | Op::Mul | Op::Shl | Op::Shr(_) | Op::And | Op::Select | Op::Pack | Op::Branch);
     rewrite_some(func, may_combine, |b, inst| {
         let combined = match b[inst].op {
+            Op::Add if options.improve => multiply_add(b, inst),
             Op::Mul | Op::Shl => widen_multiply(b, inst),
             Op::Shr(Sign::Signed) if b.ty(inst) == Type::I16 => extend_byte(b, inst),
             Op::And | Op::Shr(_) => extract_bits(b, inst),
@@ -19,6 +21,14 @@ pub(crate) fn select(func: &mut Function, options: &Options) {
         };
         combined.inspect(|&value| b.replace(inst, &[value]));
     });
+}
+
+/// A product that stays for its other users costs no more than it did.
+fn multiply_add(b: &mut Builder, sum: Value) -> Option<Value> {
+    let is_product = |&value: &Value| matches!(b[value].op, Op::Mul) && b.block_of(value) == Some(b.block());
+    let side = b.args(sum).iter().position(is_product)?;
+    let ([x, y], addend) = (b.operands(b.arg(sum, side)), b.arg(sum, 1 - side));
+    Some(b.op(Op::MulAdd, b.ty(sum), &[x, y, addend]))
 }
 
 /// PTX has no 16-bit `bfe`, but this one field is a `cvt`, which `ptxas` can fold into a load.

@@ -50,4 +50,3 @@ pub fn awaited(gpu: Gpu, inst: &Inst) -> Option<Counts> {
         _ => return None,
     })
 }
-

@@ -111,7 +111,21 @@ impl Step {
         let (info, named_scalars) = (inst.opcode.info(), named.scalars());
         let (kind, cleared_after) = (kind(inst.opcode), Cell::new(None));
         let (cost, awaited) = (Cost::of(gpu, &inst), awaited(gpu, &inst));
-        Step { gpu, address, size, inst, partner, info, kind, cost, awaited, reads, writes, named_scalars, cleared_after }
+        Step {
+            gpu,
+            address,
+            size,
+            inst,
+            partner,
+            info,
+            kind,
+            cost,
+            awaited,
+            reads,
+            writes,
+            named_scalars,
+            cleared_after,
+        }
     }
 
     pub fn source(&self, index: usize) -> Registers {

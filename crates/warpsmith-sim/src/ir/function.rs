@@ -263,7 +263,7 @@ impl<'a> Decoder<'a> {
             Intrinsic(id) => return self.intrinsic(inst, &self.decls.intrinsics[id]),
             Asm(id) => return self.assembly(inst, &self.decls.asms[id]),
             Trap | Jump | Branch | Switch | Return | Unreachable => return self.leave_block(inst, block),
-            ExtractBits(_) => bail!(self.loc, "an operation that only back ends make is not interpreted"),
+            ExtractBits(_) | MulAdd => bail!(self.loc, "an operation that only back ends make is not interpreted"),
             Const(_) | Undef | Param(_) | Symbol(_) | Slot(_) | ParamAddress(_) | ResultOf(_) | Forward
             | Replaced(_) => {
                 bail!(self.loc, "a block holds a value that is no instruction")

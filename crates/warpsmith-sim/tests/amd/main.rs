@@ -1,6 +1,7 @@
 //! The AMD simulator, on code objects that are assembled here.
 
 mod arithmetic;
+mod cycles;
 mod hazards;
 mod kernel;
 mod lanes;

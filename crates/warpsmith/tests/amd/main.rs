@@ -6,6 +6,7 @@ mod calls;
 mod flow;
 mod intrinsics;
 mod memory;
+mod registers;
 
 use warpsmith::sim::{Arg, CodeObject, Launch};
 use warpsmith::{Compiler, Emit, Options};

@@ -91,7 +91,7 @@ impl Waits {
         let flat = step.inst.opcode.encoding(gpu).is_some_and(|encoding| encoding.format == Format::Flat);
         // Before gfx10, a flat instruction leaves the counter of a memory that it does not reach early.
         let ordered = gpu.generation >= Generation::Gfx10;
-                let lds = flat && !reached.lds.is_empty();
+        let lds = flat && !reached.lds.is_empty();
         let other = reached.other || !lds;
         let (queues, followed) = match info.unit {
             Unit::Scalar | Unit::ScalarMemory => ([Some(Queue::ScalarMemory), None], [None, None]),
