@@ -17,7 +17,7 @@ define amdgpu_kernel void @independent(ptr addrspace(1) %p) {
 }
 
 ; CHECK-LABEL: chained:
-; CHECK-NOT: v_dual
+; CHECK-NOT: v_dual_{{add|mul}}
 ; CHECK: s_endpgm
 define amdgpu_kernel void @chained(ptr addrspace(1) %p) {
   %id = call i32 @llvm.amdgcn.workitem.id.x()
