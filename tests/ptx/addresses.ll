@@ -82,3 +82,19 @@ define void @odd_sizes(ptr %from, ptr %to) {
   store <3 x float> %x, ptr %to, align 2
   ret void
 }
+
+; An index that turns out to be constant joins the offset.
+; CHECK-LABEL: .entry promoted_index(
+; CHECK: ld.global.v2.u32
+; CHECK: st.global.u32 {{.*}}+4]
+define ptx_kernel void @promoted_index(ptr %p) {
+  %slot = alloca i64
+  store i64 1, ptr %slot
+  %index = load i64, ptr %slot
+  %second = getelementptr i32, ptr %p, i64 %index
+  %x = load i32, ptr %p, align 8
+  %y = load i32, ptr %second
+  %sum = add i32 %x, %y
+  store i32 %sum, ptr %second
+  ret void
+}

@@ -257,6 +257,8 @@ bitflags::bitflags! {
         const IDXEN = Options::IDXEN.bits();
         const ADDR64 = Options::ADDR64.bits();
         const CLAMP = Options::CLAMP.bits();
+        /// A scalar load of memory that the kernel may write later.
+        const MUTABLE = 1 << 11;
         /// Issues together with the next instruction, as the first half of a VOPD pair.
         const DUAL = 1 << 12;
         /// The first operand comes from other lanes, as `offset` says.

@@ -24,7 +24,7 @@ entity_impl!(IntrinsicId, "intrinsic");
 pub struct AsmId(u32);
 entity_impl!(AsmId, "asm");
 
-/// Of the buffers that the last module had no use for.
+/// How many bodies are kept for their buffers although the last module had no use for them.
 const MOST_UNUSED: usize = 16;
 
 /// The bodies are apart from the declarations, so that a pass can edit one while it reads the others.
@@ -108,6 +108,7 @@ impl Declarations {
             Store(_) | Atomic(..) | CompareSwap(_) | Fence(..) | Call(_) | Trap | StackRestore => Effects::Writes,
             MemCopy { .. } | MemMove { .. } | MemSet(_) | LifetimeStart(_) | LifetimeEnd(_) => Effects::Writes,
             Jump | Branch | Switch | Return | Unreachable => Effects::Pinned,
+            Intrinsic(_) if inst.flags.contains(Flags::VOLATILE) => Effects::Writes,
             Intrinsic(id) => self.intrinsics[id].effects,
             Asm(id) => self.asms[id].effects,
             _ => Effects::Pure,

@@ -11,6 +11,9 @@ use warpsmith_ir::{Declarations, Loc, Module, Op, in_parallel};
 use crate::lower::Outcomes;
 use crate::{Options, read_share};
 
+/// Each repeats the outline, in time and in memory.
+const MOST_SHARES: usize = 4;
+
 /// One of `count` runs of bodies that are about equally long.
 #[derive(Clone, Copy)]
 pub struct Share {
@@ -24,7 +27,7 @@ impl Share {
 
 /// `None`, with the module empty, if one thread must do it: also after an error, to find the first.
 pub fn read(input: &[u8], options: &Options, module: &mut Module) -> Option<Outcomes> {
-    let count = Some(options.threads).filter(|&count| count > 1 && options.only.is_none())?;
+    let count = Some(options.threads.min(MOST_SHARES)).filter(|&count| count > 1 && options.only.is_none())?;
     let mut others: Vec<Module> = (1..count).map(|done| module.lend_buffers(count + 1 - done)).collect();
     let modules: Vec<&mut Module> = [&mut *module].into_iter().chain(&mut others).collect();
     let read = |(index, module)| read_share(input, options, Share { index, count }, module);

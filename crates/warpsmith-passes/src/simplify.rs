@@ -55,8 +55,8 @@ impl Simplifier<'_> {
             _ if self.reach[block.index()] == Reach::Dead => {}
             Op::Phi => self.fold_phi(b, inst),
             Op::Branch | Op::Switch => self.fold_branch(b, inst),
-            // A mask may fold once more is known of the bits.
-            _ if (self.folds_all || matches!(op, Op::And)) && b.refold(inst) => {}
+            // These look beyond their operands: at what is known of the bits, and at how an address is made.
+            _ if (self.folds_all || matches!(op, Op::And) || op.access().is_some()) && b.refold(inst) => {}
             _ if self.decls.effects(&b[inst]) == Effects::Pure => self.reuse_equal(b, inst),
             _ => {}
         }

@@ -1,8 +1,8 @@
 //! Options by name and as text, as the command line, C and Python take them.
 
-use warpsmith_ir::did_you_mean;
-
 use std::num::NonZeroUsize;
+
+use warpsmith_ir::did_you_mean;
 
 use crate::{Contraction, Division, Emit, Error, Options, Target};
 

@@ -39,7 +39,11 @@ fn module(is_amd: bool) -> String {
         )
         .unwrap();
     }
-    text + "define i32 @last(i32 %x) {\nret i32 %x\n}\n"
+    text + "define i32 @last(i32 %x) {\nret i32 %x\n}
+            @other = alias i32 (i32), ptr @last
+            @table = addrspace(1) global [2 x ptr] [ptr @first, ptr null]
+            @llvm.global_ctors = appending global [1 x { i32, ptr, ptr }] [{ i32, ptr, ptr } { i32 1, ptr @start, ptr null }]
+            define void @start() {\nstore ptr null, ptr addrspace(1) @table\nret void\n}"
 }
 
 fn compile(compiler: &mut Compiler, source: &str, gpu: &str, options: &Options) -> Result<Vec<u8>, String> {
@@ -63,6 +67,21 @@ fn threads_change_nothing() {
                 options.threads = threads;
                 assert!(compile(&mut compiler, source, gpu, &options) == alone, "{gpu} on {threads} threads");
             }
+        }
+    }
+}
+
+#[test]
+fn threads_share_the_limit_on_work() {
+    let shuffle = "shufflevector <4096 x i32> poison, <4096 x i32> poison, <4096 x i32> zeroinitializer\n";
+    let function =
+        |name| format!("define void @{name}() {{\n;{}\n{}ret void\n}}\n", "-".repeat(1 << 18), shuffle.repeat(300));
+    for (source, is_too_much) in [(function("a"), false), (["a", "b", "c", "d"].map(function).concat(), true)] {
+        for threads in [1, 4] {
+            let mut options = Options::default();
+            options.threads = threads;
+            let outcome = compile(&mut Compiler::new(), &source, "sm_90", &options);
+            assert_eq!(outcome.is_err_and(|error| error.contains("more scalars than the limit")), is_too_much);
         }
     }
 }

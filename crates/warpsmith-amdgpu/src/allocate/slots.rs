@@ -13,6 +13,8 @@ use crate::mir::{Bank, Code, Inst, Op, Operand, Regs};
 
 /// A reload comes no more instructions ahead of its use than this.
 const MOST_AHEAD: usize = 256;
+/// The position of a spill that the next one has made needless.
+const DROPPED: usize = usize::MAX;
 
 /// The first slot of each tuple that is spilled.
 pub(super) struct Slots(Vec<Option<u32>>);
@@ -75,16 +77,26 @@ impl Slots {
             }
         }
         let mut out = rewriter.out;
+        out.retain(|&(position, _)| position != DROPPED);
         out.sort_by_key(|&(position, _)| position);
         code.insts = out.into_iter().map(|(_, inst)| inst).collect();
     }
 }
 
-struct Reloaded {
+/// Registers that hold what some slots do.
+struct Held {
     slot: u32,
     regs: Regs,
     last_use: usize,
     is_stale: bool,
+    /// Where in the new code they are spilled, if nothing has been reloaded from that since.
+    unread_spill: Option<usize>,
+}
+
+impl Held {
+    fn overlaps(&self, slot: u32, len: u16) -> bool {
+        self.slot < slot + u32::from(len) && slot < self.slot + u32::from(self.regs.len)
+    }
 }
 
 struct Rewriter<'a> {
@@ -94,7 +106,7 @@ struct Rewriter<'a> {
     out: Vec<(usize, Inst)>,
     window: u16,
     /// Those in the window, the last used last.
-    copies: VecDeque<Reloaded>,
+    copies: VecDeque<Held>,
     /// No reload goes before this position, nor before the one at which its slot was `written`.
     floor: usize,
     written: FxHashMap<u32, usize>,
@@ -108,7 +120,7 @@ impl Rewriter<'_> {
             // A reload is a vector instruction, and those have hazards when they write `exec`.
             _ if to.bank != from.bank || to.overlaps(Regs::EXEC) => return false,
             (Some(slot), None) => self.spill(position, slot, from),
-            (None, Some(slot)) => self.out.push((position, Inst::reload(to, slot))),
+            (None, Some(slot)) => self.reload(position, slot, to),
             (to, from) => return to == from,
         }
         true
@@ -129,40 +141,58 @@ impl Rewriter<'_> {
             Some((slot, *regs))
         });
         self.out.push((position, inst));
-        stores.into_iter().flatten().for_each(|(slot, regs)| self.spill(position, slot, regs));
+        for (slot, regs) in stores.into_iter().flatten() {
+            self.spill(position, slot, regs);
+            if self.make_room(regs.len) {
+                let unread_spill = Some(self.out.len() - 1);
+                self.copies.push_back(Held { slot, regs, last_use: position, is_stale: false, unread_spill });
+            }
+        }
     }
 
     fn spill(&mut self, position: usize, slot: u32, regs: Regs) {
-        let end = slot + u32::from(regs.len);
-        self.copies.iter_mut().for_each(|it| it.is_stale |= it.slot < end && slot < it.slot + u32::from(it.regs.len));
-        self.written.extend((slot..end).map(|slot| (slot, position + 1)));
+        for held in self.copies.iter_mut().filter(|held| held.overlaps(slot, regs.len)) {
+            let is_covered = (held.slot, held.regs.len) == (slot, regs.len);
+            held.unread_spill.take().filter(|_| is_covered).inspect(|&index| self.out[index].0 = DROPPED);
+            held.is_stale = true;
+        }
+        // A sum that is added to in place needs no more room.
+        self.copies.retain(|held| held.regs != regs);
+        self.written.extend((slot..slot + u32::from(regs.len)).map(|slot| (slot, position + 1)));
         self.out.push((position, Inst::spill(slot, regs)));
+    }
+
+    fn reload(&mut self, position: usize, slot: u32, regs: Regs) {
+        self.copies.iter_mut().filter(|held| held.overlaps(slot, regs.len)).for_each(|held| held.unread_spill = None);
+        self.out.push((position, Inst::reload(regs, slot)));
     }
 
     /// A copy that is still in the window, or a new one that is loaded as soon as it fits there.
     fn reloaded(&mut self, position: usize, slot: u32, like: Regs) -> Regs {
         let found = self.copies.iter().position(|it| (it.slot, it.regs.len, it.is_stale) == (slot, like.len, false));
-        let kept = found.and_then(|index| self.copies.remove(index));
-        let regs = kept.map_or_else(|| self.reload(position, slot, like), |copy| copy.regs);
-        self.copies.extend((like.len <= self.window).then_some(Reloaded {
+        if let Some(held) = found.and_then(|index| self.copies.remove(index)) {
+            return self.copies.push_back_mut(Held { last_use: position, ..held }).regs;
+        }
+        let (fits, regs) = (self.make_room(like.len), self.code.pinned_regs(like.bank, like.len));
+        let written = (slot..slot + u32::from(like.len)).filter_map(|slot| self.written.get(&slot).copied());
+        let earliest = written.fold(self.floor.max(position.saturating_sub(MOST_AHEAD)), usize::max);
+        self.reload(if fits { earliest.min(position) } else { position }, slot, regs);
+        self.copies.extend(fits.then_some(Held {
             slot,
             regs,
             last_use: position,
             is_stale: false,
+            unread_spill: None,
         }));
         regs
     }
 
-    fn reload(&mut self, position: usize, slot: u32, like: Regs) -> Regs {
-        let mut needed = self.copies.iter().map(|copy| copy.regs.len).sum::<u16>() + like.len;
+    /// Drops the oldest copies until so many more registers fit the window, and tells whether they do.
+    fn make_room(&mut self, len: u16) -> bool {
+        let mut needed = self.copies.iter().map(|held| held.regs.len).sum::<u16>() + len;
         while let Some(evicted) = self.copies.pop_front_if(|_| needed > self.window) {
             (needed, self.floor) = (needed - evicted.regs.len, self.floor.max(evicted.last_use + 1));
         }
-        let ahead = if needed > self.window { 0 } else { MOST_AHEAD };
-        let written = (slot..slot + u32::from(like.len)).filter_map(|slot| self.written.get(&slot).copied());
-        let earliest = written.fold(self.floor.max(position.saturating_sub(ahead)), usize::max);
-        let regs = self.code.pinned_regs(like.bank, like.len);
-        self.out.push((earliest.min(position), Inst::reload(regs, slot)));
-        regs
+        needed <= self.window
     }
 }

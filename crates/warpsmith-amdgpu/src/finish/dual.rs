@@ -9,6 +9,8 @@ use crate::output::machine_inst;
 
 /// How far an instruction moves up to a partner. Further, and it would wait for its operands.
 const REACH: usize = 4;
+/// Of the vector registers. Each gives one operand in each position.
+const BANKS: u32 = 4;
 
 pub(crate) fn pair_instructions(code: &mut Code, gpu: Gpu) {
     if !gpu.has(Features::VOPD) || gpu.wave_size() != 32 {
@@ -64,10 +66,10 @@ fn partner(gpu: Gpu, before: &[Inst], inst: &Inst) -> Option<(usize, [Inst; 2])>
     None
 }
 
-/// The first half must not overwrite what the second reads, and operands in one position must come from different banks.
+/// The first half must not overwrite what the second reads. The second is turned round if that parts their banks.
 fn paired(gpu: Gpu, x: &Inst, y: &Inst) -> Option<[Inst; 2]> {
     let (x, mut y) = (*x, Some(*y).filter(|y| !y.reads(x.defs[0]))?);
-    let bank = |arg: Operand| arg.regs().filter(|regs| regs.bank == Bank::Vector).map(|regs| regs.first.0 % 4);
+    let bank = |arg: Operand| arg.regs().filter(|regs| regs.bank == Bank::Vector).map(|regs| regs.first.0 % BANKS);
     let clashes = |y: &Inst| (0..2).any(|index| bank(x.args[index]).is_some_and(|it| Some(it) == bank(y.args[index])));
     if clashes(&y) {
         y.exchange_operands(y.opcode()?.swapped(gpu).filter(|_| y.args[0].is_in(Bank::Vector))?);

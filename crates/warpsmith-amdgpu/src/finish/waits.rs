@@ -32,6 +32,8 @@ struct Flight {
     queue: Queue,
     /// At least so many were issued to its queue since.
     followers: u8,
+    /// Whether a store, which goes through another cache, could overtake it.
+    is_mutable: bool,
 }
 
 impl Flight {
@@ -53,7 +55,10 @@ impl State {
         self.traffic |= other.traffic;
         for flight in &other.flights {
             match self.flights.iter_mut().find(|ours| (ours.regs, ours.queue) == (flight.regs, flight.queue)) {
-                Some(ours) => ours.followers = ours.followers.min(flight.followers),
+                Some(ours) => {
+                    ours.followers = ours.followers.min(flight.followers);
+                    ours.is_mutable |= flight.is_mutable;
+                }
                 None => self.flights.push(*flight),
             }
         }
@@ -125,6 +130,9 @@ impl Waiter {
         if traffic.contains(Traffic::LOCAL) && self.is_busy[LDS.first.index()] {
             self.land(|flight| flight.regs == LDS);
         }
+        if !traffic.is_empty() {
+            self.land(|flight| flight.is_mutable);
+        }
         self.waits_for_stores |= wanted.contains(Traffic::STORES) && has_store_counter;
     }
 
@@ -191,6 +199,9 @@ impl Waiter {
                 if (is_flat || opcode.info().unit == Unit::Lds) && self.is_busy[LDS.first.index()] {
                     self.land(|flight| flight.regs == LDS);
                 }
+                if opcode.info().unit == Unit::VectorMemory && !opcode.info().has(Flags::LOAD) {
+                    self.land(|flight| flight.is_mutable);
+                }
                 self.emit(*inst);
                 self.issue(inst, opcode, is_flat);
             }
@@ -227,7 +238,7 @@ impl Waiter {
             if queue != Queue::StoreData
                 || !state.flights.iter().any(|flight| (flight.regs, flight.queue) == (regs, queue))
             {
-                state.flights.push(Flight { regs, queue, followers: 0 });
+                state.flights.push(Flight { regs, queue, followers: 0, is_mutable: inst.bits.contains(Bits::MUTABLE) });
             }
             self.is_busy[regs.indices()].fill(true);
         }

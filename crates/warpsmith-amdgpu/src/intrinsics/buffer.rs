@@ -27,6 +27,9 @@ pub(crate) enum Transfer {
 }
 
 impl Buffer {
+    /// In a cache policy.
+    pub const VOLATILE: u32 = 1 << 31;
+
     pub fn named(name: &str) -> Option<Self> {
         let pieces: Vec<&str> = name.split('.').filter(|&piece| piece != "ptr" && !is_type(piece)).collect();
         let (transfer, is_formatted) = match pieces[1..] {

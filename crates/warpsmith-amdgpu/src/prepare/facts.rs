@@ -8,7 +8,7 @@ use warpsmith_ir::{
 use warpsmith_passes::WIDEST_ACCESS;
 
 use crate::abi::largest_group;
-use crate::intrinsics::{Intrinsics, Native};
+use crate::intrinsics::{Buffer, Intrinsics, Native};
 
 /// Marks a kernel's loads from global memory that nothing before them can have written, as the scalar cache needs.
 pub(crate) fn mark_unwritten_loads(decls: &Declarations, intrinsics: &Intrinsics, loops: &Loops, func: &mut Function) {
@@ -45,6 +45,21 @@ pub(crate) fn mark_unwritten_loads(decls: &Declarations, intrinsics: &Intrinsics
     }
     drop(insts);
     loads[..settled].iter().for_each(|&load| func[load].flags |= Flags::INVARIANT);
+}
+
+/// Flags the loads from buffers whose last operand, the cache policy, says that they are volatile.
+pub(crate) fn mark_volatile_buffer_loads(intrinsics: &Intrinsics, func: &mut Function) {
+    let is_buffer = |op| matches!(op, Op::Intrinsic(id) if matches!(intrinsics[id], Native::Buffer(_)));
+    if !func.mentions(is_buffer) {
+        return;
+    }
+    let policy = |inst| func.args(inst).last().and_then(|&policy| func.constant_bits(policy)).unwrap_or(0);
+    let is_volatile = |&inst: &Value| is_buffer(func[inst].op) && policy(inst) as u32 & Buffer::VOLATILE != 0;
+    func.insts()
+        .filter(is_volatile)
+        .collect::<ValueList>()
+        .into_iter()
+        .for_each(|it| func[it].flags |= Flags::VOLATILE);
 }
 
 /// Aligns the variables in the local data share as far as that costs no padding, so that their accesses can merge.

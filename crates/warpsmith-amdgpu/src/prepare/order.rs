@@ -1,8 +1,8 @@
 //! Reorders the blocks that keep too many vector registers busy, as one does that loads all its matrices first.
 //!
 //! Needs uniformity. From the bottom up, it takes the instruction that frees the most registers or needs the fewest
-//! (after Goodman and Hsu, ICS 1988). That leaves each load just ahead of its use, and the scheduler moves it up again as
-//! far as there is room.
+//! (after Goodman and Hsu, ICS 1988). That leaves each load just ahead of its use, and the scheduler moves it up again
+//! as far as there is room.
 
 use std::collections::BinaryHeap;
 

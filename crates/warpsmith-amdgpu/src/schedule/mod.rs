@@ -141,7 +141,11 @@ impl Scheduler {
     fn earliest(&self, inst: &Inst, plan: Plan) -> Moment {
         let mut moment = self.floor;
         // A chain of products hands its sum on at once, and a copy hands on the wait.
-        let handed_on = if plan.gap == 0 { inst.args[0].regs().unwrap_or(Regs::NONE) } else { inst.defs[0] };
+        let handed_on = match plan.gap {
+            0 => inst.args[0].regs().unwrap_or(Regs::NONE),
+            _ if plan.queues.is_empty() => inst.defs[0],
+            _ => Regs::NONE,
+        };
         inst.each_read(|register, _| {
             let timing = &self.timings[register.index()];
             let is_handed_on = handed_on.indices().contains(&register.index());

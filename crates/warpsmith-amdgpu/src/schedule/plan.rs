@@ -40,8 +40,8 @@ bitflags::bitflags! {
         const ORDERS_MEMORY = 1 << 1;
         const READS_LOCAL = 1 << 2;
         const ORDERS_LOCAL = 1 << 3;
-        /// Those that only destroy `scc` may pass each other, but none that needs it: reads it, or sets it for a reader.
         const DESTROYS_SCC = 1 << 4;
+        /// It reads `scc`, or sets it for one that does.
         const NEEDS_SCC = 1 << 5;
     }
 }

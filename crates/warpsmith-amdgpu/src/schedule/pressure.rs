@@ -10,6 +10,8 @@ use crate::mir::{Bank, Code, Op, Reg};
 const MARGINS: [u16; 2] = [12, 2];
 /// With so many vector registers, few waves are there to hide a load. Some room to do so is then worth one of them.
 const FEW_WAVES: i32 = 128;
+/// A few more spills cost less than waiting for each load on its own.
+const SPARE_AMID_SPILLS: i32 = 8;
 /// A life is extended through no more loops than this, which keeps the estimate linear.
 const MOST_LOOPS: usize = 8;
 
@@ -27,6 +29,7 @@ pub(super) struct Pressure {
     busy: Vec<[i32; 2]>,
     /// As many as cost no wave more than the function's own peak does.
     most: [i32; 2],
+    least_spare: [i32; 2],
 }
 
 impl Pressure {
@@ -64,16 +67,17 @@ impl Pressure {
             now = [now[0] + here[0], now[1] + here[1]];
             (*here, peak) = (now, [peak[0].max(now[0]), peak[1].max(now[1])]);
         }
+        let spills = peak[1] > 256 && budget.vgprs >= 256;
         peak[1] += if peak[1] >= FEW_WAVES { peak[1] / 14 } else { 0 };
         let ceilings = budget.rounded_up(gpu, peak.map(|count| u16::try_from(count).unwrap_or(u16::MAX)));
         let most = [0, 1].map(|bank| (ceilings[bank] - ceilings[bank] / 16).saturating_sub(MARGINS[bank]).into());
-        Self { lives, busy, most }
+        Self { lives, busy, most, least_spare: [0, if spills { SPARE_AMID_SPILLS } else { 0 }] }
     }
 
     /// By bank, behind the instruction.
     #[inline]
     pub fn spare(&self, index: usize) -> [i16; 2] {
-        [0, 1].map(|bank| (self.most[bank] - self.busy[index][bank]).max(0) as i16)
+        [0, 1].map(|bank| (self.most[bank] - self.busy[index][bank]).max(self.least_spare[bank]) as i16)
     }
 
     #[inline]

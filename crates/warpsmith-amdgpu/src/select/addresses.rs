@@ -147,7 +147,8 @@ impl Selector<'_> {
         } else {
             (offset, 0)
         };
-        if self.is_scalar(pointer) && self.scratch_format() == Format::Scratch {
+        // A scalar address must be that of a whole word.
+        if self.is_scalar(pointer) && self.scratch_format() == Format::Scratch && bytes >= 4 {
             return Address::private(self.gpu, Operand::None, self.sum(Bank::Scalar, pointer, far).regs(), near);
         }
         Address::private(self.gpu, self.sum(Bank::Vector, pointer, far), None, near)

@@ -12,8 +12,6 @@ use crate::access::{Address, atomic_opcode};
 use crate::intrinsics::{Buffer, Transfer};
 use crate::mir::{Bank, Bits, Inst, Operand, Regs, Traffic};
 
-/// The bit of a cache policy that marks the access volatile.
-const VOLATILE: u32 = 1 << 31;
 const LAST_FORMAT: u32 = 127;
 /// The most that an intrinsic moves for each lane.
 const MOST_BYTES: u32 = 64;
@@ -109,7 +107,7 @@ impl<'a> Selector<'a> {
             (Role::Load, Generation::Gfx12) if bits.contains(hints) => bits -= hints,
             _ => {}
         }
-        if policy & VOLATILE == 0 || role == Role::Update {
+        if policy & Buffer::VOLATILE == 0 || role == Role::Update {
             return Ok((bits, Traffic::empty()));
         }
         let traffic = if role == Role::Load { Traffic::LOADS } else { Traffic::STORES };

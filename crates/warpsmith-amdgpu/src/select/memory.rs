@@ -1,7 +1,7 @@
 //! Loads, stores and atomic operations.
 
 use warpsmith_amdisa::{Atomic, Format, Opcode};
-use warpsmith_ir::{Access, Error, Result, Value};
+use warpsmith_ir::{Access, Error, Result, Space, Value};
 
 use super::Selector;
 use super::ordering::Role;
@@ -15,6 +15,9 @@ impl Selector<'_> {
         if self.is_scalar(inst) {
             let (base, near) = self.scalar_address(self.func.arg(inst, 0), access.offset & !3);
             let data = self.load_scalars(base, near, words);
+            if self.func.ty(self.func.arg(inst, 0)).space() == Some(Space::GLOBAL) {
+                self.code.insts.last_mut().expect("it is the load").bits |= Bits::MUTABLE;
+            }
             self.distribute(inst, data, access.width.into(), (access.offset & 3) as u32);
             return Ok(());
         }

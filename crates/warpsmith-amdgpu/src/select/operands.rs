@@ -245,7 +245,10 @@ impl Selector<'_> {
 
     pub(super) fn pack(&mut self, inst: Value) -> Operand {
         let (bank, halves) = (self.bank(inst), self.args::<2>(inst));
-        if self.width(inst) == 2 { self.gather(bank, &halves).into() } else { self.join_halves(bank, halves) }
+        match self.width(inst) {
+            2 => self.gather(bank, &halves).into(),
+            _ => self.load_into_halves(inst).unwrap_or_else(|| self.join_halves(bank, halves)),
+        }
     }
 
     pub(super) fn unpack(&mut self, inst: Value) {

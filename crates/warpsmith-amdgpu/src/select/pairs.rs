@@ -7,10 +7,11 @@ use warpsmith_ir::{Effects, EntityRef, Flags, Op, Result, Space, Type, Value};
 
 use super::Selector;
 use crate::access::Address;
-use crate::mir::{Bank, Bits, Inst, Operand, Regs};
+use crate::mir::{self, Bank, Bits, Inst, Operand, Regs};
 
 /// How many instructions are searched for a partner.
 const ARITHMETIC_REACH: usize = 4;
+const HALF_REACH: usize = 32;
 const ACCESS_REACH: usize = 48;
 
 /// By size, and then by whether the offsets count 64 elements each.
@@ -169,6 +170,23 @@ impl Selector<'_> {
             self.distribute(it.inst, load.defs[0].part(start, words), it.width, 0);
         }
         Some(())
+    }
+
+    /// Has the second of two loads, which only this `Pack` needs, write the high half of the first one's register.
+    pub(super) fn load_into_halves(&mut self, pack: Value) -> Option<Operand> {
+        let (func, halves) = (self.func, self.func.operands::<2>(pack));
+        let is_own_load = |&half: &Value| matches!(func[half].op, Op::Load(_)) && func.results(half).len() == 1;
+        // With error correction, older GPUs write the whole register.
+        if self.gpu.generation < Generation::Gfx10 || !halves.iter().all(|it| is_own_load(it) && self.can_absorb(*it)) {
+            return None;
+        }
+        let [low, high] = [self.homes[halves[0].index()].regs()?, self.homes[halves[1].index()].regs()?];
+        let recent = self.code.insts[self.block_start..].iter_mut().rev().take(HALF_REACH);
+        let mut loads = recent.filter(|inst| inst.opcode() == Some(DS_READ_U16) && inst.bits == Bits::PURE);
+        let second = loads.find(|load| load.defs[0] == high)?;
+        loads.find(|load| load.defs[0] == low)?;
+        (second.op, second.defs[0], second.args[3]) = (mir::Op::Machine(DS_READ_U16_D16_HI), low, low.into());
+        Some(low.into())
     }
 
     /// Holds a store back for a later one, if only arithmetic lies between them.

@@ -16,7 +16,7 @@ impl Selector<'_> {
         self.vector_inst(Inst::machine(opcode, &[], args))
     }
 
-    /// Adds the results to an instruction that has none yet. Gives the first; a second goes to `vcc`, unless it has a place.
+    /// Adds its results to an instruction, and gives the first. A second goes to `vcc`, unless it has a place.
     #[inline]
     pub(super) fn vector_inst(&mut self, mut inst: Inst) -> Operand {
         let Op::Machine(opcode) = inst.op else { unreachable!("only machine instructions are vector arithmetic") };
@@ -57,6 +57,11 @@ impl Selector<'_> {
         if !inst.args[..count].iter().all(|arg| arg.is_in(Bank::Vector)) {
             let opcode = self.put_vector_second(&mut inst, opcode);
             self.fit_bus(&mut inst, opcode, count);
+            // RDNA takes 64 lanes in two passes, and the second reads the scalars again.
+            let is_split = self.gpu.wave_size() == 64 && self.gpu.generation >= Generation::Gfx10;
+            if is_split && inst.results().any(|result| result.bank == Bank::Scalar && result.first.is_virtual()) {
+                inst.bits |= Bits::EARLY;
+            }
         } else if count == 2 && self.cx.options.improve {
             inst = self.with_lane_move(inst, opcode).unwrap_or(inst);
         }

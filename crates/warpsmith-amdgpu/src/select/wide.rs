@@ -95,14 +95,13 @@ impl Selector<'_> {
     }
 
     fn carry_chain(&mut self, bank: Bank, scalar: [Opcode; 2], vector: [Opcode; 2], x: Operand, y: Operand) -> Regs {
-        let (result, carry) = (self.code.new_regs(bank, 2), self.carry());
+        let (result, carries) = (self.code.new_regs(bank, 2), [self.carry(), self.carry()]);
         for index in 0..2 {
-            let (word, args) = (result.part(index, 1), [x.at(index), y.at(index), carry.into()]);
+            let (word, args) = (result.part(index, 1), [x.at(index), y.at(index), carries[0].into()]);
             match (bank, usize::from(index)) {
                 (Bank::Scalar, step) => self.scalar_to(scalar[step], word, &args[..2]),
-                (_, step) => {
-                    self.push_vector(Inst::machine(vector[step], &[word, carry], &args[..2 + step]), vector[step])
-                }
+                (_, step) => self
+                    .push_vector(Inst::machine(vector[step], &[word, carries[step]], &args[..2 + step]), vector[step]),
             }
         }
         result

@@ -99,7 +99,13 @@ pub fn link(
     let decls = &module.decls;
     let visible = decls.symbols.iter().filter(|(_, data)| data.linkage != Linkage::Internal);
     let mut linker = Linker {
-        options: Options { pointers: Some(decls.pointers.clone()), source_lines: false, only: None, ..options.clone() },
+        options: Options {
+            pointers: Some(decls.pointers.clone()),
+            source_lines: false,
+            only: None,
+            threads: 1,
+            ..options.clone()
+        },
         visible: visible.map(|(symbol, data)| (data.name.clone(), (symbol, false))).collect(),
         taken: decls.symbols.values().map(|data| data.name.clone()).collect(),
         internals: FxHashMap::default(),

@@ -63,7 +63,7 @@ pub trait Definitions<'t, 'm>: Metadata<'t, 'm> {
 
     fn read_body(&mut self, symbol: Symbol) -> Result<()>;
 
-    /// In any unit.
+    /// How much of the input a body takes that is yet to be read.
     fn body_length(&self, symbol: Symbol) -> Option<usize>;
 
     /// Comes once every symbol is declared, and the named metadata applied.
@@ -92,7 +92,7 @@ pub trait Definitions<'t, 'm>: Metadata<'t, 'm> {
     }
 }
 
-/// Drops from the agenda the bodies whose middles lie in other shares.
+/// Drops from the agenda the bodies whose middles lie in other shares. The variables belong to the first.
 fn keep_share<'t, 'm>(reader: &mut (impl Definitions<'t, 'm> + ?Sized), share: Share) {
     let mut wanted = std::mem::take(&mut reader.ir().agenda.wanted_functions);
     let length = |&(symbol, _): &(Symbol, Definition)| reader.body_length(symbol).unwrap_or(0);
@@ -101,7 +101,11 @@ fn keep_share<'t, 'm>(reader: &mut (impl Definitions<'t, 'm> + ?Sized), share: S
         start += length(body);
         (start - length(body) / 2) / whole.div_ceil(share.count) == share.index
     });
-    reader.ir().agenda.wanted_functions = wanted;
+    let ir = reader.ir();
+    ir.agenda.wanted_functions = wanted;
+    ir.agenda.wanted_variables.retain(|_| share.index == 0);
+    // Together they do no more work than one reader may.
+    ir.step_limit /= share.count;
 }
 
 fn read_variable<'t, 'm>(reader: &mut (impl Definitions<'t, 'm> + ?Sized), variable: PendingVariable) -> Result<()> {

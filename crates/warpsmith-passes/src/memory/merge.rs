@@ -158,7 +158,7 @@ impl<M: Machine> Merger<'_, '_, M> {
         }
         let members = &mut group.members;
         if !group.is_store && members.iter().any(|member| member.access.width != members[0].access.width) {
-            self.halve_between_words(members);
+            self.halve_before_words(members);
         }
         members.sort_by_key(|member| (member.access.width, member.bytes.start));
         members.dedup_by(|later, first| self.reuse_load(first, later));
@@ -184,18 +184,19 @@ impl<M: Machine> Merger<'_, '_, M> {
         }
     }
 
-    /// Loads eight bytes as two words where they can then join their neighbours, as a pointer does the sizes behind it.
-    fn halve_between_words(&mut self, loads: &mut [Member]) {
+    /// Loads 64 bits as two words where they then make one access with the next two, as a pointer may with two sizes.
+    fn halve_before_words(&mut self, loads: &mut [Member]) {
+        const WORD: u8 = 4;
+        const PAIR: i64 = 2 * WORD as i64;
         for index in 0..loads.len() {
             let (b, Member { inst, access, bytes, .. }) = (&mut self.b, loads[index].clone());
-            let is_next =
-                |other: &&Member| other.access.width == 4 && (0..8).contains(&(other.bytes.start - bytes.end));
+            let is_next = |it: &&Member| it.access.width == WORD && (0..PAIR).contains(&(it.bytes.start - bytes.end));
             let following: i64 = loads.iter().filter(is_next).map(|other| other.bytes.end - other.bytes.start).sum();
             let (pointer, flags) = (b.arg(inst, 0), b[inst].flags);
-            let fits = self.machine.widest_access(space_of(b, pointer), access.align) >= 16;
-            if access.width == 8 && b.results(inst).len() == 1 && following == 8 && fits {
+            let fits = self.machine.widest_access(space_of(b, pointer), access.align) >= WIDEST_ACCESS;
+            if access.width == 2 * WORD && b.results(inst).len() == 1 && following == PAIR && fits {
                 b.move_before(inst);
-                let access = Access { width: 4, ..access };
+                let access = Access { width: WORD, ..access };
                 let words = b.multi(Op::Load(access), &[Type::I32; 2], flags, &[pointer]);
                 let whole = b.pack(b.ty(inst), &[words.get(0), words.get(1)]);
                 b.replace(inst, &[whole]);

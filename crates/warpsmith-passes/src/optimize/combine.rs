@@ -67,7 +67,7 @@ impl Knowledge for Combiner<'_> {
 impl Combiner<'_> {
     fn note(&mut self, value: Value) -> &mut Note {
         if value.index() >= self.notes.len() {
-            self.notes.resize(value.index() + value.index() / 8 + 16, Note::default());
+            self.notes.resize(value.index() + 1, Note::default());
         }
         &mut self.notes[value.index()]
     }

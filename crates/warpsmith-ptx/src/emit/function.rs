@@ -10,7 +10,10 @@ use super::text::{Class, Operand, Piece, as_moved};
 use super::{Context, Demands, headers, put};
 use crate::gpu::Needs;
 
+/// How many of a block's last constants are searched for one that is in a register already.
 const REMEMBERED_LEAVES: usize = 8;
+/// A function counts its labels in so many bits, below its own rank.
+const UNIQUE_BITS: u32 = 24;
 
 pub(super) struct FunctionWriter<'m, 'o> {
     pub context: Context<'m>,
@@ -71,7 +74,7 @@ impl<'m, 'o> FunctionWriter<'m, 'o> {
             demands,
             func,
             index,
-            unique: (index as u64) << 24,
+            unique: (index as u64) << UNIQUE_BITS,
             registers: Registers::assign(context.decls, func, context.options.improve),
             leaves: Vec::new(),
             out,
