@@ -2,6 +2,7 @@
 """Set warpsmith beside `llc -O3` on the same IR files: compile time, or the code that comes out."""
 
 import argparse
+import csv
 import os
 import re
 import resource
@@ -18,6 +19,9 @@ from compilers import Command, Compiler, Failed, Llc, Warpsmith, run
 from opencl import cuda_file, is_ptx
 
 TIMING_SECONDS = 0.4
+
+Measured = tuple[list[float], dict[str, float]]
+"""Each file's speed-up or ratio of instructions, and the figures of all together."""
 
 
 @dataclass
@@ -75,7 +79,7 @@ def cost(compiler: Compiler, ir: Path, target: str, work: Path) -> Cost:
     return Cost(cold, max(warm, 1e-6), peak_kib / 1024)
 
 
-def speed(warpsmith: Warpsmith, llc: Llc, target: str, files: list[Path], work: Path) -> dict[str, float]:
+def speed(warpsmith: Warpsmith, llc: Llc, target: str, files: list[Path], work: Path) -> Measured:
     """`speedup` leaves out start-up, as a JIT would; `cold-speedup` is process against process."""
     rows = []
     for ir in files:
@@ -86,7 +90,7 @@ def speed(warpsmith: Warpsmith, llc: Llc, target: str, files: list[Path], work: 
             f" {theirs.warm * 1e3:9.1f} ms {theirs.peak_mib:5.0f} MiB {theirs.warm / ours.warm:7.1f}x"
         )
     ratios = [theirs.warm / ours.warm for ours, theirs in rows]
-    return {
+    return ratios, {
         "speedup": geometric_mean(ratios),
         "least-speedup": min(ratios),
         "cold-speedup": geometric_mean(theirs.cold / ours.cold for ours, theirs in rows),
@@ -130,7 +134,7 @@ def mean_occupancy(registers: list[str], file_size: int, granule: int, most_wave
     return geometric_mean(min(file_size // size, most_waves) / most_waves for size in allocated)
 
 
-def quality(warpsmith: Warpsmith, llc: Llc, target: str, files: list[Path], work: Path) -> dict[str, float]:
+def quality(warpsmith: Warpsmith, llc: Llc, target: str, files: list[Path], work: Path) -> Measured:
     inspect: Callable[[Path], Code] = ptx_code if is_ptx(target) else amd_code
     out = work / f"out{compilers.suffix(target)}"
     rows = []
@@ -146,7 +150,7 @@ def quality(warpsmith: Warpsmith, llc: Llc, target: str, files: list[Path], work
         )
     ratios = [ours.instructions / theirs.instructions for ours, theirs in rows]
     times = [ours.assembler_seconds / theirs.assembler_seconds for ours, theirs in rows if theirs.assembler_seconds]
-    return {
+    return ratios, {
         **({"ptxas-time": geometric_mean(times)} if times else {}),
         "instructions": geometric_mean(ratios),
         "most-instructions": max(ratios),
@@ -176,16 +180,21 @@ def main() -> None:
     parser.add_argument("--target", required=True)
     parser.add_argument("--optimize", action="store_true", help="for raw IR: compare with `opt -O3 | llc -O3`")
     parser.add_argument("--require", action="append", default=[], help="such as 'speedup>=50'")
+    parser.add_argument("--csv", type=Path, help="add each file's ratio to this table, for chart.py")
     args = parser.parse_args()
     measure = speed if args.measure == "speed" else quality
     files = [ir for ir in args.files if llc_can_compile(ir, args.target)]
     if skipped := [ir.stem for ir in args.files if ir not in files]:
         print("llc cannot compile:", *skipped)
+    warpsmith, llc = Warpsmith(args.tool, args.optimize), Llc(args.optimize)
     with tempfile.TemporaryDirectory() as work:
         try:
-            figures = measure(Warpsmith(args.tool, args.optimize), Llc(args.optimize), args.target, files, Path(work))
+            ratios, figures = measure(warpsmith, llc, args.target, files, Path(work))
         except Failed as error:
             sys.exit(f"{args.target}: {error}")
+    if args.csv:
+        with args.csv.open("a", newline="") as table:
+            csv.writer(table).writerows((args.measure, args.target, *row) for row in zip(files, ratios, strict=True))
     print(f"{args.target}: " + ", ".join(f"{name} {value:.3g}" for name, value in figures.items()))
     sys.exit(not all(holds(requirement, figures) for requirement in args.require))
 

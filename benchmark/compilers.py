@@ -15,9 +15,14 @@ LIBRARIES = {b"__nv_": "nvidia/lib/libdevice.10.bc", b"__ocml_": "amd/lib/ocml.b
 """Triton's copies, by how the names in them start."""
 
 
+def text_of(ir: Path) -> bytes:
+    """Bitcode has its text beside it."""
+    return ir.with_suffix(".ll").read_bytes()
+
+
 def libraries(ir: Path) -> list[str]:
     """Those that define something that the module declares."""
-    declared = b" ".join(re.findall(rb"(?m)^declare [^@]*(@\w+)", ir.read_bytes()))
+    declared = b" ".join(re.findall(rb"(?m)^declare [^@]*(@\w+)", text_of(ir)))
     paths = [f"triton/backends/{path}" for start, path in LIBRARIES.items() if b"@" + start in declared]
     return [str(distribution("triton").locate_file(path)) for path in paths]
 
@@ -79,7 +84,7 @@ def triple(target: str) -> str:
 
 def with_features(target: str, ir: Path) -> str:
     """`sm_90a` for a module that needs Hopper's own instructions."""
-    return "sm_90a" if target == "sm_90" and re.search(rb"wgmma|setmaxnreg", ir.read_bytes()) else target
+    return "sm_90a" if target == "sm_90" and re.search(rb"wgmma|setmaxnreg", text_of(ir)) else target
 
 
 def run(command: Command, seconds: int = 600) -> str:

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Join IR files into one module, and compile it on one thread and on several: the wall time, and whether the bytes agree."""
+"""Join IR files into one module, and compile it on one thread and on several: wall time, and whether bytes agree."""
 
 import argparse
 import sys

@@ -68,7 +68,10 @@ def numba_sources() -> Iterator[tuple[str, str]]:
             modules = {Path(work, f"{number}.ll"): text for number, text in enumerate(spy.call_args.args[0])}
             for path, text in modules.items():
                 path.write_text(text)
-            yield f"numba-{case.kernel.__name__}", run(["llvm-link-22", "-S", "--suppress-warnings", *map(str, modules)])
+            yield (
+                f"numba-{case.kernel.__name__}",
+                run(["llvm-link-22", "-S", "--suppress-warnings", *map(str, modules)]),
+            )
 
 
 def write_both(out: Path, target: str, name: str, source: str) -> None:
