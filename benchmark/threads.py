@@ -2,12 +2,21 @@
 """Join IR files into one module, and compile it on one thread and on several: wall time, and whether bytes agree."""
 
 import argparse
+import re
 import sys
 import tempfile
 import time
 from pathlib import Path
 
 from compilers import Warpsmith, run
+
+
+def renamed(ir: Path, number: int, work: Path) -> str:
+    """A copy whose functions clash with no other's."""
+    text, copy = ir.read_text(), work / f"{number}.ll"
+    defined = "|".join(re.findall(r"(?m)^define [^@]*@(\w+)", text))
+    copy.write_text(re.sub(rf"([@$](?:{defined}))(?![\w.])", rf"\1_{number}", text))
+    return str(copy)
 
 
 def main() -> int:
@@ -17,11 +26,12 @@ def main() -> int:
     parser.add_argument("--target", required=True)
     parser.add_argument("--optimize", action="store_true")
     parser.add_argument("--threads", type=int, default=2)
+    parser.add_argument("--copies", type=int, default=8, help="of each file")
     parser.add_argument("--rounds", type=int, default=20, help="of which the quickest counts")
     args = parser.parse_args()
-    first, *others = map(str, args.files)
     agree = True
     with tempfile.TemporaryDirectory() as work:
+        first, *others = (renamed(ir, number, Path(work)) for number, ir in enumerate(args.files * args.copies))
         for module, flags in ((Path(work, "module.ll"), ["-S"]), (Path(work, "module.bc"), [])):
             run(["llvm-link-22", *flags, first, *(f"--override={ir}" for ir in others), "-o", str(module)])
             out = Path(work, "out")
