@@ -1,7 +1,8 @@
 //! Loads, stores and atomic operations.
 
+use warpsmith_amdisa::opcodes::GLOBAL_LOAD_DWORDX3;
 use warpsmith_amdisa::{Atomic, Format, Opcode};
-use warpsmith_ir::{Access, Error, Result, Space, Value};
+use warpsmith_ir::{Access, Error, Flags, Result, Space, Value};
 
 use super::Selector;
 use super::ordering::Role;
@@ -26,8 +27,13 @@ impl Selector<'_> {
             return Ok(());
         }
         let data = self.code.new_regs(Bank::Vector, words);
-        self.ordered(inst, access, Role::Load, address, |this, address| {
-            this.code.insts.extend(address.loads(data, bytes))
+        // Whatever took the register of an unused word would have to wait for the load.
+        let drops_last_word = (address.format, access.width, bytes) == (Format::Global, 4, 16)
+            && !self.func[inst].flags.contains(Flags::VOLATILE)
+            && self.func.results(inst).last().is_some_and(|last| self.uses.get(last) == Some(0));
+        self.ordered(inst, access, Role::Load, address, |this, address| match drops_last_word {
+            true => this.push(address.access(GLOBAL_LOAD_DWORDX3, data.part(0, 3), Operand::None)),
+            false => this.code.insts.extend(address.loads(data, bytes)),
         });
         match self.func.results(inst).len() {
             1 => self.define(inst, data.into()),

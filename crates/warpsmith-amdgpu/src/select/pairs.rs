@@ -182,9 +182,13 @@ impl Selector<'_> {
         }
         let [low, high] = [self.homes[halves[0].index()].regs()?, self.homes[halves[1].index()].regs()?];
         let recent = self.code.insts[self.block_start..].iter_mut().rev().take(HALF_REACH);
-        let mut loads = recent.filter(|inst| inst.opcode() == Some(DS_READ_U16) && inst.bits == Bits::PURE);
-        let second = loads.find(|load| load.defs[0] == high)?;
-        loads.find(|load| load.defs[0] == low)?;
+        let mut loads = recent.take_while(|inst| inst.bits.contains(Bits::PURE)).filter(|inst| {
+            inst.opcode() == Some(DS_READ_U16) && inst.bits == Bits::PURE && [low, high].contains(&inst.defs[0])
+        });
+        let (second, first) = (loads.next()?, loads.next()?);
+        if first.defs[0] == high {
+            (first.args == second.args).then(|| std::mem::swap(first, second))?;
+        }
         (second.op, second.defs[0], second.args[3]) = (mir::Op::Machine(DS_READ_U16_D16_HI), low, low.into());
         Some(low.into())
     }

@@ -60,8 +60,11 @@ impl Inliner {
             }
             _ => None,
         };
-        let has_calls = func.mentions(|op| matches!(op, Op::Call(_)));
-        func.insts().take_while(|_| has_calls).filter_map(callee).collect()
+        let mut calls = Vec::new();
+        if func.mentions(|op| matches!(op, Op::Call(_))) {
+            func.insts().for_each(|inst| calls.extend(callee(inst)));
+        }
+        calls
     }
 
     fn count_calls(&mut self, func: &Function) {

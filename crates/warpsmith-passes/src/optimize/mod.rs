@@ -88,16 +88,17 @@ fn promote(decls: &Declarations, func: &mut Function) {
 
 /// Takes out the control flow that constants decide, which lets arrays into registers.
 fn straighten(trace: &Trace, decls: &Declarations, func: &mut Function) {
+    steps! { trace, decls, func; promote(decls, func); }
     let mut unroller = Unroller::new(func);
     for _ in 0..MOST_ROUNDS {
         let (has_threaded, has_unrolled);
         steps! { trace, decls, func;
-            promote(decls, func);
             has_threaded = thread_jumps(decls, func);
             if has_threaded { simplify(decls, func) };
             has_unrolled = unroller.unroll_loops(decls, func);
             if has_unrolled { read_constants(decls, func) };
             if has_unrolled { simplify(decls, func) };
+            if has_threaded || has_unrolled { promote(decls, func) };
         }
         if !has_threaded && !has_unrolled {
             break;
@@ -107,7 +108,6 @@ fn straighten(trace: &Trace, decls: &Declarations, func: &mut Function) {
 
 fn refine(trace: &Trace, decls: &Declarations, func: &mut Function) {
     steps! { trace, decls, func;
-        promote(decls, func);
         infer_address_spaces(func);
         mark_invariant_loads(decls, func);
         remove_dead_code(decls, func);

@@ -5,6 +5,9 @@ use warpsmith_ir::{Declarations, Function, Op, Value};
 const LARGEST_BLOCK: u32 = 1024;
 
 pub(crate) fn bound_special_registers(decls: &Declarations, func: &mut Function) {
+    if !func.mentions(|op| matches!(op, Op::Intrinsic(_))) {
+        return;
+    }
     let threads = |sizes: &str| sizes.split(',').try_fold(1u32, |all, size| all.checked_mul(size.trim().parse().ok()?));
     let promised = ["nvvm.reqntid", "nvvm.maxntid"].into_iter().find_map(|key| threads(decls.of(func).attribute(key)?));
     let threads = promised.filter(|threads| (1..LARGEST_BLOCK).contains(threads)).unwrap_or(LARGEST_BLOCK);

@@ -14,7 +14,7 @@ pub(crate) fn select(func: &mut Function, options: &Options) {
             Op::Mul | Op::Shl => widen_multiply(b, inst),
             Op::Shr(Sign::Signed) if b.ty(inst) == Type::I16 => extend_byte(b, inst),
             Op::And | Op::Shr(_) => extract_bits(b, inst),
-            Op::Select => extreme(b, inst),
+            Op::Select => extreme(b, inst).or_else(|| options.improve.then(|| select_twice(b, inst))?),
             Op::Pack => round_pair(b, inst, options),
             Op::Branch => return fall_through(b, inst),
             _ => None,
@@ -62,6 +62,18 @@ fn extreme(b: &mut Builder, select: Value) -> Option<Value> {
         }
         _ => None,
     }
+}
+
+/// Triton picks the size of each copy by a row's condition and a column's. `ptxas` needs more registers for all their
+/// conjunctions than for a selection by each.
+fn select_twice(b: &mut Builder, select: Value) -> Option<Value> {
+    let [condition, if_true, if_false] = b.operands(select);
+    if b[condition].op != Op::And || b.constant_bits(if_true).is_none() || b.constant_bits(if_false).is_none() {
+        return None;
+    }
+    let [outer, inner] = b.operands(condition);
+    let chosen = b.select(inner, if_true, if_false);
+    Some(b.select(outer, chosen, if_false))
 }
 
 fn round_pair(b: &mut Builder, pack: Value, options: &Options) -> Option<Value> {

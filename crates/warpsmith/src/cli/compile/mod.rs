@@ -5,6 +5,7 @@ mod named;
 
 use std::convert::Infallible;
 use std::fmt::Write;
+use std::mem::ManuallyDrop;
 use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::{Path, PathBuf};
 use std::thread;
@@ -110,7 +111,8 @@ pub fn main(args: Args) -> Result<u8> {
     let destinations = destinations::choose(&args, &settings)?;
     let jobs = args.files.iter().zip(&destinations);
     let threads = if args.files.len() > 1 { args.cores() } else { 1 };
-    let Ok(outcomes) = in_parallel_with(threads, jobs, |compiler, (file, destination)| {
+    // The process ends sooner than a large module is freed.
+    let Ok(outcomes) = in_parallel_with(threads, jobs, |compiler: &mut ManuallyDrop<Compiler>, (file, destination)| {
         Ok::<_, Infallible>(compile(compiler, &args, &settings, file, destination.as_deref()))
     });
     let (mut status, mut reports, has_output) = (SUCCESS, Vec::new(), outcomes.iter().any(Result::is_ok));
