@@ -47,3 +47,14 @@ define ptx_kernel void @row_and_column(ptr %p, i32 %row, i32 %width, i32 %column
   store i32 %index, ptr %p
   ret void
 }
+
+; CHECK-LABEL: size_of_copy(
+; CHECK: selp.b32 [[INNER:%r[0-9]+]], 16, 0, %p2;
+; CHECK: selp.b32 {{%r[0-9]+}}, [[INNER]], 0, %p1;
+define i32 @size_of_copy(i32 %row, i32 %column) {
+  %has_row = icmp slt i32 %row, 100
+  %has_column = icmp slt i32 %column, 200
+  %is_inside = and i1 %has_row, %has_column
+  %size = select i1 %is_inside, i32 16, i32 0
+  ret i32 %size
+}

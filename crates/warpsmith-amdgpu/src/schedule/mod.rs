@@ -18,7 +18,7 @@ use crate::mir::{Bits, Code, Inst, Regs};
 type Moment = u32;
 
 /// How far arithmetic goes back to fill a gap, on GCN and on RDNA, and how far a load does.
-const NEAR: [Moment; 2] = [8, 40];
+const NEAR: [Moment; 2] = [32, 160];
 const FAR: Moment = 512;
 
 #[derive(Clone, Copy, Default)]
