@@ -36,7 +36,7 @@ use self::select::{Context, Flow};
 pub fn compile(module: &mut Module, options: &Options, trace: &Trace, out: &mut Vec<u8>) -> Result<Vec<Profile>> {
     let options = &options.for_module(module)?;
     let intrinsics = Intrinsics::resolve(&mut module.decls, options.gpu)?;
-    module.functions.iter_mut().for_each(|func| prepare::mark_volatile_buffer_loads(&intrinsics, func));
+    module.functions.iter_mut().for_each(|func| prepare::mark_volatile_buffer_accesses(&intrinsics, func));
     if options.improve {
         prepare::align_shared_variables(&mut module.decls);
     }

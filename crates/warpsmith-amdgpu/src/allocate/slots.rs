@@ -152,8 +152,11 @@ impl Rewriter<'_> {
 
     fn spill(&mut self, position: usize, slot: u32, regs: Regs) {
         for held in self.copies.iter_mut().filter(|held| held.overlaps(slot, regs.len)) {
-            let is_covered = (held.slot, held.regs.len) == (slot, regs.len);
-            held.unread_spill.take().filter(|_| is_covered).inspect(|&index| self.out[index].0 = DROPPED);
+            if let Some(index) = held.unread_spill.take()
+                && (held.slot, held.regs.len) == (slot, regs.len)
+            {
+                self.out[index].0 = DROPPED;
+            }
             held.is_stale = true;
         }
         // A sum that is added to in place needs no more room.

@@ -47,8 +47,8 @@ pub(crate) fn mark_unwritten_loads(decls: &Declarations, intrinsics: &Intrinsics
     loads[..settled].iter().for_each(|&load| func[load].flags |= Flags::INVARIANT);
 }
 
-/// Flags the loads from buffers whose last operand, the cache policy, says that they are volatile.
-pub(crate) fn mark_volatile_buffer_loads(intrinsics: &Intrinsics, func: &mut Function) {
+/// Flags the accesses to buffers whose last operand, the cache policy, says that they are volatile.
+pub(crate) fn mark_volatile_buffer_accesses(intrinsics: &Intrinsics, func: &mut Function) {
     let is_buffer = |op| matches!(op, Op::Intrinsic(id) if matches!(intrinsics[id], Native::Buffer(_)));
     if !func.mentions(is_buffer) {
         return;

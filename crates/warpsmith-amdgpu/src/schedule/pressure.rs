@@ -12,6 +12,7 @@ const MARGINS: [u16; 2] = [12, 2];
 const FEW_WAVES: i32 = 128;
 /// A few more spills cost less than waiting for each load on its own.
 const SPARE_AMID_SPILLS: i32 = 8;
+const ADDRESSABLE_VGPRS: u16 = 256;
 /// A life is extended through no more loops than this, which keeps the estimate linear.
 const MOST_LOOPS: usize = 8;
 
@@ -67,7 +68,7 @@ impl Pressure {
             now = [now[0] + here[0], now[1] + here[1]];
             (*here, peak) = (now, [peak[0].max(now[0]), peak[1].max(now[1])]);
         }
-        let spills = peak[1] > 256 && budget.vgprs >= 256;
+        let spills = peak[1] > ADDRESSABLE_VGPRS.into() && budget.vgprs >= ADDRESSABLE_VGPRS;
         peak[1] += if peak[1] >= FEW_WAVES { peak[1] / 14 } else { 0 };
         let ceilings = budget.rounded_up(gpu, peak.map(|count| u16::try_from(count).unwrap_or(u16::MAX)));
         let most = [0, 1].map(|bank| (ceilings[bank] - ceilings[bank] / 16).saturating_sub(MARGINS[bank]).into());

@@ -147,7 +147,7 @@ impl Selector<'_> {
         } else {
             (offset, 0)
         };
-        // A scalar address must be that of a whole word.
+        // The ISA wants a scalar address to be that of a whole word. Like llc, we make an exception for a slot.
         if self.is_scalar(pointer) && self.scratch_format() == Format::Scratch && bytes >= 4 {
             return Address::private(self.gpu, Operand::None, self.sum(Bank::Scalar, pointer, far).regs(), near);
         }

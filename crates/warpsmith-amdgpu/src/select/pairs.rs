@@ -187,8 +187,13 @@ impl Selector<'_> {
         });
         let (second, first) = (loads.next()?, loads.next()?);
         if first.defs[0] == high {
-            (first.args == second.args).then(|| std::mem::swap(first, second))?;
+            // Another address might not be there yet for the earlier load.
+            if first.args != second.args {
+                return None;
+            }
+            std::mem::swap(first, second);
         }
+        // The extra operand stands for the half that is kept.
         (second.op, second.defs[0], second.args[3]) = (mir::Op::Machine(DS_READ_U16_D16_HI), low, low.into());
         Some(low.into())
     }

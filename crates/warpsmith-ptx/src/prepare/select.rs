@@ -68,7 +68,8 @@ fn extreme(b: &mut Builder, select: Value) -> Option<Value> {
 /// conjunctions than for a selection by each.
 fn select_twice(b: &mut Builder, select: Value) -> Option<Value> {
     let [condition, if_true, if_false] = b.operands(select);
-    if b[condition].op != Op::And || b.constant_bits(if_true).is_none() || b.constant_bits(if_false).is_none() {
+    let is_constant_word = |value| b.ty(value) == Type::I32 && b.constant_bits(value).is_some();
+    if b[condition].op != Op::And || !is_constant_word(if_true) || !is_constant_word(if_false) {
         return None;
     }
     let [outer, inner] = b.operands(condition);
