@@ -5,7 +5,6 @@ import argparse
 import csv
 import os
 import re
-import resource
 import subprocess
 import sys
 import tempfile
@@ -15,7 +14,7 @@ from pathlib import Path
 from statistics import geometric_mean
 
 import compilers
-from compilers import Command, Compiler, Failed, Llc, Warpsmith, run
+from compilers import Command, Compiler, Failed, Llc, Warpsmith, children_seconds, run
 from opencl import cuda_file, is_ptx
 
 TIMING_SECONDS = 0.4
@@ -51,11 +50,6 @@ def cpu_seconds(command: Command) -> float:
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         raise Failed(f"{Path(command[0]).name} failed")
-    return usage.ru_utime + usage.ru_stime
-
-
-def children_seconds() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
     return usage.ru_utime + usage.ru_stime
 
 

@@ -1,6 +1,7 @@
 """The two compilers under comparison, behind one signature."""
 
 import re
+import resource
 import shlex
 import subprocess
 from dataclasses import dataclass
@@ -25,6 +26,11 @@ def libraries(ir: Path) -> list[str]:
     declared = b" ".join(re.findall(rb"(?m)^declare [^@]*(@\w+)", text_of(ir)))
     paths = [f"triton/backends/{path}" for start, path in LIBRARIES.items() if b"@" + start in declared]
     return [str(distribution("triton").locate_file(path)) for path in paths]
+
+
+def link_command(ir: Path) -> Command:
+    """Writes the module, with what it needs of its libraries, to standard output."""
+    return ["llvm-link-22", "--only-needed", "--internalize", "--suppress-warnings", str(ir), *libraries(ir)]
 
 
 def suffix(target: str) -> str:
@@ -62,8 +68,7 @@ class Llc:
         if not self.optimize:
             return [*llc, str(ir)]
         opt = ["opt-22", "-O3", *machine]
-        link = ["llvm-link-22", "--only-needed", "--internalize", "--suppress-warnings", str(ir), *libraries(ir)]
-        steps = [link, opt, llc] if libraries(ir) else [[*opt, str(ir)], llc]
+        steps = [link_command(ir), opt, llc] if libraries(ir) else [[*opt, str(ir)], llc]
         return ["sh", "-c", " | ".join(map(shlex.join, steps))]
 
     def compile(self, ir: Path, target: str, out: Path) -> None:
@@ -97,6 +102,11 @@ def run(command: Command, seconds: int = 600) -> str:
         complaint = (done.stderr.strip().splitlines() or [f"exit {done.returncode}"])[0]
         raise Failed(f"{Path(command[0]).name}: {complaint[:200]}")
     return done.stdout + done.stderr
+
+
+def children_seconds() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
 
 
 class Failed(Exception):

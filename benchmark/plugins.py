@@ -3,7 +3,6 @@
 
 import argparse
 import os
-import resource
 import tempfile
 import time
 from collections import Counter
@@ -14,12 +13,12 @@ from typing import Any
 from unittest import mock
 
 import warpsmith
+from compilers import children_seconds
 
 
 def clock() -> float:
     """With that of `ptxas` and any other child."""
-    children = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return time.process_time() + children.ru_utime + children.ru_stime
+    return time.process_time() + children_seconds()
 
 
 def seconds(job: Callable[[], object]) -> float:

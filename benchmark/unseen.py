@@ -14,7 +14,7 @@ from unittest import mock
 import numba_kernels
 import opencl_kernels
 import triton_kernels as kernels
-from compilers import libraries, run, triple
+from compilers import link_command, run, triple
 from triton_kernels import ATTENTION, SIZES, Case
 
 TRITON = [
@@ -78,9 +78,8 @@ def write_both(out: Path, target: str, name: str, source: str) -> None:
     raw = out / "raw" / target / f"{name}.ll"
     raw.parent.mkdir(parents=True, exist_ok=True)
     raw.write_text(source)
-    link = ["llvm-link-22", "--only-needed", "--internalize", "--suppress-warnings", str(raw), *libraries(raw)]
     opt = ["opt-22", "-O3", "-S", f"-mtriple={triple(target)}", f"-mcpu={target}", "-o", str(out / target / raw.name)]
-    subprocess.run(opt, input=subprocess.check_output(link), check=True)
+    subprocess.run(opt, input=subprocess.check_output(link_command(raw)), check=True)
 
 
 def main(out: str) -> None:

@@ -11,28 +11,25 @@ pub fn fuse_multiply_adds(func: &mut Function, machine: &impl Machine) {
         return;
     }
     let uses = UseCounts::of(func);
-    rewrite_some(
-        func,
-        |op| matches!(op, Op::FAdd | Op::FSub),
-        |b, inst| {
-            let (op, ty, flags) = (b[inst].op, b[inst].ty, b[inst].flags);
-            if !flags.contains(Flags::CONTRACT) || !machine.has(Op::Fma, ty, ty, flags) {
-                return;
-            }
-            let is_product = |&value: &Value| {
-                b[value].op == Op::FMul && b[value].flags.contains(Flags::CONTRACT) && uses.is_used_once(value)
-            };
-            let Some(side) = b.args(inst).iter().position(is_product) else { return };
-            let [x, y] = b.operands(b.arg(inst, side));
-            let mut args = [x, y, b.arg(inst, 1 - side)];
-            if op == Op::FSub {
-                let negated = if side == 0 { 2 } else { 0 };
-                args[negated] = b.unary(Op::FNeg, args[negated]);
-            }
-            let fused = b.flagged(Op::Fma, ty, flags, &args);
-            b.replace(inst, &[fused]);
-        },
-    );
+    let is_sum = |op| matches!(op, Op::FAdd | Op::FSub);
+    rewrite_some(func, is_sum, |b, inst| {
+        let (op, ty, flags) = (b[inst].op, b[inst].ty, b[inst].flags);
+        if !flags.contains(Flags::CONTRACT) || !machine.has(Op::Fma, ty, ty, flags) {
+            return;
+        }
+        let is_product = |&value: &Value| {
+            b[value].op == Op::FMul && b[value].flags.contains(Flags::CONTRACT) && uses.is_used_once(value)
+        };
+        let Some(side) = b.args(inst).iter().position(is_product) else { return };
+        let [x, y] = b.operands(b.arg(inst, side));
+        let mut args = [x, y, b.arg(inst, 1 - side)];
+        if op == Op::FSub {
+            let negated = if side == 0 { 2 } else { 0 };
+            args[negated] = b.unary(Op::FNeg, args[negated]);
+        }
+        let fused = b.flagged(Op::Fma, ty, flags, &args);
+        b.replace(inst, &[fused]);
+    });
 }
 
 /// The `MulWide` for a `Mul` or `Shl` that is a 64-bit product of two 32-bit numbers. Array indexing is full of them.

@@ -50,16 +50,12 @@ pub(crate) fn mark_unwritten_loads(decls: &Declarations, intrinsics: &Intrinsics
 /// Flags the accesses to buffers whose last operand, the cache policy, says that they are volatile.
 pub(crate) fn mark_volatile_buffer_accesses(intrinsics: &Intrinsics, func: &mut Function) {
     let is_buffer = |op| matches!(op, Op::Intrinsic(id) if matches!(intrinsics[id], Native::Buffer(_)));
-    if !func.mentions(is_buffer) {
-        return;
+    for inst in func.insts_with(is_buffer) {
+        let policy = func.args(inst).last().and_then(|&policy| func.constant_bits(policy)).unwrap_or(0);
+        if policy as u32 & Buffer::VOLATILE != 0 {
+            func[inst].flags |= Flags::VOLATILE;
+        }
     }
-    let policy = |inst| func.args(inst).last().and_then(|&policy| func.constant_bits(policy)).unwrap_or(0);
-    let is_volatile = |&inst: &Value| is_buffer(func[inst].op) && policy(inst) as u32 & Buffer::VOLATILE != 0;
-    func.insts()
-        .filter(is_volatile)
-        .collect::<ValueList>()
-        .into_iter()
-        .for_each(|it| func[it].flags |= Flags::VOLATILE);
 }
 
 /// Aligns the variables in the local data share as far as that costs no padding, so that their accesses can merge.

@@ -49,9 +49,7 @@ pub(crate) fn place_parameters(decls: &Declarations, func: &mut Function) {
 
 /// Copies `byval` arguments, and makes a call through a pointer once for each function that the lanes point to.
 pub(crate) fn prepare_calls(decls: &Declarations, intrinsics: &Intrinsics, func: &mut Function) {
-    let has_calls = func.mentions(|op| matches!(op, Op::Call(_)));
-    let calls: ValueList =
-        func.insts().take_while(|_| has_calls).filter(|&it| matches!(func[it].op, Op::Call(_))).collect();
+    let calls = func.insts_with(|op| matches!(op, Op::Call(_)));
     let mut b = Builder::at_entry(func);
     for &call in &calls {
         let Op::Call(signature) = b[call].op else { continue };

@@ -3,7 +3,7 @@
 use cranelift_entity::EntityRef;
 
 use super::{Block, Chain, Function, Place, Value};
-use crate::Op;
+use crate::{Op, ValueList};
 
 impl Function {
     /// `None` for a leaf, a further result, and an instruction that was removed.
@@ -59,6 +59,16 @@ impl Function {
     #[inline]
     pub fn insts(&self) -> impl Iterator<Item = Value> {
         std::iter::successors(self.following(None), |&inst| self.following(Some(inst)))
+    }
+
+    /// Those of [`Self::insts`] that have such an operation. Most functions have none, which is found out sooner.
+    #[inline]
+    pub fn insts_with(&self, is_wanted: impl Fn(Op) -> bool) -> ValueList {
+        let mut found = ValueList::new();
+        if self.mentions(&is_wanted) {
+            self.insts().filter(|&inst| is_wanted(self[inst].op)).for_each(|inst| found.push(inst));
+        }
+        found
     }
 
     /// [`Self::insts`] from the last to the first.

@@ -9,23 +9,20 @@ use crate::rewrite_some;
 const DEPTH: u32 = 4;
 
 pub fn hoist_constant_offsets(func: &mut Function) {
-    rewrite_some(
-        func,
-        |op| matches!(op, Op::PtrAdd),
-        |b, inst| {
-            if b.constant_bits(b.arg(inst, 1)).is_some() {
-                return;
-            }
-            let [pointer, offset] = b.operands(inst);
-            let (base, first) = b.with_constant(pointer, Op::PtrAdd).unwrap_or((pointer, 0));
-            let (rest, second) = peel(b, offset, b.ty(offset), None, DEPTH).unwrap_or((offset, 0));
-            if (base, rest) != (pointer, offset) {
-                let variable = b.ptr_add(base, rest);
-                let sum = b.ptr_add(variable, first.wrapping_add(second));
-                b.replace(inst, &[sum]);
-            }
-        },
-    );
+    let is_step = |op| matches!(op, Op::PtrAdd);
+    rewrite_some(func, is_step, |b, inst| {
+        if b.constant_bits(b.arg(inst, 1)).is_some() {
+            return;
+        }
+        let [pointer, offset] = b.operands(inst);
+        let (base, first) = b.with_constant(pointer, Op::PtrAdd).unwrap_or((pointer, 0));
+        let (rest, second) = peel(b, offset, b.ty(offset), None, DEPTH).unwrap_or((offset, 0));
+        if (base, rest) != (pointer, offset) {
+            let variable = b.ptr_add(base, rest);
+            let sum = b.ptr_add(variable, first.wrapping_add(second));
+            b.replace(inst, &[sum]);
+        }
+    });
 }
 
 /// Splits `value`, extended to `ty` as `sign` says, into a rest and a constant whose sum it is. Builds nothing for `None`.

@@ -25,27 +25,24 @@ pub fn infer_address_spaces(func: &mut Function) {
         _ => None,
     });
     let mut phis = Vec::new();
-    rewrite_some(
-        func,
-        |op| matches!(op, Op::Phi | Op::Select),
-        |b, inst| {
-            let Some(specific) = origins.known(inst) else { return };
-            if specific.bits() != b.ty(inst).bits() && stays_inside.known(inst).is_none() {
-                return;
-            }
-            let moved = if b[inst].op == Op::Phi {
-                let phi = b.phi(b.block(), specific);
-                phis.push((phi, b.copy_args(inst)));
-                phi
-            } else {
-                let [condition, if_true, if_false] = b.operands(inst);
-                let (if_true, if_false) = (cast(b, specific, if_true), cast(b, specific, if_false));
-                b.select(condition, if_true, if_false)
-            };
-            let generic = cast(b, b.ty(inst), moved);
-            b.replace(inst, &[generic]);
-        },
-    );
+    let is_choice = |op| matches!(op, Op::Phi | Op::Select);
+    rewrite_some(func, is_choice, |b, inst| {
+        let Some(specific) = origins.known(inst) else { return };
+        if specific.bits() != b.ty(inst).bits() && stays_inside.known(inst).is_none() {
+            return;
+        }
+        let moved = if b[inst].op == Op::Phi {
+            let phi = b.phi(b.block(), specific);
+            phis.push((phi, b.copy_args(inst)));
+            phi
+        } else {
+            let [condition, if_true, if_false] = b.operands(inst);
+            let (if_true, if_false) = (cast(b, specific, if_true), cast(b, specific, if_false));
+            b.select(condition, if_true, if_false)
+        };
+        let generic = cast(b, b.ty(inst), moved);
+        b.replace(inst, &[generic]);
+    });
     let mut b = Builder::at_entry(func);
     for (phi, args) in phis {
         b.set_incoming(phi, &args, |b, arg| cast(b, b.ty(phi), arg));
@@ -71,13 +68,10 @@ pub fn mark_invariant_loads(decls: &Declarations, func: &mut Function) {
         return;
     }
     let origins = Origins::of(func, |value| is_invariant(func[value].op).then_some(Origin::Known(())));
-    rewrite_some(
-        func,
-        |op| matches!(op, Op::Load(_)),
-        |b, inst| {
-            if origins.known(b.arg(inst, 0)).is_some() {
-                b[inst].flags |= Flags::INVARIANT;
-            }
-        },
-    );
+    let is_load = |op| matches!(op, Op::Load(_));
+    rewrite_some(func, is_load, |b, inst| {
+        if origins.known(b.arg(inst, 0)).is_some() {
+            b[inst].flags |= Flags::INVARIANT;
+        }
+    });
 }

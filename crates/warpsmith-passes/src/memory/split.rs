@@ -12,37 +12,32 @@ use crate::{Machine, rewrite_some};
 const WIDEST_VALUE: u32 = 8;
 
 pub fn split_accesses(decls: &Declarations, func: &mut Function, machine: &impl Machine) {
-    rewrite_some(
-        func,
-        |op| matches!(op, Op::Load(_) | Op::Store(_)),
-        |b, inst| {
-            let (Op::Load(mut access) | Op::Store(mut access)) = b[inst].op else { return };
-            let is_store = matches!(b[inst].op, Op::Store(_));
-            let (width, count) = (u32::from(access.width), value_count(b, inst));
-            let ty = b.ty(if is_store { b.arg(inst, 1) } else { inst });
-            let is_plain_value = ty.bits() == 8 * width && width.is_power_of_two() && width <= WIDEST_VALUE;
-            let (pointer, space) = (b.arg(inst, 0), space_of(b, b.arg(inst, 0)));
-            let is_aligned = |access: Access| machine.widest_access(space, access.align) >= width;
-            if access.is_atomic()
-                || (is_plain_value && is_aligned(access) && vector_length(machine, space, access, count) == count)
-            {
-                return;
-            }
-            let flags = b[inst].flags;
-            access.align = access.align.max(pointer_align(decls, b, pointer).at(access.offset.into()));
-            let mut splitter = Splitter { b, machine, space, pointer, flags, is_store, loaded: ValueList::new() };
-            let values = moved_values(splitter.b, inst);
-            if is_plain_value && is_aligned(access) {
-                splitter.in_vectors(access, &values);
-            } else {
-                (0..)
-                    .zip(values)
-                    .for_each(|(index, value)| splitter.in_pieces(access.piece(index * width, width), value));
-            }
-            let loaded = splitter.loaded;
-            b.replace(inst, &loaded);
-        },
-    );
+    let is_access = |op| matches!(op, Op::Load(_) | Op::Store(_));
+    rewrite_some(func, is_access, |b, inst| {
+        let (Op::Load(mut access) | Op::Store(mut access)) = b[inst].op else { return };
+        let is_store = matches!(b[inst].op, Op::Store(_));
+        let (width, count) = (u32::from(access.width), value_count(b, inst));
+        let ty = b.ty(if is_store { b.arg(inst, 1) } else { inst });
+        let is_plain_value = ty.bits() == 8 * width && width.is_power_of_two() && width <= WIDEST_VALUE;
+        let (pointer, space) = (b.arg(inst, 0), space_of(b, b.arg(inst, 0)));
+        let is_aligned = |access: Access| machine.widest_access(space, access.align) >= width;
+        if access.is_atomic()
+            || (is_plain_value && is_aligned(access) && vector_length(machine, space, access, count) == count)
+        {
+            return;
+        }
+        let flags = b[inst].flags;
+        access.align = access.align.max(pointer_align(decls, b, pointer).at(access.offset.into()));
+        let mut splitter = Splitter { b, machine, space, pointer, flags, is_store, loaded: ValueList::new() };
+        let values = moved_values(splitter.b, inst);
+        if is_plain_value && is_aligned(access) {
+            splitter.in_vectors(access, &values);
+        } else {
+            (0..).zip(values).for_each(|(index, value)| splitter.in_pieces(access.piece(index * width, width), value));
+        }
+        let loaded = splitter.loaded;
+        b.replace(inst, &loaded);
+    });
 }
 
 /// For a load, the values that it is given only tell the types.

@@ -60,11 +60,7 @@ impl Inliner {
             }
             _ => None,
         };
-        let mut calls = Vec::new();
-        if func.mentions(|op| matches!(op, Op::Call(_))) {
-            func.insts().for_each(|inst| calls.extend(callee(inst)));
-        }
-        calls
+        func.insts_with(|op| matches!(op, Op::Call(_))).into_iter().filter_map(callee).collect()
     }
 
     fn count_calls(&mut self, func: &Function) {

@@ -13,33 +13,30 @@ pub(crate) fn fit_asm_operands(decls: &Declarations, func: &mut Function) -> Res
     if decls.asms.is_empty() {
         return Ok(());
     }
-    try_rewrite_some(
-        func,
-        |op| matches!(op, Op::Asm(_)),
-        |b, inst| {
-            let Op::Asm(id) = b[inst].op else { return Ok(()) };
-            let (asm, outputs) = (&decls.asms[id], b.results(inst));
-            let mut types = SmallVec::<[Type; 8]>::new();
-            let is_scalar = |operand: &AsmOperand| operand.parts.len() == 1;
-            ensure!(asm.operands.iter().all(is_scalar), b.loc, "an operand of inline assembly must fill one register");
-            for (operand, value) in asm.operands.iter().zip(outputs.chain(b.copy_args(inst))) {
-                let ty = register_type(b, asm, operand, value)?;
-                if types.len() < outputs.len() {
-                    types.push(ty);
-                } else {
-                    let sign = if is_immediate(operand) { Sign::Signed } else { Sign::Unsigned };
-                    b.args_mut(inst)[operand.parts.start as usize] = convert(b, sign, ty, value);
-                }
+    let is_asm = |op| matches!(op, Op::Asm(_));
+    try_rewrite_some(func, is_asm, |b, inst| {
+        let Op::Asm(id) = b[inst].op else { return Ok(()) };
+        let (asm, outputs) = (&decls.asms[id], b.results(inst));
+        let mut types = SmallVec::<[Type; 8]>::new();
+        let is_scalar = |operand: &AsmOperand| operand.parts.len() == 1;
+        ensure!(asm.operands.iter().all(is_scalar), b.loc, "an operand of inline assembly must fill one register");
+        for (operand, value) in asm.operands.iter().zip(outputs.chain(b.copy_args(inst))) {
+            let ty = register_type(b, asm, operand, value)?;
+            if types.len() < outputs.len() {
+                types.push(ty);
+            } else {
+                let sign = if is_immediate(operand) { Sign::Signed } else { Sign::Unsigned };
+                b.args_mut(inst)[operand.parts.start as usize] = convert(b, sign, ty, value);
             }
-            if types != b.result_types(inst) {
-                let registers = b.multi(Op::Asm(id), &types, b[inst].flags, &b.copy_args(inst));
-                let values: ValueList =
-                    registers.zip(outputs).map(|(new, old)| convert(b, Sign::Unsigned, b.ty(old), new)).collect();
-                b.replace(inst, &values);
-            }
-            Ok(())
-        },
-    )
+        }
+        if types != b.result_types(inst) {
+            let registers = b.multi(Op::Asm(id), &types, b[inst].flags, &b.copy_args(inst));
+            let values: ValueList =
+                registers.zip(outputs).map(|(new, old)| convert(b, Sign::Unsigned, b.ty(old), new)).collect();
+            b.replace(inst, &values);
+        }
+        Ok(())
+    })
 }
 
 pub(crate) fn is_immediate(operand: &AsmOperand) -> bool {
